@@ -1,0 +1,20 @@
+"""The one way in which hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile once and keep on disk. The GIL is released, so that chunks run side by side in threads."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """A few lines that kernels call for each pixel. Inlining spares the reference counting of array arguments."""
+    return cast(F, numba.njit(inline="always", error_model="numpy")(function))

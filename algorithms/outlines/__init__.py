@@ -1,0 +1,1 @@
+"""From a class for each pixel to lines, arcs and polygons."""

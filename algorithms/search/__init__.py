@@ -1,0 +1,1 @@
+"""Population searches for the settings of a classifier."""

@@ -1,0 +1,1 @@
+"""From a photograph of paint to a class for each pixel."""

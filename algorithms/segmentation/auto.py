@@ -1,7 +1,6 @@
 """The default method for painted surfaces."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -9,23 +8,14 @@ from ..kernel import Array, kernel
 from ..regions import regions_of
 from .blends import PURE, calmness, find_blends, first_labels, noise_level, quieten
 from .edges import place_edges
+from .labelling import PATCH, Labelling
 from .light import evenly_lit, patch_gains
 from .merging import merge_regions
 from .paints import NAT, STRAY, Paints, density, fit_paints
 from .thin_lines import restore_crests
 
-PATCH = 64
-"""Side of the picture that is taken around each sample. The sample is at (PATCH // 2, PATCH // 2)."""
 FLECK = 20.0
 """Area in pixels of the largest fleck of dirt, for paints that were sampled in large regions only."""
-
-
-class Labelling(NamedTuple):
-    """Each pixel's class (-1 for no-data), confidence in percent, and firmness (see `place_edges`) if known."""
-
-    labels: Array
-    confidence: Array
-    firmness: Array | None = None
 
 
 @kernel
@@ -48,6 +38,17 @@ class AutoModel:
     noise: float
     specks: Array
     calm: float
+
+    def arrays(self) -> dict[str, Array]:
+        """All that `from_arrays` needs."""
+        paints = {field.name: getattr(self.paints, field.name) for field in fields(Paints)}
+        return {**paints, "specks": self.specks, "noise": np.array([self.noise]), "calm": np.array([self.calm])}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "AutoModel":
+        """The model that gave these `arrays`."""
+        paints = Paints(*(arrays[field.name] for field in fields(Paints)))
+        return cls(paints, arrays["noise"].item(), arrays["specks"], arrays["calm"].item())
 
     def label(self, rgb: Array, valid: Array) -> Labelling:
         """Classify a picture (3, rows, columns) of bytes."""

@@ -1,0 +1,69 @@
+"""Moving spans sideways by fractions of a pixel, until regions and classes have the areas of their pixels."""
+
+import numpy as np
+
+from ..kernel import Array, kernel
+from .arcs import cap_area
+from .cracks import Boundaries, region_areas, swept_areas
+from .knots import Knots
+from .spans import ROUNDED
+
+MOST = 0.45
+"""No span moves further than this, in pixels."""
+
+
+@kernel
+def _swept(places: Array, ends: Array, bulges: Array) -> tuple[Array, Array]:
+    areas, lengths = np.empty(len(ends)), np.empty(len(ends))
+    for i, bulge in enumerate(bulges):
+        x0, y0, x1, y1 = places[ends[i, 0], 0], places[ends[i, 0], 1], places[ends[i, 1], 0], places[ends[i, 1], 1]
+        chord = np.hypot(x1 - x0, y1 - y0)
+        areas[i], lengths[i] = (x0 + x1) * (y1 - y0) / 2 + cap_area(chord, bulge), chord * (1 + 0.6 * bulge * bulge)
+    return areas, lengths
+
+
+def _span_sums(knots: Knots) -> list[Array]:
+    """The area that each span adds on its left, and its length."""
+    return [np.bincount(knots.owners, part) for part in _swept(knots.places, knots.ends, knots.bulges)]
+
+
+class Balance:
+    """The areas that the regions and classes of some boundaries should have."""
+
+    def __init__(self, boundaries: Boundaries, shape: tuple[int, int]) -> None:
+        runs, cracks, classes = boundaries
+        self.boundaries, self.runs, self.kinds = boundaries, runs, classes + 1
+        whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, cracks))
+        self.perimeters = np.bincount(np.r_[runs["left"], runs["right"]], np.tile(runs["count"], 2), len(classes))
+        self.pixels = np.bincount(self.kinds, whole)
+        self.framed = np.where(cracks[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0])))
+
+    def _sides(self, spans: Array) -> tuple[Array, Array, Array]:
+        run = spans["run"]
+        return self.runs["left"][run], self.runs["right"][run], ~self.framed[run] & (spans["hold"] < ROUNDED)
+
+    def areas(self, spans: Array, knots: Knots) -> Array:
+        """The regions' areas as drawn."""
+        return region_areas(self.boundaries, np.bincount(spans["run"], _span_sums(knots)[0]))
+
+    def errors(self, areas: Array) -> Array:
+        """The relative error in area of no-data, which is given as 0, and of each class."""
+        errors = np.abs(np.bincount(self.kinds, areas) - self.pixels) / np.maximum(self.pixels, 1)
+        return np.r_[0, errors[1:]]
+
+    def fit_regions(self, spans: Array, knots: Knots) -> None:
+        """Grow or shrink each region. The smaller of two neighbours has the say, as it has more to lose."""
+        left, right, movable = self._sides(spans)
+        growth = 1.1 * (self.wanted - self.areas(spans, knots)) / np.maximum(self.perimeters, 1)
+        say = self.perimeters[right] / (self.perimeters[left] + self.perimeters[right])
+        spans["shift"] = np.clip(spans["shift"] + movable * ((1 - say) * growth[right] - say * growth[left]), -MOST, MOST)
+
+    def fit_classes(self, spans: Array, knots: Knots) -> None:
+        """Move all edges between two classes alike, by the least that gives every class its area."""
+        left, right, movable = self._sides(spans)
+        left, right, count = self.kinds[left], self.kinds[right], len(self.pixels)
+        shared = np.bincount(left * np.int64(count) + right, _span_sums(knots)[1] * movable, count**2).reshape(count, count)
+        shared = shared + shared.T
+        lacking = self.pixels - np.bincount(self.kinds, self.areas(spans, knots))
+        push = np.linalg.solve(np.diag(shared.sum(1) + 0.01) - shared, lacking)
+        spans["shift"] = np.clip(spans["shift"] + movable * (push[right] - push[left]), -MOST, MOST)

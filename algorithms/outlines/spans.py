@@ -1,0 +1,189 @@
+"""Cutting each boundary into the fewest lines and arcs that its pixels allow."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernel import Array, inline, kernel
+from .cracks import corner_after, edge_points
+from .curves import Curve, crossing, distance, fit_curve, misfit
+from .stitching import turn_loop
+
+SPAN = np.dtype(
+    [("run", "i4"), ("x", "i4"), ("y", "i4"), ("count", "i4"), ("begin", "i8"), ("hold", "i8"), ("shift", "f8"), ("curve", "f8", 6)]
+)
+"""A line or arc: its run, first corner and cracks, how its ends are held, and how far it is moved to the left."""
+FREE, STUB, ROUNDED, EXACT = range(4)
+"""Ends go where the curves meet; the same, for a link that gives way; on the cut pixel corner; on the corner."""
+
+
+class Tolerance(NamedTuple):
+    """The `blur` of `misfit`, and the excess allowed for each span and for each of its cracks."""
+
+    blur: float
+    each_span: float
+    each_crack: float
+
+
+@inline
+def curve_of(span: np.void) -> Curve:
+    """A span's curve."""
+    c = span["curve"]
+    return c[0], c[1], c[2], c[3], c[4], c[5]
+
+
+@kernel
+def _fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> bool:
+    curve = fit_curve(points, cracks, bent)
+    if abs(curve[2]) > 0.15 and len(points) * abs(curve[2]) > 2 and np.abs(points[0] - points[-1]).sum() > 1.6:
+        return False  # A small circle fits any bump, and would draw it as a knob.
+    excess = misfit(curve, points, cracks, tolerance.blur)[1]
+    return excess <= tolerance.each_span + tolerance.each_crack * len(points)
+
+
+@kernel
+def _reach(points: Array, cracks: Array, known: int, bent: bool, tolerance: Tolerance) -> int:
+    """How many points one curve can take, given that it takes `known`."""
+    low, high = known, len(points) + 1
+    while high - low > 1 + low // 50:
+        trial = min(2 * low + 2, len(points)) if high > len(points) else (low + high) // 2
+        low, high = (trial, high) if _fits(points[:trial], cracks[:trial], bent, tolerance) else (low, trial)
+        high = low if low == len(points) else high
+    return low
+
+
+@kernel
+def best_curve(points: Array, cracks: Array, tolerance: Tolerance) -> Curve:
+    """A line, unless an arc is clearly better."""
+    line = fit_curve(points, cracks, False)
+    straight, excess = misfit(line, points, cracks, tolerance.blur)
+    if straight < 0.1:
+        return line
+    arc = fit_curve(points, cracks, True)
+    bent, still = misfit(arc, points, cracks, tolerance.blur)
+    needed = excess - still > tolerance.each_span / 2 + tolerance.each_crack * len(points) / 2
+    return arc if needed or straight - bent > 0.25 + 0.3 * straight else line
+
+
+@kernel
+def _settle(points: Array, cracks: Array, begin: int, cut: int, end: int, tolerance: Tolerance) -> int:
+    """Move a cut to where the curves on both sides fit best. The first guess always overshoots."""
+    for _ in range(3):
+        first = best_curve(points[begin:cut], cracks[begin:cut], tolerance)
+        second = best_curve(points[cut:end], cracks[cut:end], tolerance)
+        best, least, cost = cut, np.inf, 0.0
+        for i in range(max(cut - 3 - (cut - begin) // 4, begin + 1), min(cut + 3 + (end - cut) // 4, end)):
+            if cost < least - 1e-9 or (i == cut and cost < least + 0.02):
+                best, least = i, cost
+            cost += distance(first, points[i, 0], points[i, 1])[0] ** 2 - distance(second, points[i, 0], points[i, 1])[0] ** 2
+        if best == cut:
+            break
+        cut = best
+    return cut
+
+
+@kernel
+def _cuts(points: Array, cracks: Array, tolerance: Tolerance, most: int) -> list[int]:
+    """Where up to `most` spans begin, and where the last ends."""
+    cuts = [0]
+    while cuts[-1] < len(points) and len(cuts) <= most:
+        at = cuts[-1]
+        straight = _reach(points[at:], cracks[at:], 1, False, tolerance)
+        bent = straight if at + straight == len(points) else _reach(points[at:], cracks[at:], straight, True, tolerance)
+        cuts.append(at + (bent if bent > 1.35 * straight else straight))
+        if len(cuts) > 2:
+            cuts[-2] = _settle(points, cracks, cuts[-3], at, cuts[-1], tolerance)
+    i = 1
+    while i < len(cuts) - 1:
+        begin, end = cuts[i - 1], cuts[i + 1]
+        if _fits(points[begin:end], cracks[begin:end], False, tolerance):
+            cuts.pop(i)
+        else:
+            cuts[i] = _settle(points, cracks, begin, cuts[i], end, tolerance)
+            i += 1
+    return cuts
+
+
+@kernel
+def _square_corners(cracks: Array, exact: bool) -> list[int]:
+    """Where two straight legs meet, or a stroke ends squarely. No curve leaves such pixels."""
+    turns = [i for i in range(len(cracks) + 1) if i in (0, len(cracks)) or (cracks[i] ^ cracks[i - 1]) & 3]
+    corners = [0]
+    for k in range(1, len(turns) - 1):
+        before, after = turns[k] - turns[k - 1], turns[k + 1] - turns[k]
+        if k >= 2 and (cracks[turns[k - 2]] ^ cracks[turns[k]]) & 3 == 2:
+            before = max(before, turns[k - 1] - turns[k - 2])
+        if k + 2 < len(turns) and (cracks[turns[k + 1]] ^ cracks[turns[k - 1]]) & 3 == 2:
+            after = max(after, turns[k + 2] - turns[k + 1])
+        if exact or min(before, after) >= 4:
+            corners.append(turns[k])
+    corners.append(len(cracks))
+    return corners
+
+
+@kernel
+def _sharpen(cuts: list[int], curves: list[Curve], points: Array) -> None:
+    """Drop the short span that a lens leaves across a true corner."""
+    i = 1
+    while i < len(curves) - 1:
+        size, middle = cuts[i + 1] - cuts[i], (cuts[i] + cuts[i + 1]) // 2
+        if size <= 6 and min(cuts[i] - cuts[i - 1], cuts[i + 2] - cuts[i + 1]) >= 2 * size + 8:
+            x, y, sine = crossing(curves[i - 1], curves[i + 1], points[middle, 0], points[middle, 1])
+            if sine and abs(distance(curves[i], x, y)[0]) < 1.2 and np.hypot(x - points[middle, 0], y - points[middle, 1]) < 2:
+                cuts[i] = middle
+                cuts.pop(i + 1)
+                curves.pop(i)
+        i += 1
+
+
+@kernel
+def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) -> tuple[list[int], list[Curve]]:
+    own, exact = cracks[run["begin"] : run["begin"] + run["count"]], tolerance.each_span == 0
+    corners = _square_corners(own, exact)
+    if loop and not exact:  # A loop must start where one span ends anyway.
+        start = corners[1] if len(corners) > 2 else _cuts(edge_points(own, run["x"], run["y"]), own, tolerance, 2)[1]
+        turn_loop(run, cracks, start)
+        corners = _square_corners(own, exact)
+    points = edge_points(own, run["x"], run["y"])
+    cuts = [0]
+    for k in range(len(corners) - 1):
+        begin, end = corners[k], corners[k + 1]
+        cuts.extend([begin + cut for cut in _cuts(points[begin:end], own[begin:end], tolerance, end)[1:]])
+    curves = [best_curve(points[cuts[k] : cuts[k + 1]], own[cuts[k] : cuts[k + 1]], tolerance) for k in range(len(cuts) - 1)]
+    if not exact:
+        _sharpen(cuts, curves, points)
+    for k in range(len(curves) - 1, -1, -1):  # Three points fix an arc poorly when it is nearly a circle.
+        if (cuts[k + 1] - cuts[k]) * abs(curves[k][2]) > 2.4 or (run["head"] == run["tail"] and len(curves) == 1):
+            cuts.insert(k + 1, (cuts[k] + cuts[k + 1]) // 2)
+            curves.insert(k, curves[k])
+    return cuts, curves
+
+
+@kernel
+def fit_spans(runs: Array, loops: Array, cracks: Array, first: int, last: int, tolerance: Tolerance) -> Array:
+    """The spans of the runs `first` to `last`. Loops are turned in place. With no tolerance, every turn is a cut."""
+    spans, made = np.empty(runs[first:last]["count"].sum(), SPAN), 0
+    for i in range(first, last):
+        run = runs[i]
+        cuts, curves = _run_spans(run, loops[i], cracks, tolerance)
+        x, y = np.int64(run.x), np.int64(run.y)
+        for k, curve in enumerate(curves):
+            span = spans[made + k]
+            span.run, span.x, span.y, span.begin, span.count = i, x, y, run.begin + cuts[k], cuts[k + 1] - cuts[k]
+            span.hold, span.shift, span.curve[:] = FREE, 0.0, curve
+            x, y = corner_after(cracks[span.begin : span.begin + span.count], x, y)
+        made += len(curves)
+    return spans[:made].copy()
+
+
+@kernel
+def roughness(runs: Array, cracks: Array) -> float:
+    """Bumps and dents one or two pixels wide, for each crack of the longer boundaries. Clean outlines have none."""
+    bumps = total = 0
+    for run in runs:
+        if run.count >= 20:
+            own = cracks[run.begin : run.begin + run.count]
+            total += run.count
+            for i in range(3, run.count):
+                bumps += (own[i] ^ own[i - 2]) & 3 == 2 or (own[i] ^ own[i - 3]) & 3 == 2
+    return bumps / (total + 200)

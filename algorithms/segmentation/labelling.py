@@ -1,0 +1,28 @@
+"""What every method of segmentation takes and gives."""
+
+from typing import NamedTuple, Protocol
+
+from ..kernel import Array
+
+PATCH = 64
+"""Side of the picture that is taken around each sample. The sample is at (PATCH // 2, PATCH // 2)."""
+HALO = 64
+"""Pixels of context that a method wants on every side."""
+
+
+class Labelling(NamedTuple):
+    """Each pixel's class (-1 for no-data), confidence in percent, and firmness (see `place_edges`) if known."""
+
+    labels: Array
+    confidence: Array
+    firmness: Array | None = None
+
+
+class Labeller(Protocol):
+    """A fitted method."""
+
+    def label(self, rgb: Array, valid: Array) -> Labelling:
+        """Classify a picture (3, rows, columns) of bytes."""
+
+    def arrays(self) -> dict[str, Array]:
+        """The weights, for a model file."""

@@ -1,0 +1,35 @@
+"""Danqing: class maps and CAD outlines from photographs of painted heritage.
+
+Each tool is a function of this module, such as `danqing.segment_painting`. A mistake in the input raises
+`danqing.UserError`. This folder is also the QGIS plugin, so nothing is imported until it is asked for.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+__version__ = "0.1.0"
+
+
+def classFactory(iface: Any) -> Any:  # noqa: N802
+    """The entry point for QGIS."""
+    from .qgis_plugin.plugin import Plugin
+
+    return Plugin(iface)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("processing", "algorithms", "qgis_plugin") and not name.startswith("_"):
+        from .processing import api, catalogue, feedback, messages
+
+        if name in catalogue.all_tools():
+            return api.as_function(catalogue.all_tools()[name])
+        if name in ("UserError", "Feedback"):
+            return messages.UserError if name == "UserError" else feedback.Feedback
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    from .processing.catalogue import all_tools
+
+    return [*all_tools(), "Feedback", "UserError", "__version__"]

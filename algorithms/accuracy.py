@@ -32,7 +32,15 @@ def agreement(matrix: Array) -> Agreement:
     with np.errstate(invalid="ignore", divide="ignore"):
         overall, recall = right.sum() / total, right / true
         kappa = (overall - chance) / (1 - chance)
-        return Agreement(matrix, float(overall), float(np.nanmean(recall)), float(kappa), right / found, recall, 2 * right / (true + found))
+        return Agreement(
+            matrix,
+            float(overall),
+            float(np.nanmean(recall)),
+            float(kappa),
+            right / found,
+            recall,
+            2 * right / (true + found),
+        )
 
 
 def folds_of(labels: Array, groups: Array, count: int, seed: int) -> Array:

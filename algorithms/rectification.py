@@ -29,7 +29,7 @@ def _normaliser(points: Array) -> Array:
 def _equations(source: Array, target: Array, kind: str) -> Array:
     (x, y), (u, v), one, zero = source.T, target.T, np.ones(len(source)), np.zeros(len(source))
     if kind == "similarity":
-        return np.r_[np.c_[x, -y, one, zero], np.c_[y, x, zero, one]]  # type: ignore[no-any-return]
+        return np.r_[np.c_[x, -y, one, zero], np.c_[y, x, zero, one]]
     rows = np.r_[np.c_[x, y, one, zero, zero, zero, -u * x, -u * y], np.c_[zero, zero, zero, x, y, one, -v * x, -v * y]]
     return np.asarray(rows if kind == "projective" else rows[:, :6])
 

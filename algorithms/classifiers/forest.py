@@ -27,7 +27,9 @@ class Forest(NamedTuple):
             nodes, moving = np.full(len(features), root), np.arange(len(features))
             while len(moving):
                 at = nodes[moving]
-                nodes[moving] = self.children[at, (features[moving, self.columns[at]] > self.thresholds[at]).view(np.uint8)]
+                nodes[moving] = self.children[
+                    at, (features[moving, self.columns[at]] > self.thresholds[at]).view(np.uint8)
+                ]
                 moving = moving[nodes[moving] > at]
             total += self.shares[nodes]
         return self.classes[total.argmax(1)], total.max(1) / len(self.roots)
@@ -44,5 +46,8 @@ def fit_forest(features: Array, labels: Array, trees: int, tried: int, seed: int
     children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in grown])
     children = np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None])
     columns = np.concatenate([tree.feature.clip(0) for tree in grown])
-    thresholds, shares = np.concatenate([tree.threshold for tree in grown]), np.concatenate([tree.value[:, 0] for tree in grown])
+    thresholds, shares = (
+        np.concatenate([tree.threshold for tree in grown]),
+        np.concatenate([tree.value[:, 0] for tree in grown]),
+    )
     return Forest(roots, columns, thresholds, children, shares, fitted.classes_)

@@ -25,7 +25,10 @@ class Svm(NamedTuple):
         rows = max(2_000_000 // (len(pairs) + len(self.vectors)), 1)
         for start in range(0, len(features), rows):
             part = slice(start, start + rows)
-            margins = np.exp(-self.gamma * cdist(features[part], self.vectors, "sqeuclidean")) @ self.weights + self.intercepts
+            margins = (
+                np.exp(-self.gamma * cdist(features[part], self.vectors, "sqeuclidean")) @ self.weights
+                + self.intercepts
+            )
             table = np.full((len(margins), len(self.classes), len(self.classes)), np.inf, np.float32)
             table[:, pairs[:, 0], pairs[:, 1]], table[:, pairs[:, 1], pairs[:, 0]] = margins, -margins
             labels[part] = (table > 0).sum(2).argmax(1)

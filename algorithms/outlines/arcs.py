@@ -16,7 +16,7 @@ def cap_area(chord: float, bulge: float) -> float:
     if abs(bulge) < 1e-4:
         return chord * chord * bulge / 3
     sweep = 4 * np.arctan(bulge)
-    return chord * chord * (sweep - np.sin(sweep)) / (8 * np.sin(sweep / 2) ** 2)  # type: ignore[no-any-return]
+    return chord * chord * (sweep - np.sin(sweep)) / (8 * np.sin(sweep / 2) ** 2)
 
 
 @kernel
@@ -27,7 +27,9 @@ def flatten(places: Array, ends: Array, bulges: Array) -> tuple[Array, Array]:
         sides = 1
         if bulge:
             sweep = abs(4 * np.arctan(bulge))
-            radius = np.hypot(places[ends[i, 1], 0] - places[ends[i, 0], 0], places[ends[i, 1], 1] - places[ends[i, 0], 1]) / (2 * np.sin(sweep / 2))
+            radius = np.hypot(
+                places[ends[i, 1], 0] - places[ends[i, 0], 0], places[ends[i, 1], 1] - places[ends[i, 0], 1]
+            ) / (2 * np.sin(sweep / 2))
             sides = max(int(np.ceil(sweep / min(np.sqrt(8 * SAG / (radius + 1e-9)), TURN))), 3)
         starts[i + 1] = starts[i] + sides + 1
     vertices = np.empty((starts[-1], 2))
@@ -53,12 +55,18 @@ def _equal_bulge(path: Array) -> float:
     chord, area = np.hypot(own[-1, 0], own[-1, 1]), (own[:-1, 0] * own[1:, 1] - own[:-1, 1] * own[1:, 0]).sum() / 2
     low, high = 0.0, 3.0
     for _ in range(50):
-        low, high = ((low + high) / 2, high) if cap_area(chord, (low + high) / 2) < abs(area) else (low, (low + high) / 2)
+        low, high = (
+            ((low + high) / 2, high) if cap_area(chord, (low + high) / 2) < abs(area) else (low, (low + high) / 2)
+        )
     bulge = np.sign(area) * high
     lean = (1 / bulge - bulge) / 4
     x, y = own[-1, 0] / 2 - own[-1, 1] * lean, own[-1, 1] / 2 + own[-1, 0] * lean
     radius, side = np.hypot(x, y), np.hypot(own[1, 0], own[1, 1])
-    return bulge if np.abs(np.hypot(own[:, 0] - x, own[:, 1] - y) - radius).max() < 1.3 * side * side / (8 * radius) else np.nan  # type: ignore[no-any-return]
+    return (
+        bulge
+        if np.abs(np.hypot(own[:, 0] - x, own[:, 1] - y) - radius).max() < 1.3 * side * side / (8 * radius)
+        else np.nan
+    )
 
 
 @kernel
@@ -88,7 +96,9 @@ def find_arcs(path: Array, turns: Array, fixed: Array, names: Array) -> Array:
             cut, oddest = first, (-1.0, 0)
             for k in range(first + 1, last):
                 inner = first + 2 < k < last - 2
-                odd = abs(turns[k - 1] + turns[k + 1] - 2 * turns[k]) + abs(turns[k - 2] - turns[k + 2]) if inner else 0.0
+                odd = (
+                    abs(turns[k - 1] + turns[k + 1] - 2 * turns[k]) + abs(turns[k - 2] - turns[k + 2]) if inner else 0.0
+                )
                 score = round(odd, 4) - 1e-5 * abs(2 * k - first - last) / (last - first), names[k]
                 cut, oddest = (k, score) if score > oddest else (cut, oddest)
             pending += [(first, cut), (cut, last)]

@@ -36,7 +36,9 @@ class Balance:
         whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, cracks))
         self.perimeters = np.bincount(np.r_[runs["left"], runs["right"]], np.tile(runs["count"], 2), len(classes))
         self.pixels = np.bincount(self.kinds, whole)
-        self.framed = np.where(cracks[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0])))
+        self.framed = np.where(
+            cracks[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0]))
+        )
 
     def _sides(self, spans: Array) -> tuple[Array, Array, Array]:
         run = spans["run"]
@@ -56,13 +58,17 @@ class Balance:
         left, right, movable = self._sides(spans)
         growth = 1.1 * (self.wanted - self.areas(spans, knots)) / np.maximum(self.perimeters, 1)
         say = self.perimeters[right] / (self.perimeters[left] + self.perimeters[right])
-        spans["shift"] = np.clip(spans["shift"] + movable * ((1 - say) * growth[right] - say * growth[left]), -MOST, MOST)
+        spans["shift"] = np.clip(
+            spans["shift"] + movable * ((1 - say) * growth[right] - say * growth[left]), -MOST, MOST
+        )
 
     def fit_classes(self, spans: Array, knots: Knots) -> None:
         """Move all edges between two classes alike, by the least that gives every class its area."""
         left, right, movable = self._sides(spans)
         left, right, count = self.kinds[left], self.kinds[right], len(self.pixels)
-        shared = np.bincount(left * np.int64(count) + right, _span_sums(knots)[1] * movable, count**2).reshape(count, count)
+        shared = np.bincount(left * np.int64(count) + right, _span_sums(knots)[1] * movable, count**2).reshape(
+            count, count
+        )
         shared = shared + shared.T
         lacking = self.pixels - np.bincount(self.kinds, self.areas(spans, knots))
         push = np.linalg.solve(np.diag(shared.sum(1) + 0.01) - shared, lacking)

@@ -17,7 +17,10 @@ def _cells(vertices: Array, last: Array) -> tuple[Array, Array]:
     for filling in (False, True):
         for side in np.flatnonzero(~last):
             x, y = vertices[side, 0] / CELL + 1.3, vertices[side, 1] / CELL + 1.3
-            dx, dy = (vertices[side + 1, 0] - vertices[side, 0]) / CELL, (vertices[side + 1, 1] - vertices[side, 1]) / CELL
+            dx, dy = (
+                (vertices[side + 1, 0] - vertices[side, 0]) / CELL,
+                (vertices[side + 1, 1] - vertices[side, 1]) / CELL,
+            )
             for row in range(int(min(y, y + dy) - TOUCH), int(max(y, y + dy) + TOUCH) + 1):
                 enter, leave = 0.0, 1.0
                 if abs(dy) > 0.5:
@@ -54,12 +57,24 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
     for cell in range(len(bounds) - 2):
         for i in range(bounds[cell], bounds[cell + 1]):
             a = np.int64(sides[i])
-            west, east = min(vertices[a, 0], vertices[a + 1, 0]) - TOUCH, max(vertices[a, 0], vertices[a + 1, 0]) + TOUCH
-            north, south = min(vertices[a, 1], vertices[a + 1, 1]) - TOUCH, max(vertices[a, 1], vertices[a + 1, 1]) + TOUCH
+            west, east = (
+                min(vertices[a, 0], vertices[a + 1, 0]) - TOUCH,
+                max(vertices[a, 0], vertices[a + 1, 0]) + TOUCH,
+            )
+            north, south = (
+                min(vertices[a, 1], vertices[a + 1, 1]) - TOUCH,
+                max(vertices[a, 1], vertices[a + 1, 1]) + TOUCH,
+            )
             for k in range(bounds[cell], i):
                 b = np.int64(sides[k])
                 x0, y0, x1, y1 = vertices[b, 0], vertices[b, 1], vertices[b + 1, 0], vertices[b + 1, 1]
-                if (a == b) | (max(x0, x1) < west) | (min(x0, x1) > east) | (max(y0, y1) < north) | (min(y0, y1) > south):
+                if (
+                    (a == b)
+                    | (max(x0, x1) < west)
+                    | (min(x0, x1) > east)
+                    | (max(y0, y1) < north)
+                    | (min(y0, y1) > south)
+                ):
                     continue
                 shared, touching = 0, -1
                 for side, point in ((a, b), (a, b + 1), (b, a), (b, a + 1)):

@@ -23,7 +23,9 @@ def _turns(points: Array, bounds: Array) -> Array:
     for ring in range(len(bounds) - 1):
         first, last = bounds[ring], bounds[ring + 1] - 1
         for i in range(first, last):
-            turns[i] = np.angle((points[i + 1] - points[i]) * np.conj(points[i] - points[i - 1 if i > first else last - 1]))
+            turns[i] = np.angle(
+                (points[i + 1] - points[i]) * np.conj(points[i] - points[i - 1 if i > first else last - 1])
+            )
         turns[last] = turns[first]
     return turns
 

@@ -39,7 +39,9 @@ def _fitted(boundaries: Boundaries, loops: Array, smoothing: float, each: Map) -
     runs, cracks, _ = boundaries
     tolerance = _tolerance(boundaries, smoothing)
     cuts = np.r_[0, 1 + np.flatnonzero(np.diff(np.cumsum(runs["count"]) // BATCH)), len(runs)]
-    return np.concatenate(list(each(lambda batch: fit_spans(runs, loops, cracks, batch[0], batch[1], tolerance), list(pairwise(cuts)))))
+    return np.concatenate(
+        list(each(lambda batch: fit_spans(runs, loops, cracks, batch[0], batch[1], tolerance), list(pairwise(cuts))))
+    )
 
 
 def _leaps(polygons: Array, knots: Knots) -> Array:
@@ -139,10 +141,14 @@ def draw_polygons(
     return polygons[painted], boundaries.classes[painted]
 
 
-def trace_array(labels: Array, *, firmness: Array | None = None, exact: bool = False, tile: int = 1024) -> Iterator[Traced]:
+def trace_array(
+    labels: Array, *, firmness: Array | None = None, exact: bool = False, tile: int = 1024
+) -> Iterator[Traced]:
     """The traced tiles of a class map that is in memory."""
     padded = np.pad(labels.astype(np.int16), MARGIN, constant_values=-1)
     firm = None if firmness is None else np.pad(firmness, MARGIN)
     for row, column in product(range(0, labels.shape[0], tile), range(0, labels.shape[1], tile)):
         window = np.s_[row : row + tile + 2 * MARGIN, column : column + tile + 2 * MARGIN]
-        yield trace_tile(padded[window], (row, column), labels.shape, firmness=None if firm is None else firm[window], exact=exact)
+        yield trace_tile(
+            padded[window], (row, column), labels.shape, firmness=None if firm is None else firm[window], exact=exact
+        )

@@ -12,7 +12,7 @@ LEG = 11
 
 @inline
 def _square(span: np.void) -> bool:
-    return span["curve"][2] == 0 and span["curve"][3] * span["curve"][4] == 0 and span["hold"] == 0  # type: ignore[no-any-return]
+    return span["curve"][2] == 0 and span["curve"][3] * span["curve"][4] == 0 and span["hold"] == 0
 
 
 @inline
@@ -30,7 +30,7 @@ def _along(start: complex, chord: complex, sweep: float, share: float) -> comple
     """The point a `share` of the way along an arc."""
     if sweep == 0:
         return start + share * chord
-    return start + chord * np.sin(share * sweep / 2) / np.sin(sweep / 2) * np.exp(0.5j * sweep * (share - 1))  # type: ignore[no-any-return]
+    return start + chord * np.sin(share * sweep / 2) / np.sin(sweep / 2) * np.exp(0.5j * sweep * (share - 1))
 
 
 @kernel
@@ -56,7 +56,12 @@ def _round(spans: Array, loops: Array, places: Array, ends: Array, bulges: Array
         for end in range(2):
             if trims[i, end]:
                 point = _along(start, chords[i], sweeps[i], 1 - trims[i, 1] if end else trims[i, 0])
-                added[made, 0], added[made, 1], ends[i, end], made = point.real, point.imag, len(places) + made, made + 1
+                added[made, 0], added[made, 1], ends[i, end], made = (
+                    point.real,
+                    point.imag,
+                    len(places) + made,
+                    made + 1,
+                )
     owners = np.repeat(np.arange(len(spans)), 1 + (following >= 0))
     pieces, bent = ends[owners], np.tan(sweeps * (1 - trims[:, 0] - trims[:, 1]) / 4)[owners]
     for k in range(1, len(owners)):

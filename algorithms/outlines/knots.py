@@ -38,7 +38,10 @@ def anchor_spans(spans: Array, runs: Array, loops: Array, cracks: Array) -> tupl
         half = span.begin + span.count // 2
         x, y = corner_after(cracks[span.begin : half], span.x, span.y)
         dx, dy = STEP_X[cracks[half] & 3], STEP_Y[cracks[half] & 3]
-        middles[i, 0], middles[i, 1] = x + dx / 2 + abs(dy) * offset(cracks[half]), y + dy / 2 + abs(dx) * offset(cracks[half])
+        middles[i, 0], middles[i, 1] = (
+            x + dx / 2 + abs(dy) * offset(cracks[half]),
+            y + dy / 2 + abs(dx) * offset(cracks[half]),
+        )
         corners[ends[i, 0], 0], corners[ends[i, 0], 1] = span.x, span.y
         corners[ends[i, 1], 0], corners[ends[i, 1], 1] = corner_after(cracks[half : span.begin + span.count], x, y)
         if not first or loops[span.run]:

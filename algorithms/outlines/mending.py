@@ -56,7 +56,9 @@ def mend(spans: Array, cracks: Array, faults: Array, stray: Array, holds: Array)
                 mended[made] = span
                 part = mended[made]
                 part.x, part.y, part.begin, part.count = x, y, span.begin + begin, end - begin
-                part.curve[:] = fit_curve(points[begin:end], own[begin:end], end - begin > 3) if links[begin] else curve_of(span)
+                part.curve[:] = (
+                    fit_curve(points[begin:end], own[begin:end], end - begin > 3) if links[begin] else curve_of(span)
+                )
                 part.hold = max(holds[i], span.hold, STUB if links[begin] else FREE)
                 (x, y), begin, made = corner_after(own[begin:end], x, y), end, made + 1
     mended[made : made + len(spans) - done] = spans[done:]

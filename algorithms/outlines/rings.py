@@ -36,7 +36,9 @@ def _link(runs: Array, cracks: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _gather(sides: Array, bounds: Array, order: Array, firsts: Array, vertices: Array, starts: Array) -> tuple[Array, Array]:
+def _gather(
+    sides: Array, bounds: Array, order: Array, firsts: Array, vertices: Array, starts: Array
+) -> tuple[Array, Array]:
     points, offsets = np.empty((2 * len(vertices) + len(order), 2)), np.zeros(len(order) + 1, np.int64)
     filled = 0
     for made, ring in enumerate(order):
@@ -62,4 +64,6 @@ def assemble(boundaries: Boundaries, span_runs: Array, vertices: Array, starts: 
     points, offsets = _gather(sides, bounds, order, firsts, vertices, starts)
     frame = shapely.get_coordinates(shapely.box(*(vertices.min(0) - 9), *(vertices.max(0) + 9)))
     rings = np.r_[0, 1 + np.searchsorted(regions[order], np.arange(1, len(classes) + 1))]
-    return np.asarray(shapely.from_ragged_array(shapely.GeometryType.POLYGON, np.r_[frame, points], (np.r_[0, offsets + 5], rings)))
+    return np.asarray(
+        shapely.from_ragged_array(shapely.GeometryType.POLYGON, np.r_[frame, points], (np.r_[0, offsets + 5], rings))
+    )

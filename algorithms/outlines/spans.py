@@ -10,7 +10,16 @@ from .curves import Curve, crossing, distance, fit_curve, misfit
 from .stitching import turn_loop
 
 SPAN = np.dtype(
-    [("run", "i4"), ("x", "i4"), ("y", "i4"), ("count", "i4"), ("begin", "i8"), ("hold", "i8"), ("shift", "f8"), ("curve", "f8", 6)]
+    [
+        ("run", "i4"),
+        ("x", "i4"),
+        ("y", "i4"),
+        ("count", "i4"),
+        ("begin", "i8"),
+        ("hold", "i8"),
+        ("shift", "f8"),
+        ("curve", "f8", 6),
+    ]
 )
 """A line or arc: its run, first corner and cracks, how its ends are held, and how far it is moved to the left."""
 FREE, STUB, ROUNDED, EXACT = range(4)
@@ -75,7 +84,10 @@ def _settle(points: Array, cracks: Array, begin: int, cut: int, end: int, tolera
         for i in range(max(cut - 3 - (cut - begin) // 4, begin + 1), min(cut + 3 + (end - cut) // 4, end)):
             if cost < least - 1e-9 or (i == cut and cost < least + 0.02):
                 best, least = i, cost
-            cost += distance(first, points[i, 0], points[i, 1])[0] ** 2 - distance(second, points[i, 0], points[i, 1])[0] ** 2
+            cost += (
+                distance(first, points[i, 0], points[i, 1])[0] ** 2
+                - distance(second, points[i, 0], points[i, 1])[0] ** 2
+            )
         if best == cut:
             break
         cut = best
@@ -129,7 +141,11 @@ def _sharpen(cuts: list[int], curves: list[Curve], points: Array) -> None:
         size, middle = cuts[i + 1] - cuts[i], (cuts[i] + cuts[i + 1]) // 2
         if size <= 6 and min(cuts[i] - cuts[i - 1], cuts[i + 2] - cuts[i + 1]) >= 2 * size + 8:
             x, y, sine = crossing(curves[i - 1], curves[i + 1], points[middle, 0], points[middle, 1])
-            if sine and abs(distance(curves[i], x, y)[0]) < 1.2 and np.hypot(x - points[middle, 0], y - points[middle, 1]) < 2:
+            if (
+                sine
+                and abs(distance(curves[i], x, y)[0]) < 1.2
+                and np.hypot(x - points[middle, 0], y - points[middle, 1]) < 2
+            ):
                 cuts[i] = middle
                 cuts.pop(i + 1)
                 curves.pop(i)
@@ -149,7 +165,9 @@ def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) ->
     for k in range(len(corners) - 1):
         begin, end = corners[k], corners[k + 1]
         cuts.extend([begin + cut for cut in _cuts(points[begin:end], own[begin:end], tolerance, end)[1:]])
-    curves = [best_curve(points[cuts[k] : cuts[k + 1]], own[cuts[k] : cuts[k + 1]], tolerance) for k in range(len(cuts) - 1)]
+    curves = [
+        best_curve(points[cuts[k] : cuts[k + 1]], own[cuts[k] : cuts[k + 1]], tolerance) for k in range(len(cuts) - 1)
+    ]
     if not exact:
         _sharpen(cuts, curves, points)
     for k in range(len(curves) - 1, -1, -1):  # Three points fix an arc poorly when it is nearly a circle.

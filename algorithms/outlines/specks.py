@@ -20,7 +20,9 @@ def _absorb(runs: Array, classes: Array, areas: Array, least: float, likeness: A
         region = runs[side // 2].right if side % 2 else runs[side // 2].left
         following[side], first[region] = first[region], side
         last[region] = side if last[region] < 0 else last[region]
-    queue = [(areas[region], region) for region in range(len(classes)) if classes[region] >= 0 and areas[region] < least]
+    queue = [
+        (areas[region], region) for region in range(len(classes)) if classes[region] >= 0 and areas[region] < least
+    ]
     heapq.heapify(queue)
     suit = np.zeros(len(classes))
     while queue:
@@ -32,7 +34,9 @@ def _absorb(runs: Array, classes: Array, areas: Array, least: float, likeness: A
             run = runs[side // 2]
             other = root(parent, run.left if side % 2 else run.right)
             if other != speck and classes[other] >= 0:
-                suit[other] += run.count * (1e9 if classes[other] == classes[speck] else likeness[classes[speck], classes[other]])
+                suit[other] += run.count * (
+                    1e9 if classes[other] == classes[speck] else likeness[classes[speck], classes[other]]
+                )
                 neighbours.append(other)
             side = following[side]
         if not neighbours:

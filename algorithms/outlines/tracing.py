@@ -39,7 +39,7 @@ def _node(links: Array, y: int, x: int, direction: int, top: int, left: int) -> 
     """A number for a corner of the raster. The two boundaries that pass a diagonal link get one each."""
     link = links[y, x]
     passage = 1 + (min(direction, _bend(link, direction)) > 0) if link else 0
-    return ((y + top) << 28 | (x + left)) << 2 | passage  # type: ignore[no-any-return]
+    return ((y + top) << 28 | (x + left)) << 2 | passage
 
 
 @kernel
@@ -72,7 +72,9 @@ def _onward(exits: Array, links: Array, y: int, x: int, back: int) -> int:
 
 
 @kernel
-def _follow(labels: Array, firmness: Array, links: Array, regions: Array, top: int, left: int, shape: Array) -> tuple[Array, Array]:
+def _follow(
+    labels: Array, firmness: Array, links: Array, regions: Array, top: int, left: int, shape: Array
+) -> tuple[Array, Array]:
     exits, total = _open_cracks(labels)
     unused = exits.copy()
     runs, cracks = np.empty(total, RUN), np.empty(total, np.uint8)
@@ -92,7 +94,10 @@ def _follow(labels: Array, firmness: Array, links: Array, regions: Array, top: i
                     ly, lx, ry, rx = _sides(y, x, direction)
                     shift = 0
                     if firmness.size and min(labels[ly, lx], labels[ry, rx]) >= 0:
-                        before, after = firmness[min(ly, ry), min(lx, rx)] + 0.5, firmness[max(ly, ry), max(lx, rx)] + 0.5
+                        before, after = (
+                            firmness[min(ly, ry), min(lx, rx)] + 0.5,
+                            firmness[max(ly, ry), max(lx, rx)] + 0.5,
+                        )
                         shift = round(30 * (before - after) / (before + after))
                     cracks[filled] = (CENTRED + shift) << 2 | direction
                     filled += 1
@@ -107,7 +112,12 @@ def _follow(labels: Array, firmness: Array, links: Array, regions: Array, top: i
 
 
 def trace_tile(
-    labels: Array, corner: tuple[int, int], shape: tuple[int, int], *, firmness: Array | None = None, exact: bool = False
+    labels: Array,
+    corner: tuple[int, int],
+    shape: tuple[int, int],
+    *,
+    firmness: Array | None = None,
+    exact: bool = False,
 ) -> Traced:
     """Trace a tile whose first pixel is at `corner` (row, column) in a raster of `shape`.
 
@@ -115,7 +125,9 @@ def trace_tile(
     With `exact`, pixels that touch only at a corner are not joined.
     """
     # The raster's last cracks belong to one more row and column of no-data.
-    grow = [(0, int(start + size - 2 * MARGIN == end)) for start, size, end in zip(corner, labels.shape, shape, strict=True)]
+    grow = [
+        (0, int(start + size - 2 * MARGIN == end)) for start, size, end in zip(corner, labels.shape, shape, strict=True)
+    ]
     labels = np.pad(labels.astype(np.int16), grow, constant_values=-1)
     firmness = np.zeros((0, 0), np.uint8) if firmness is None or exact else np.pad(firmness, grow)
     links = np.zeros(labels.shape, np.uint8) if exact else diagonal_links(labels, -1)
@@ -125,7 +137,9 @@ def trace_tile(
     runs, cracks = _follow(labels, firmness, links, regions, corner[0] - MARGIN, corner[1] - MARGIN, np.array(shape))
     rows, columns = np.divmod(first, inner.shape[1])
     rims = regions[0].copy(), regions[-1].copy(), regions[:, 0].copy(), regions[:, -1].copy()
-    return Traced(corner, Boundaries(runs, cracks, inner.flat[first]), (rows + corner[0]) << 28 | columns + corner[1], rims)
+    return Traced(
+        corner, Boundaries(runs, cracks, inner.flat[first]), (rows + corner[0]) << 28 | columns + corner[1], rims
+    )
 
 
 @kernel

@@ -56,7 +56,9 @@ def _unmix(rgb: Array, labels: Array, blends: Array, edge: Array, noise: float) 
     packed, pure = np.empty(labels.shape, np.int64), np.empty_like(labels)
     for y in range(labels.shape[0]):
         for x in range(width):
-            packed[y, x] = np.int64(rgb[0, y, x]) | np.int64(rgb[1, y, x]) << 16 | np.int64(rgb[2, y, x]) << 32 | 1 << 48
+            packed[y, x] = (
+                np.int64(rgb[0, y, x]) | np.int64(rgb[1, y, x]) << 16 | np.int64(rgb[2, y, x]) << 32 | 1 << 48
+            )
             pure[y, x] = labels[y, x] if blends[y, x] == PURE else -1
     rivals = np.full(labels.shape, -1, np.int16)
     shares, trust = np.zeros(labels.shape, np.float32), np.ones(labels.shape, np.float32)

@@ -47,7 +47,7 @@ def _expected_log_gain(misfit: Array, counts: Array, calm: float) -> Array:
 
 def patch_gains(rgb: Array, pure: Array, paints: Paints, calm: float) -> Array:
     """One gain for each of the square patches that are stacked down the rows of `rgb`."""
-    return np.exp(_expected_log_gain(*_misfit(rgb, pure, paints.tables[2], pure.shape[1]), calm))[:, 0]  # type: ignore[no-any-return]
+    return np.exp(_expected_log_gain(*_misfit(rgb, pure, paints.tables[2], pure.shape[1]), calm))[:, 0]
 
 
 @kernel

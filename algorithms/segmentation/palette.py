@@ -37,7 +37,9 @@ def _steady(colours: Array, pure: Array, noise: float) -> Array:
 
 def _contacts(shades: Array, count: int) -> Array:
     """How often two shades lie side by side with no edge between them."""
-    pairs = np.concatenate([np.c_[shades[:, 1:].ravel(), shades[:, :-1].ravel()], np.c_[shades[1:].ravel(), shades[:-1].ravel()]])
+    pairs = np.concatenate(
+        [np.c_[shades[:, 1:].ravel(), shades[:, :-1].ravel()], np.c_[shades[1:].ravel(), shades[:-1].ravel()]]
+    )
     pairs = pairs[(pairs >= 0).all(1)]
     contacts = np.bincount(pairs[:, 0] * count + pairs[:, 1], minlength=count**2).reshape(count, count)
     return np.asarray(contacts + contacts.T, float)
@@ -52,7 +54,9 @@ def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None,
         hue = 2 * (np.outer(chroma, chroma) - means[:, 1:] @ means[:, 1:].T).clip(0)
         apart = np.sqrt(((means[:, None] - means) ** 2).sum(2) + HUE * hue)
         apart *= 1 + calm * 2 * np.exp(-contacts / (0.03 * smaller + 1))
-        apart *= np.minimum(smaller / (0.002 * sizes.sum()), 1) ** 0.5 * (20 * smaller / sizes.sum()) ** (0.1 + 0.15 * calm)
+        apart *= np.minimum(smaller / (0.002 * sizes.sum()), 1) ** 0.5 * (20 * smaller / sizes.sum()) ** (
+            0.1 + 0.15 * calm
+        )
         apart[(smaller == 0) | np.eye(len(sizes), dtype=bool)] = np.inf
         a, b = np.unravel_index(apart.argmin(), apart.shape)
         if count is None and apart[a, b] > DISTINCT and np.count_nonzero(sizes) <= MOST_PAINTS:

@@ -41,7 +41,7 @@ def describe(channels: Array, valid: Array, step: int, compactness: float) -> tu
 
 
 def principal_axes(moments: Array) -> tuple[Array, Array]:
-    """The mean, and the components that hold over 0.1% of the variance, scaled so that the first has a variance of 1."""
+    """The mean, and the components that hold over 0.1% of the variance, scaled to give the first a variance of 1."""
     variances, axes = np.linalg.eigh(np.cov(moments.T))
     return moments.mean(0), axes[:, variances >= 0.001 * variances.sum()] / np.sqrt(variances[-1] + 1e-9)
 
@@ -52,7 +52,9 @@ def validation_error(fit: Fit, features: Array, labels: Array, seed: int) -> Cal
     tests = [folds == fold for fold in np.unique(folds[folds >= 0])]
 
     def error(settings: Array) -> float:
-        found = [fit(features[~test], labels[~test], settings).predict(features[test])[0] != labels[test] for test in tests]
+        found = [
+            fit(features[~test], labels[~test], settings).predict(features[test])[0] != labels[test] for test in tests
+        ]
         return float(np.concatenate(found).mean()) if found else float(np.abs(np.log(settings)).sum())
 
     return error
@@ -81,7 +83,9 @@ class PublishedModel:
         """Classify a picture (3, rows, columns) of bytes."""
         cells, moments = describe(clean_channels(rgb, valid), valid, int(self.slic[0]), self.slic[1])
         labels, sureness = self.classifier.predict((moments - self.mean) @ self.axes)
-        return Labelling(np.append(labels, -1).astype(np.int16)[cells], np.append(100 * sureness + 0.5, 0).astype(np.uint8)[cells])
+        return Labelling(
+            np.append(labels, -1).astype(np.int16)[cells], np.append(100 * sureness + 0.5, 0).astype(np.uint8)[cells]
+        )
 
 
 def fit_published(patches: Array, valid: Array, labels: Array, method: str, seed: int) -> PublishedModel:
@@ -89,14 +93,24 @@ def fit_published(patches: Array, valid: Array, labels: Array, method: str, seed
     optimiser, kind = method.rsplit("_", 1)
     channels = clean_channels(patches.reshape(3, -1, PATCH), valid.reshape(-1, PATCH))
     few = np.s_[:: -(-len(labels) // 16)]
-    step, compactness = search_slic(lab_of(channels.reshape(-1, PATCH, PATCH, 10)[few].reshape(-1, PATCH, 10)), valid[few].reshape(-1, PATCH))
+    step, compactness = search_slic(
+        lab_of(channels.reshape(-1, PATCH, PATCH, 10)[few].reshape(-1, PATCH, 10)), valid[few].reshape(-1, PATCH)
+    )
     cells, moments = describe(channels, valid.reshape(-1, PATCH), step, compactness)
     mean, axes = principal_axes(moments) if kind == "svm" else (np.zeros(30), np.eye(30))
     features = (moments[cells[PATCH // 2 :: PATCH, PATCH // 2]] - mean) @ axes
 
     def fit(x: Array, y: Array, settings: Array) -> Svm | Forest:
-        return fit_svm(x, y, *settings) if kind == "svm" else fit_forest(x, y, round(settings[0]), round(settings[1]), seed)
+        return (
+            fit_svm(x, y, *settings)
+            if kind == "svm"
+            else fit_forest(x, y, round(settings[0]), round(settings[1]), seed)
+        )
 
-    search = Search(validation_error(fit, features, labels, seed), *(SVM_BOX if kind == "svm" else FOREST_BOX), np.random.default_rng(seed))
+    search = Search(
+        validation_error(fit, features, labels, seed),
+        *(SVM_BOX if kind == "svm" else FOREST_BOX),
+        np.random.default_rng(seed),
+    )
     SEARCHES[optimiser](search)
     return PublishedModel(np.array([step, compactness]), mean, axes, fit(features, labels, search.best))

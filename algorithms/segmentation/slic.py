@@ -8,8 +8,8 @@ from scipy import ndimage
 from ..kernel import Array, kernel
 from ..regions import label_regions, number_sets, root, unite
 
-STEPS = (4, 5, 6, 8, 11, 16, 22)
-COMPACTNESSES = (5.0, 10.0, 20.0, 40.0)
+STEPS = (4, 6, 8, 11, 15, 20)
+COMPACTNESSES = (5.0, 10.0, 20.0)
 ROUNDS = 10
 
 
@@ -33,7 +33,11 @@ def _cluster(lab: Array, valid: Array, step: int, compactness: float) -> Array:
                         sums[i, 3 + band] += lab[band, y, x]
         for i in np.flatnonzero(sums[:, 0]):
             cy, cx = np.float32(sums[i, 1] / sums[i, 0]), np.float32(sums[i, 2] / sums[i, 0])
-            light, a, b = np.float32(sums[i, 3] / sums[i, 0]), np.float32(sums[i, 4] / sums[i, 0]), np.float32(sums[i, 5] / sums[i, 0])
+            light, a, b = (
+                np.float32(sums[i, 3] / sums[i, 0]),
+                np.float32(sums[i, 4] / sums[i, 0]),
+                np.float32(sums[i, 5] / sums[i, 0]),
+            )
             for y in range(max(int(cy) - step, 0), min(int(cy) + step + 1, height)):
                 for x in range(np.uint64(max(int(cx) - step, 0)), np.uint64(min(int(cx) + step + 1, width))):
                     far = weight * ((np.float32(y) - cy) ** 2 + (np.float32(x) - cx) ** 2)
@@ -68,9 +72,11 @@ def _adopt_strays(lab: Array, valid: Array, regions: Array, areas: Array, least:
 def slic(lab: Array, valid: Array, step: int, compactness: float) -> Array:
     """Number the connected superpixels of a Lab picture (3, rows, columns) from 0. No-data is -1."""
     lab, valid = np.ascontiguousarray(lab, np.float32), np.ascontiguousarray(valid)
-    regions, areas, first = label_regions(_cluster(lab, valid, step, float(compactness)), np.zeros(valid.shape, np.uint8))
+    regions, areas, first = label_regions(
+        _cluster(lab, valid, step, float(compactness)), np.zeros(valid.shape, np.uint8)
+    )
     numbers = np.where(valid.flat[first], _adopt_strays(lab, valid, regions, areas, step * step // 4), -1)
-    return (np.unique(np.r_[-1, numbers], return_inverse=True)[1][1:] - 1).astype(np.int32)[regions]  # type: ignore[no-any-return]
+    return (np.unique(np.r_[-1, numbers], return_inverse=True)[1][1:] - 1).astype(np.int32)[regions]
 
 
 def _strong_edges(lab: Array, valid: Array) -> list[Array]:
@@ -79,16 +85,21 @@ def _strong_edges(lab: Array, valid: Array) -> list[Array]:
     for axis in (0, 1):
         steps = np.linalg.norm(np.diff(ndimage.gaussian_filter1d(lab, 1, 2 - axis), axis=axis + 1), axis=0)
         inside = np.delete(ndimage.minimum_filter(valid, 5), 0, axis)
-        edges.append(inside & (steps > max(5, 3 * np.median(steps))) & (steps == ndimage.maximum_filter1d(steps, 3, axis)))
+        edges.append(
+            inside & (steps > max(5, 3 * np.median(steps))) & (steps == ndimage.maximum_filter1d(steps, 3, axis))
+        )
     return edges
 
 
-def search_slic(lab: Array, valid: Array) -> tuple[int, float]:
-    """The largest step, with its best compactness, that overlaps the picture's edges almost as well as any."""
-    edges = _strong_edges(lab, valid)
-    overlaps = {}
-    for step, compactness in product(STEPS, COMPACTNESSES):
-        cells = slic(lab, valid, step, compactness)
-        overlaps[step, compactness] = sum(np.count_nonzero(np.diff(cells, axis=axis)[edges[axis]]) for axis in (0, 1))
-    good = [choice for choice, overlap in overlaps.items() if overlap >= 0.98 * max(overlaps.values())]
-    return max(good, key=lambda choice: (choice[0], overlaps[choice]))
+def search_slic(
+    lab: Array, valid: Array, steps: tuple[int, ...] = STEPS, compactnesses: tuple[float, ...] = COMPACTNESSES
+) -> tuple[int, float]:
+    """The step and compactness whose boundaries overlap the picture's edges most, beyond what chance would give."""
+    edges = np.concatenate([part.ravel() for part in _strong_edges(lab, valid)])
+
+    def overlap(choice: tuple[int, float]) -> float:
+        cells = slic(lab, valid, *choice)
+        cuts = np.concatenate([np.diff(cells, axis=axis).ravel() != 0 for axis in (0, 1)])
+        return float(cuts[edges].sum() / max(edges.sum(), 1) - cuts.mean())
+
+    return max(product(steps, compactnesses), key=overlap)

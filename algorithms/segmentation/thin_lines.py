@@ -1,7 +1,5 @@
 """Lines so thin that the lens never shows their full colour."""
 
-import numpy as np
-
 from ..kernel import Array, inline, kernel
 from .blends import DX, DY, PURE, VOID
 from .paints import colour_cell

@@ -1,0 +1,5 @@
+"""`python -m danqing` is the command."""
+
+from .processing.command import main
+
+raise SystemExit(main())

@@ -1,0 +1,150 @@
+"""The declaration of a tool, from which its QGIS algorithm, command, Python function and reference all come."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .messages import UserError, tr
+
+if TYPE_CHECKING:
+    from .job import Job
+
+
+class Kind(Enum):
+    """What a parameter holds. The values are the words of the reference page."""
+
+    RASTER = "raster"
+    LAYER = "vector layer"
+    RASTER_OR_LAYER = "raster or vector layer"
+    FILE = "file"
+    FIELD = "field"
+    CHOICE = "choice"
+    INTEGER = "whole number"
+    NUMBER = "number"
+    SWITCH = "yes or no"
+    TEXT = "text"
+    CRS = "coordinate system"
+    EXTENT = "xmin,xmax,ymin,ymax"
+    RASTER_OUT = "new raster"
+    LAYER_OUT = "new vector layer"
+    FILE_OUT = "new file"
+
+
+INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.FILE)
+OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`choices` are the values of a choice or the suffixes of a file. `parent` names the layer that a field is in.
+
+    QGIS's dialog starts with the optional outputs that are `usual` switched on.
+    """
+
+    name: str
+    kind: Kind
+    label: str
+    help: str = ""
+    default: Any = None
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    least: float = -math.inf
+    most: float = math.inf
+    parent: str = ""
+    advanced: bool = False
+    usual: bool = False
+
+    def checked(self, value: Any) -> Any:
+        """`value`, typed or as text, in the form that tools take."""
+        if value is None or (isinstance(value, str) and not value):
+            if self.required:
+                raise UserError("'{name}' is missing: {label}.", name=self.name, label=tr(self.label))
+            return self.default
+        try:
+            return self._converted(value)
+        except UserError:
+            raise
+        except (ValueError, TypeError, OverflowError):
+            raise UserError(
+                "'{name}' cannot be {value!r}. It takes: {form}.", name=self.name, value=value, form=self.form
+            ) from None
+
+    @property
+    def form(self) -> str:
+        """What may be given, in words."""
+        if self.kind is Kind.CHOICE:
+            return ", ".join(self.choices)
+        if self.choices:
+            return f"{tr(self.kind.value)} ({', '.join(self.choices)})"
+        if self.least > -math.inf:
+            text = "{kind} from {least:g} to {most:.10g}" if self.most < math.inf else "{kind} from {least:g}"
+            return tr(text, kind=tr(self.kind.value), least=self.least, most=self.most)
+        return tr(self.kind.value)
+
+    def _converted(self, value: Any) -> Any:
+        if self.kind in INPUTS:
+            return os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
+        if self.kind in OUTPUTS:
+            path = Path(value).expanduser().absolute()
+            if path.suffix.lower() not in self.choices:
+                raise UserError(
+                    "The name for '{name}' must end in {suffixes}: {path}",
+                    name=self.name,
+                    suffixes=", ".join(self.choices),
+                    path=value,
+                )
+            return path
+        if self.kind is Kind.CHOICE:
+            return self.choices[self.choices.index(str(value).lower())]
+        if self.kind is Kind.SWITCH:
+            return bool(("false", "true", "no", "yes", "0", "1").index(str(value).lower()) % 2)
+        if self.kind is Kind.EXTENT:
+            west, east, south, north = map(float, value.split("[")[0].split(",") if isinstance(value, str) else value)
+            if not (-math.inf < west < east < math.inf and -math.inf < south < north < math.inf):
+                raise ValueError
+            return west, east, south, north
+        if self.kind in (Kind.INTEGER, Kind.NUMBER):
+            number = float(value)
+            if self.least > -math.inf and not (self.least <= number <= self.most and math.isfinite(number)):
+                raise ValueError
+            if self.kind is Kind.INTEGER and number % 1:
+                raise ValueError
+            return int(number) if self.kind is Kind.INTEGER else number
+        return str(value)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`figures` are the names and labels of the numbers that `steps` returns beside any other results."""
+
+    name: str
+    label: str
+    group: str
+    help: str
+    parameters: tuple[Parameter, ...]
+    figures: dict[str, str]
+    steps: Callable[[Job], dict[str, Any]]
+
+    def checked(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Every parameter's value, with the defaults filled in."""
+        for name in values.keys() - {parameter.name for parameter in self.parameters}:
+            raise UserError("{tool} has no parameter '{name}'.", tool=self.name, name=name)
+        return {parameter.name: parameter.checked(values.get(parameter.name)) for parameter in self.parameters}
+
+
+def tool(
+    label: str, group: str, *parameters: Parameter, **figures: str
+) -> Callable[[Callable[[Job], dict[str, Any]]], Tool]:
+    """Declare a function as a tool. Its name is the tool's, and its docstring is the help."""
+
+    def declare(steps: Callable[[Job], dict[str, Any]]) -> Tool:
+        paragraphs = (" ".join(paragraph.split()) for paragraph in (steps.__doc__ or "").split("\n\n"))
+        return Tool(steps.__name__, label, group, "\n\n".join(paragraphs), parameters, figures, steps)
+
+    return declare

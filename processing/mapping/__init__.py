@@ -1,0 +1,1 @@
+"""Class maps: training, models, corrections, and the outputs that every class map has."""

@@ -1,0 +1,111 @@
+"""Finishing a class map: raster, confidence, polygons, CAD drawing, area table and report."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ...algorithms.kernel import Array
+from ..job import Job
+from ..reading.grid import Grid
+from ..reading.legend import Legend
+from ..reading.picture import Picture, empty
+from ..writing.formats import check_format, write_drawing
+from ..writing.geotiff import code_table, new_class_raster, new_raster
+from ..writing.report import Accuracy, write_report
+from ..writing.styles import attach_style, confidence_style
+from ..writing.tables import write_table
+from .corrections import Cells, corrected, read_corrections
+from .outlining import Cell, check_min_area, outline
+
+PREVIEW = 2000
+
+
+def check_outputs(job: Job, picture: Picture) -> None:
+    """Refuse, before any training, settings with which the map could not be finished."""
+    check_format(job, "dxf", picture.raster.grid.scale)
+    check_min_area(job)
+
+
+def _written(job: Job, cells: Cells, picture: Picture, legend: Legend, counts: Array, preview: Array) -> Iterator[Cell]:
+    """Write each cell, add it to `counts` and to the `preview`, and pass it on."""
+    grid, codes = picture.raster.area_grid, code_table(legend)
+    step = -(-max(grid.shape) // PREVIEW)
+    with ExitStack() as stack:
+        classes = stack.enter_context(new_class_raster(job, "output", grid, legend))
+        sureness = job.confidence and stack.enter_context(
+            new_raster(job, job.confidence, grid, 1, np.float32, nodata=np.nan, zlevel=1)
+        )
+        for window, (labels, confidence, firmness) in cells:
+            classes.write(codes.take(labels)[None], window=window)
+            if sureness:
+                sureness.write(np.where(labels < 0, np.nan, confidence / np.float32(100))[None], window=window)
+            counts += np.bincount(labels.ravel() + 1, minlength=len(legend) + 1)[1:]
+            small = labels[-window.row_off % step :: step, -window.col_off % step :: step]
+            preview[-(-window.row_off // step) :, -(-window.col_off // step) :][: small.shape[0], : small.shape[1]] = (
+                small
+            )
+            yield window, labels, firmness
+    if not counts.any():
+        raise empty(picture.raster)
+    if job.confidence:
+        attach_style(job, "confidence", confidence_style())
+
+
+def _area_rows(legend: Legend, counts: Array, grid: Grid) -> list[dict[str, Any]]:
+    return [
+        {
+            "class": code,
+            "name": name,
+            "colour": colour,
+            "pixels": count,
+            "area": count * grid.pixel_area,
+            "share": count / int(counts.sum()),
+        }
+        for (code, name, colour), count in zip(legend, counts.tolist(), strict=True)
+    ]
+
+
+def _map_image(preview: Array, legend: Legend) -> Image.Image:
+    colours = np.array([*((*entry.rgb, 255) for entry in legend), (0, 0, 0, 0)], np.uint8)
+    if len(colours) > 256:
+        return Image.fromarray(colours[preview])
+    image = Image.fromarray((preview % len(colours)).astype(np.uint8))
+    image.putpalette(colours.tobytes(), "RGBA")
+    return image
+
+
+def finish(job: Job, picture: Picture, cells: Cells, legend: Legend, accuracy: Accuracy | None) -> dict[str, Any]:
+    """Write the outputs of `CLASS_MAP` that the job asks for, in one pass over the cells, and give the results."""
+    grid, results = picture.raster.area_grid, accuracy.results() if accuracy else {}
+    if job.corrections:
+        marks = read_corrections(job, picture, legend)
+        cells, legend = corrected(job, cells, picture, marks), marks.legend
+    step = -(-max(grid.shape) // PREVIEW)
+    counts, preview = np.zeros(len(legend), np.int64), np.empty([-(-size // step) for size in grid.shape], np.int16)
+    job.stage("Mapping the paints", 0.75)
+    written = _written(job, cells, picture, legend, counts, preview)
+    job.stack.callback(written.close)  # type: ignore[attr-defined]
+    if drawn := [name for name in ("polygons", "dxf") if job.values[name]]:
+        drawing = outline(job, written, grid, legend, 0.85)
+        job.stage("Writing the outlines", 0.95)
+        for name in drawn:
+            write_drawing(job, name, drawing)
+        results["polygon_count"] = len(drawing.polygons)
+    else:
+        deque(written, 0)
+    areas = {"classes": (rows := _area_rows(legend, counts, grid)), "area_unit": grid.scale.area_unit}
+    if job.areas:
+        write_table(job.areas, [*rows[0], "unit"], ([*row.values(), grid.scale.area_unit] for row in rows))
+    if job.report and accuracy:
+        job.stage("Writing the report", 1)
+        write_report(
+            job,
+            accuracy,
+            {"Photograph": picture.reduced(job, PREVIEW)[0], "Class map": _map_image(preview, legend)},
+            **areas,
+        )
+    return {"class_count": len(legend), **results, **areas}

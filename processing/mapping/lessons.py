@@ -1,0 +1,92 @@
+"""What a method learns from: patches around the user's samples, or around those of a palette that was found."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...algorithms.kernel import Array
+from ...algorithms.segmentation.labelling import PATCH
+from ..job import Job
+from ..messages import UserError, tr
+from ..reading.legend import Entry, Legend, hex_colour
+from ..reading.picture import Picture
+from ..reading.samples import Pixels, read_marks, thinned
+
+MOST_SAMPLES = 60
+"""Pixels of one class that are learnt from. More change nothing that can be measured."""
+CENTRE = np.s_[..., PATCH // 2, PATCH // 2]
+
+
+class Lessons(NamedTuple):
+    """The classes in their own colours, the samples, and the picture (3, n, PATCH, PATCH) and its validity there."""
+
+    legend: Legend
+    pixels: Pixels
+    patches: Array
+    valid: Array
+
+
+def _paint_colour(colours: Array) -> str:
+    """The median of a class's samples (3, n)."""
+    return hex_colour(np.median(colours, 1))
+
+
+def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
+    from ...algorithms.segmentation.palette import find_palette
+
+    patches, valid, windows = picture.survey(job, 300)
+    rows, columns, labels = find_palette(
+        np.ascontiguousarray(patches.reshape(3, -1, PATCH)), valid.reshape(-1, PATCH), job.classes, job.seed
+    )
+    count = int(labels.max()) + 1
+    if count < 2:
+        raise UserError("{path} is all one colour, so there is nothing to tell apart.", path=job.input)
+    if job.classes and count < job.classes:
+        job.note("The picture has only {count} colours.", count=count)
+    corners = np.array([(window.row_off, window.col_off) for window in windows])[rows // PATCH]
+    legend = [Entry(code, tr("paint {code}", code=code), "") for code in range(1, count + 1)]
+    return legend, Pixels(corners[:, 0] + rows % PATCH, corners[:, 1] + columns, labels, np.arange(len(labels)))
+
+
+def _user_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
+    raster = picture.raster
+    marks = read_marks(job, job.samples, job.class_field, raster.grid)
+    if len(marks.legend) < 2:
+        raise UserError(
+            "All the samples are of one class, '{name}'. Sample at least two, or check which field holds the class.",
+            name=marks.legend[0].name,
+        )
+    found = [Pixels(*np.empty((4, 0), np.int64))]
+    for window, pixels in marks.pixels(job, raster.grid.whole):
+        if len(pixels.rows) > MOST_SAMPLES * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
+            pixels = pixels.where(
+                picture.read(window)[1][pixels.rows - window.row_off, pixels.columns - window.col_off]
+            )
+        found.append(thinned(pixels, MOST_SAMPLES, job.seed))
+    return marks.legend, thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), MOST_SAMPLES, job.seed)
+
+
+def gather_lessons(job: Job, picture: Picture) -> Lessons:
+    """From the job's `samples` and `class_field` or, without samples, its number of `classes`."""
+    if job.samples and job.classes:
+        raise UserError("Give either samples or a number of paints, not both.")
+    legend, pixels = _user_samples(job, picture) if job.samples else _palette_samples(job, picture)
+    patches, valid = (
+        picture.patches(job, pixels.rows, pixels.columns)
+        if len(pixels.rows)
+        else (np.empty((3, 0, PATCH, PATCH)), np.empty((0, PATCH, PATCH), bool))
+    )
+    usable = valid[CENTRE]
+    if not usable.all():
+        job.note("Samples left out because they are on no-data: {count}.", count=np.count_nonzero(~usable))
+        pixels, patches, valid = pixels.where(usable), patches[:, usable], valid[usable]
+    if lacking := [entry.name for i, entry in enumerate(legend) if i not in pixels.labels]:
+        raise UserError(
+            "No usable sample is left for: {names}. Each is outside the raster, on no-data, without geometry, or on "
+            "another class's pixel. Move or remove them.",
+            names=", ".join(lacking),
+        )
+    legend = [
+        entry._replace(colour=_paint_colour(patches[CENTRE][:, pixels.labels == i])) for i, entry in enumerate(legend)
+    ]
+    return Lessons(legend, pixels, patches, valid)

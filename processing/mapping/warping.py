@@ -1,0 +1,169 @@
+"""Putting a raster, a layer or a CAD drawing on the wall."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import shapely
+from rasterio import Affine
+from rasterio.windows import Window
+from skimage.transform import warp
+
+from ...algorithms.kernel import Array
+from ...algorithms.rectification import transformed
+from ..job import Job
+from ..messages import UserError
+from ..parameters import CAD
+from ..reading.grid import CELL, Grid, cells, grown, moved, overlap, scale_of, spanning
+from ..reading.labels import field_named
+from ..reading.layers import read_layer
+from ..reading.legend import TAG, parsed_legend
+from ..reading.raster import Raster, open_raster
+from ..writing.geotiff import code_table, new_class_raster, new_copy
+from ..writing.layers import write_layer
+from .placing import Placing, fit_placing
+
+NEAREST_HORIZON = 0.4
+"""What lies nearer to the horizon than this share of the control points' distance is too stretched to keep."""
+
+
+def _matrix(transform: Affine) -> Array:
+    return np.array([transform[0:3], transform[3:6], (0, 0, 1)])
+
+
+def _wall_grid(job: Job, raster: Raster, placing: Placing) -> Grid:
+    """Square pixels as fine as the photograph's are amid the control points."""
+    source = raster.area_grid
+    step = np.array([(0, 0), source.transform[0:4:3], source.transform[1:5:3]]) + placing.source.mean(0)
+    landed = transformed(placing.matrix, step)
+    scale = scale_of(placing.crs, *landed[0])
+    size = job.resolution / scale.y if job.resolution else abs(np.linalg.det(landed[1:] - landed[0])) ** 0.5
+    points = placing.target
+    if job.points:
+        outline = moved(
+            np.array(shapely.box(0, 0, source.width, source.height).segmentize(max(source.shape) / 200)),
+            source.transform,
+        )
+        rim = shapely.get_coordinates(outline)
+        points = np.r_[
+            points,
+            transformed(
+                placing.matrix, rim[placing.depth(rim) > min(NEAREST_HORIZON, placing.depth(placing.source).min())]
+            ),
+        ]
+    (west, south), (east, north) = points.min(0), points.max(0)
+    width, height = (max(int(np.ceil(length / size - 1e-6)), 1) for length in (east - west, north - south))
+    if width * height > 64 * source.width * source.height + 1e6:
+        raise UserError(
+            "The result would have {width} by {height} pixels, far more than the input. Check the control points and "
+            "the resolution.",
+            width=width,
+            height=height,
+        )
+    return Grid(height, width, Affine(size, 0, west, 0, -size, north), placing.crs, scale)
+
+
+def _warped(raster: Raster, back: Array, window: Window, nearest: bool) -> tuple[Array, Array]:
+    """One window of the result. `back` takes the result's pixel coordinates to the input's."""
+    (top, bottom), (left, right) = window.toranges()
+    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+    places, seen = transformed(back, corners), raster.area
+    depths = corners @ back[2, :2] + back[2, 2]
+    if depths.min() * depths.max() > 0:
+        seen = overlap(grown(spanning(*places.min(0)[::-1], *places.max(0)[::-1]), 3), raster.area)
+    shape = window.height, window.width
+    if not seen:
+        return np.zeros((len(raster.bands), *shape), raster.dtype), np.zeros(shape, bool)
+    values, valid = raster.read(seen)
+    valid &= raster.wanted(seen)
+    matrix = (
+        _matrix(Affine.translation(-seen.col_off - 0.5, -seen.row_off - 0.5))
+        @ back
+        @ _matrix(Affine.translation(left + 0.5, top + 0.5))
+    )
+
+    def resampled(band: Array, order: int) -> Array:
+        return np.asarray(warp(band.astype(float), matrix, output_shape=shape, order=order, clip=False))
+
+    weight = resampled(valid, int(not nearest))
+    bands = np.stack([resampled(band * valid, int(not nearest)) for band in values]) / np.maximum(weight, 1e-9)
+    return (bands if raster.dtype.kind == "f" else bands.round()).astype(raster.dtype), weight >= 0.5
+
+
+def rectify_raster(job: Job) -> Placing:
+    """Resample the input. Classes are never blended."""
+    raster = open_raster(job)
+    placing = fit_placing(job, raster.grid.bounds, raster.grid.transform)
+    grid = _wall_grid(job, raster, placing)
+    back = np.linalg.inv(_matrix(~grid.transform) @ placing.matrix @ _matrix(raster.grid.transform))
+    classed = TAG in raster.tags or bool(raster.colour_table)
+    nearest = classed or (len(raster.bands) == 1 and raster.dtype.kind != "f")
+    coarser = (raster.area.width * raster.area.height / (grid.width * grid.height)) ** 0.5 if job.resolution else 1
+    windows = list(cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1))), 16)))
+    job.stage("Resampling", 1)
+    with ExitStack() as stack:
+        if TAG in raster.tags:
+            legend = parsed_legend(raster.tags[TAG])
+            target = stack.enter_context(new_class_raster(job, "output", grid, legend))
+
+            def write(window: Window, values: Array, valid: Array) -> None:
+                target.write(np.where(valid, values, code_table(legend)[-1]).astype(target.dtypes[0]), window=window)
+        else:
+            write = stack.enter_context(new_copy(job, raster, grid))
+        for window, part in zip(
+            windows, job.each_cell(lambda window: _warped(raster, back, window, nearest), windows, CELL), strict=True
+        ):
+            write(window, *part)
+    return placing
+
+
+def rectify_layer(job: Job) -> Placing:
+    """Move every vertex of the input. Straight sides stay straight under all three fits."""
+    layer = read_layer(job.input)
+    placing = fit_placing(job, layer.total_bounds)
+    if (placing.depth(shapely.get_coordinates(layer.geometry)) <= 0).any():
+        raise UserError(
+            "Part of the drawing lies beyond the horizon of this fit. Clip it, or check the control points."
+        )
+    placed = shapely.transform(layer.geometry.to_numpy(), lambda xy: transformed(placing.matrix, xy))
+    layer = layer.set_crs(None, allow_override=True).set_geometry(placed, crs=placing.crs.to_wkt())
+    if area := field_named(layer, "area"):
+        scale = scale_of(placing.crs, *placing.target.mean(0))
+        layer[area] = shapely.area(placed) * scale.x * scale.y
+    write_layer(job, "output", layer)
+    return placing
+
+
+def rectify_cad(job: Job) -> Placing:
+    """Move every entity of a DXF but those of its legend, whose areas would no longer be true."""
+    import ezdxf
+    from ezdxf import bbox, transform, zoom
+
+    from ..writing.dxf import find_converter, save_document
+
+    if job.output.suffix.lower() == CAD[1]:
+        find_converter()
+    try:
+        document = ezdxf.readfile(job.input)
+    except (OSError, ezdxf.DXFError) as error:
+        raise UserError("{path} cannot be read as DXF: {cause}", path=job.input, cause=error) from None
+    space = document.modelspace()
+    for entity in space.query('*[layer=="LEGEND"]') if document.ezdxf_metadata().get("DANQING") else ():
+        space.delete_entity(entity)
+    extents = bbox.extents(space, fast=True)
+    if not extents.has_data:
+        raise UserError("{path} has nothing drawn in it.", path=job.input)
+    placing = fit_placing(job, np.array([*extents.extmin.vec2, *extents.extmax.vec2]))
+    if placing.kind == "projective":
+        raise UserError(
+            "Arcs and text have no projective form. Choose the affine fit, or rectify the polygons that {name} was "
+            "drawn from and export them again.",
+            name=Path(job.input).name,
+        )
+    (a, b, c), (d, e, f), _ = placing.matrix / placing.matrix[2, 2]
+    for entry in transform.inplace(space, ezdxf.math.Matrix44((a, d, 0, 0), (b, e, 0, 0), (0, 0, 1, 0), (c, f, 0, 1))):
+        raise UserError("The drawing holds something that cannot be moved: {cause}", cause=entry.message)
+    document.units = 6 if scale_of(placing.crs, c, f).x == 1 else 0
+    zoom.extents(space)
+    save_document(job, document, job.output)
+    return placing

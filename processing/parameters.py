@@ -1,0 +1,190 @@
+"""The groups and parameters that several tools share."""
+
+from __future__ import annotations
+
+from .declaration import Kind, Parameter
+
+PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
+
+TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
+CAD = (".dxf", ".dwg")
+DRAWINGS = (*LAYERS, *CAD, ".svg", ".pdf")
+MODELS = (".danqing", ".model", ".safetensors", ".dqm")
+
+PHOTO = Parameter(
+    "input", Kind.RASTER, "Orthophoto", "A colour or grey picture, with or without georeferencing.", required=True
+)
+CLASS_RASTER = Parameter("input", Kind.RASTER, "Class map", "One band of whole numbers.", required=True)
+SAMPLES = Parameter(
+    "samples", Kind.LAYER, "Samples", "Points, lines or polygons on each paint. About 15 points for each are enough."
+)
+CLASS_FIELD = Parameter(
+    "class_field",
+    Kind.FIELD,
+    "Field with the class",
+    "Names or whole numbers. By default: name, class, or the only field.",
+    parent="samples",
+)
+CLASSES = Parameter(
+    "classes",
+    Kind.INTEGER,
+    "Number of paints, without samples",
+    "Leave it out to have the paints counted.",
+    least=2,
+    most=64,
+)
+SEED = Parameter(
+    "seed",
+    Kind.INTEGER,
+    "Random seed",
+    "The same seed gives the same result.",
+    0,
+    least=0,
+    most=2**31 - 1,
+    advanced=True,
+)
+PIXEL_SIZE = Parameter(
+    "pixel_size",
+    Kind.NUMBER,
+    "Pixel size in metres",
+    "For a picture with no true scale: 0.001 is 1 mm. Areas and drawings then have real units, and layers stay on the "
+    "picture.",
+    least=1e-7,
+    most=1000,
+)
+REPORT = Parameter(
+    "report", Kind.FILE_OUT, "Report", "One page that holds its own pictures.", choices=(".html", ".htm"), usual=True
+)
+
+GEOREFERENCING = (
+    Parameter("crs", Kind.CRS, "Coordinate system of the input", "Replaces the one in the file.", advanced=True),
+    Parameter(
+        "nodata",
+        Kind.NUMBER,
+        "No-data value of the input",
+        "Counts as no-data, beside what the file says.",
+        advanced=True,
+    ),
+)
+RASTER_OPTIONS = (
+    Parameter(
+        "extent", Kind.EXTENT, "Extent", "Work on this rectangle only, in the input's coordinates.", advanced=True
+    ),
+    Parameter("mask", Kind.LAYER, "Mask", "Work inside these polygons only.", advanced=True),
+    *GEOREFERENCING,
+    Parameter(
+        "tile_size",
+        Kind.INTEGER,
+        "Tile size",
+        "Side in pixels of the work given out at once. It never changes a result.",
+        1024,
+        least=1,
+        most=8192,
+        advanced=True,
+    ),
+    Parameter(
+        "workers",
+        Kind.INTEGER,
+        "Workers",
+        "Tiles worked on at the same time. By default: one for each core, up to 8.",
+        least=1,
+        most=256,
+        advanced=True,
+    ),
+    Parameter(
+        "scheduler",
+        Kind.TEXT,
+        "Dask scheduler",
+        "threads, or synchronous for one tile at a time.",
+        "threads",
+        advanced=True,
+    ),
+)
+
+OUTLINE_OPTIONS = (
+    Parameter(
+        "smoothing",
+        Kind.NUMBER,
+        "Smoothing",
+        "1 is automatic. Less keeps closer to the pixels, and 0 gives their exact edges.",
+        1.0,
+        least=0,
+        most=4,
+        advanced=True,
+    ),
+    Parameter(
+        "min_area",
+        Kind.NUMBER,
+        "Smallest polygon, in pixels",
+        "Smaller specks join the neighbour that suits them best.",
+        0.0,
+        least=0,
+        advanced=True,
+    ),
+)
+DRAWING_OPTIONS = (
+    Parameter("units", Kind.CHOICE, "CAD units", "Metres or millimetres.", "m", choices=("m", "mm"), advanced=True),
+    Parameter(
+        "local_origin",
+        Kind.SWITCH,
+        "CAD origin at the lower left corner",
+        "Otherwise the drawing keeps map coordinates.",
+        False,
+        advanced=True,
+    ),
+    Parameter("hatches", Kind.SWITCH, "Solid hatches in CAD", "On layers of their own.", True, advanced=True),
+    Parameter(
+        "underlay",
+        Kind.RASTER,
+        "Photograph under the CAD drawing",
+        "Saved as a picture beside the drawing.",
+        advanced=True,
+    ),
+)
+SHEET_OPTIONS = (
+    Parameter(
+        "paper",
+        Kind.CHOICE,
+        "PDF paper",
+        "A larger sheet is taken if the scale needs one.",
+        "a3",
+        choices=("a4", "a3", "a2", "a1", "a0"),
+        advanced=True,
+    ),
+    Parameter(
+        "scale",
+        Kind.NUMBER,
+        "PDF scale, 1 to",
+        "By default: the largest usual scale that fits.",
+        least=0.01,
+        advanced=True,
+    ),
+)
+DRAWING = Parameter(
+    "output", Kind.LAYER_OUT, "Outlines", "The ending chooses the format.", required=True, choices=DRAWINGS
+)
+
+CLASS_MAP = (
+    Parameter(
+        "corrections",
+        Kind.LAYER,
+        "Corrections",
+        "A point gives its class to the whole region under it. A polygon or line overwrites what it covers.",
+    ),
+    Parameter(
+        "corrections_field",
+        Kind.FIELD,
+        "Field with the corrected class",
+        "By default: as for the samples.",
+        parent="corrections",
+    ),
+    PIXEL_SIZE,
+    *OUTLINE_OPTIONS,
+    *DRAWING_OPTIONS,
+    Parameter("output", Kind.RASTER_OUT, "Class map", "In each paint's own colour.", required=True, choices=TIFF),
+    Parameter("confidence", Kind.RASTER_OUT, "Confidence", "From 0 to 1.", choices=TIFF),
+    Parameter("polygons", Kind.LAYER_OUT, "Polygons", "With no gaps and no overlaps.", choices=LAYERS, usual=True),
+    Parameter("dxf", Kind.FILE_OUT, "CAD drawing", "DWG needs the ODA File Converter.", choices=CAD, usual=True),
+    Parameter("areas", Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)),
+    REPORT,
+)

@@ -1,0 +1,1 @@
+"""Rasters, layers and tables as users bring them."""

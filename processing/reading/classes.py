@@ -1,0 +1,88 @@
+"""Class rasters, ours or another program's."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from rasterio.windows import Window
+
+from ...algorithms.kernel import Array
+from ..job import Job
+from ..messages import UserError
+from .legend import MOST_CLASSES, TAG, Entry, Legend, hex_colour, parsed_legend, spare_colour
+from .picture import empty
+from .raster import Raster, open_raster
+
+
+@dataclass(frozen=True)
+class ClassRaster:
+    """A raster, and the legend of the codes that occur in it, in rising order."""
+
+    raster: Raster
+    legend: Legend
+
+    def read(self, window: Window) -> Array:
+        """Indices into the legend, and -1 for no-data and for what is not wanted."""
+        values, valid = self.raster.read(window)
+        codes = np.array([entry.code for entry in self.legend])
+        if values.dtype == np.uint8:
+            labels = np.searchsorted(codes, np.arange(256)).astype(np.int16)[values[0]]
+        else:
+            labels = np.searchsorted(codes, values[0]).astype(np.int16)
+        labels[~(valid & self.raster.wanted(window))] = -1
+        return labels
+
+
+def _codes(raster: Raster, window: Window) -> list[int]:
+    values, valid = raster.read(window)
+    band, valid = values[0], valid & raster.wanted(window)
+    changes = valid[:, 1:] & ((band[:, 1:] != band[:, :-1]) | ~valid[:, :-1])
+    found = pd.unique(np.r_[band[:, 1:][changes], band[:, 0][valid[:, 0]]])
+    # A photograph has many values, and they change at nearly every pixel, nearly always by a little.
+    steps = np.abs(band[:, 1:][changes].astype(float) - band[:, :-1][changes]) if len(found) > 40 else np.empty(0)
+    graded = (
+        len(steps) > 0.2 * valid.sum()
+        and np.median(steps) < 0.12 * np.ptp(found.astype(float))
+        and TAG not in raster.tags
+    )
+    if graded or len(found) > MOST_CLASSES or (found % 1).any() or (np.abs(found.astype(float)) >= 2**31).any():
+        raise continuous(raster)
+    return [int(code) for code in found]
+
+
+def continuous(raster: Raster) -> UserError:
+    """The error for measurements or a photograph given as classes."""
+    return UserError(
+        "{path} holds continuous values, not classes: fractions, fine gradations, or more than {most} different "
+        "values. Classify it first, for example with 'Segment a painting'.",
+        path=raster.name,
+        most=MOST_CLASSES,
+    )
+
+
+def open_classes(job: Job, parameter: str = "input") -> ClassRaster:
+    """Open the class raster of a parameter, and find its classes."""
+    raster = open_raster(job, parameter)
+    if len(raster.bands) > 1:
+        raise UserError(
+            "{path} has {count} bands, so it is a picture and not a class map. Classify it first, for example with "
+            "'Segment a painting'.",
+            path=raster.name,
+            count=len(raster.bands),
+        )
+    codes: set[int] = set()
+    for _, found in raster.map(job, lambda window: _codes(raster, window)):
+        codes.update(found)
+        if len(codes) > MOST_CLASSES:
+            raise continuous(raster)
+    if not codes:
+        raise empty(raster)
+    known: dict[int, Entry] = {}
+    with suppress(KeyError, ValueError, TypeError):
+        known = {entry.code: entry for entry in parsed_legend(raster.tags[TAG])}
+    colours = {
+        code: hex_colour(raster.colour_table[code]) if code in raster.colour_table else spare_colour(code)
+        for code in codes
+    }
+    return ClassRaster(raster, [known.get(code) or Entry(code, str(code), colours[code]) for code in sorted(codes)])

@@ -1,0 +1,41 @@
+"""Something to try the tools on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Draw a demo beam",
+    shared.PAINTING,
+    Parameter("length", Kind.NUMBER, "Length, in metres", "One pixel is one millimetre.", 2.4, least=0.5, most=12),
+    Parameter("output", Kind.RASTER_OUT, "Demo orthophoto", required=True, choices=shared.TIFF),
+    Parameter("samples", Kind.LAYER_OUT, "Demo samples", "15 points on each paint.", choices=shared.LAYERS, usual=True),
+    shared.SEED,
+)
+def demo_beam(job: Job) -> dict[str, Any]:
+    """Draw an orthophoto of a painted beam with gilding, dust, shade and paint loss, and samples to go with it."""
+    from rasterio import Affine
+    from rasterio.crs import CRS
+
+    from ...algorithms.demo_beam import PAINTS, draw_beam
+    from ..reading.grid import WALL, Grid
+    from ..reading.legend import Entry, hex_colour
+    from ..writing.geotiff import new_raster
+    from ..writing.layers import write_points
+
+    job.stage("Painting", 1)
+    beam = draw_beam(round(1000 * job.length), seed=job.seed)
+    grid = Grid.of(*beam.truth.shape, Affine(0.001, 0, 0, 0, -0.001, 0.4), CRS.from_wkt(WALL))
+    with new_raster(job, job.output, grid, 3, "uint8", photometric="rgb", predictor=2) as target:
+        target.write(beam.rgb)
+    if job.samples:
+        legend = [Entry(code, name, hex_colour(rgb)) for code, (name, rgb) in enumerate(PAINTS.items(), 1)]
+        write_points(job, "samples", grid, legend, beam.clicks(seed=job.seed))
+    return {}

@@ -1,0 +1,112 @@
+"""The coordinate correction."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+from ..messages import UserError
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Rectify",
+    shared.OUTLINES,
+    Parameter("input", Kind.RASTER_OR_LAYER, "Photograph, class map or drawing", required=True),
+    Parameter(
+        "points",
+        Kind.FILE,
+        "Control points",
+        "From QGIS's georeferencer, or a CSV or Excel table with the columns column, row, x, y.",
+    ),
+    Parameter(
+        "corners",
+        Kind.TEXT,
+        "Four corners",
+        "x,y of the top left, top right, bottom right and bottom left, as coordinates or as columns and rows.",
+    ),
+    Parameter(
+        "corner_layer",
+        Kind.LAYER,
+        "Four corners, as a layer",
+        "Four points or one polygon, in the same order and in the input's coordinates.",
+    ),
+    Parameter("width", Kind.NUMBER, "True width between the corners, in metres", least=1e-6),
+    Parameter("height", Kind.NUMBER, "True height between the corners, in metres", least=1e-6),
+    Parameter(
+        "fit",
+        Kind.CHOICE,
+        "Fit",
+        "auto is projective from four points, affine with three and similarity with two.",
+        "auto",
+        choices=("auto", "similarity", "affine", "projective"),
+    ),
+    Parameter(
+        "resolution",
+        Kind.NUMBER,
+        "Pixel size of the result, in metres",
+        "By default: as fine as the input.",
+        least=1e-7,
+        advanced=True,
+    ),
+    Parameter(
+        "target_crs",
+        Kind.CRS,
+        "Coordinate system of the control points",
+        "By default: that in their file, or the wall's own in metres.",
+        advanced=True,
+    ),
+    Parameter(
+        "output",
+        Kind.FILE_OUT,
+        "Rectified",
+        "A raster for a raster, a layer for a layer, and DXF or DWG for a DXF.",
+        required=True,
+        choices=(*shared.TIFF, *shared.LAYERS, *shared.CAD),
+    ),
+    Parameter(
+        "residuals",
+        Kind.FILE_OUT,
+        "Residuals",
+        "How far each control point lands from its place.",
+        choices=(".csv",),
+        usual=True,
+    ),
+    *shared.RASTER_OPTIONS,
+    rms_residual="RMS residual",
+    largest_residual="Largest residual",
+)
+def rectify(job: Job) -> dict[str, Any]:
+    """Put a photograph, a class map or a finished drawing into wall coordinates.
+
+    Give control points, or the four corners of a rectangle with its true size. A picture is cut to those corners.
+    """
+    import numpy as np
+
+    from ..mapping.warping import rectify_cad, rectify_layer, rectify_raster
+    from ..writing.tables import write_table
+
+    source = Path(job.input.split("|")[0]).suffix.lower()
+    if source == ".dxf":
+        endings, place = tuple(shared.CAD), rectify_cad
+    elif source in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml"):
+        endings, place = shared.LAYERS, rectify_layer
+    else:
+        endings, place = shared.TIFF, rectify_raster
+    if job.output.suffix.lower() not in endings:
+        raise UserError("For this input, the output's name must end in {suffixes}.", suffixes=", ".join(endings))
+    placing = place(job)
+    distances = np.hypot(*placing.residuals.T)
+    if job.residuals:
+        rows = np.c_[placing.source, placing.target, placing.residuals, distances].tolist()
+        write_table(job.residuals, ("sourceX", "sourceY", "mapX", "mapY", "dX", "dY", "residual"), rows)
+    return {
+        "fit": placing.kind,
+        "rms_residual": float(np.sqrt(np.mean(distances**2))),
+        "largest_residual": float(distances.max()),
+        "point_residuals": distances.tolist(),
+    }

@@ -1,0 +1,60 @@
+"""From an orthophoto to a class map and its outlines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_pso_svm", "pso_rf")
+
+
+@tool(
+    "Segment a painting",
+    shared.PAINTING,
+    shared.PHOTO,
+    shared.SAMPLES,
+    shared.CLASS_FIELD,
+    shared.CLASSES,
+    Parameter(
+        "method",
+        Kind.CHOICE,
+        "Method",
+        "auto is the most accurate and the fastest. missa_svm is the published method, and the rest are its rivals.",
+        "auto",
+        choices=METHODS,
+    ),
+    *shared.CLASS_MAP,
+    Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next beam.", choices=shared.MODELS),
+    shared.SEED,
+    *shared.RASTER_OPTIONS,
+    class_count="Classes",
+    polygon_count="Number of polygons",
+    overall_accuracy="Accuracy on held-out samples",
+)
+def segment_painting(job: Job) -> dict[str, Any]:
+    """Turn an orthophoto of painted work into a class map, polygons and a CAD drawing.
+
+    Click about 15 points on each colour, in light and in shade, and name each point's paint. Gilding that looks like
+    several colours is one class: click on all its looks. To record paint loss, sample it as a class, on small patches
+    too. With no samples the paints are found for you.
+    """
+    from ..mapping.finishing import check_outputs, finish
+    from ..mapping.lessons import gather_lessons
+    from ..mapping.model_file import save_model
+    from ..mapping.painting import held_out_accuracy, labelled, train
+    from ..reading.picture import open_picture
+
+    job.stage("Learning the paints", 0.15)
+    picture = open_picture(job)
+    check_outputs(job, picture)
+    lessons = gather_lessons(job, picture)
+    model = train(job, picture, lessons, job.method)
+    if job.model:
+        save_model(job.model, model, job.provenance)
+    accuracy = held_out_accuracy(job, lessons, job.method) if job.report else None
+    return finish(job, picture, labelled(job, picture, model), model.legend, accuracy)

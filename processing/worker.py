@@ -1,0 +1,70 @@
+"""The process in which QGIS runs the tools. It stays warm, and speaks lines of JSON.
+
+In: {"tool", "values", "protected"}. Out: any number of {"progress", "doing"}, {"note"} and {"scratch"}, then one
+{"results"} or {"error"}.
+"""
+
+import json
+import os
+import queue
+import shutil
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any
+
+from .catalogue import all_tools
+from .feedback import Feedback
+from .messages import UserError
+
+
+class _Pipe(Feedback):
+    def __init__(self) -> None:
+        # Libraries print, in C too. Only the protocol may reach the real standard output.
+        self.stream, self.lock = os.fdopen(os.dup(1), "w"), threading.Lock()
+        self.folders: list[Path] = []
+        os.dup2(2, 1)
+
+    def send(self, **message: Any) -> None:
+        with self.lock:
+            print(json.dumps(message), file=self.stream, flush=True)
+
+    def progress(self, share: float, doing: str) -> None:
+        self.send(progress=share, doing=doing)
+
+    def note(self, text: str) -> None:
+        self.send(note=text)
+
+    def scratch(self, folder: Path) -> None:
+        self.folders.append(folder)
+        self.send(scratch=str(folder))
+
+
+def _listen(descriptor: int, requests: "queue.Queue[str]", pipe: _Pipe) -> None:
+    """Pass requests on. The input ends when QGIS does, however it does, and so must any work."""
+    for line in os.fdopen(descriptor):
+        requests.put(line)
+    for folder in pipe.folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def serve() -> None:
+    """Answer requests until standard input ends."""
+    pipe, requests = _Pipe(), queue.Queue[str]()
+    # On Windows, loading a library waits for any read that is pending on standard input. So that is moved aside.
+    descriptor = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_listen, args=(descriptor, requests, pipe), daemon=True).start()
+    from .job import run
+
+    while request := json.loads(requests.get()):
+        try:
+            pipe.send(results=run(all_tools()[request["tool"]], request["values"], pipe, request["protected"]))
+        except UserError as error:
+            pipe.send(error=str(error))
+        except Exception:
+            pipe.send(error=traceback.format_exc())
+        pipe.folders.clear()
+        sys.stderr.flush()

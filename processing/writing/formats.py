@@ -1,0 +1,44 @@
+"""Writing a drawing in the format that an output's ending names."""
+
+from ..job import Job
+from ..messages import UserError
+from ..parameters import CAD, LAYERS
+from ..reading.grid import Scale
+from .drawing import Drawing
+from .layers import write_layer
+from .styles import attach_style, layer_style
+
+
+def check_format(job: Job, parameter: str, scale: Scale) -> None:
+    """Refuse, before the work, what could not be written after it."""
+    suffix = job.values[parameter].suffix.lower() if job.values[parameter] else ""
+    if scale.unit != "m" and ((suffix in CAD and job.units == "mm") or (suffix == ".pdf" and job.scale)):
+        raise UserError(
+            "The input has no true scale, so it cannot be drawn in millimetres or to a scale. Give 'pixel_size', or "
+            "rectify it first."
+        )
+    if suffix == ".dwg":
+        from .dxf import find_converter
+
+        find_converter()
+
+
+def write_drawing(job: Job, parameter: str, drawing: Drawing) -> None:
+    """Each format's library is imported only when it is needed, as each takes a while."""
+    path = getattr(job, parameter)
+    suffix = path.suffix.lower()
+    if suffix in LAYERS:
+        write_layer(job, parameter, drawing.layer())
+        attach_style(job, parameter, layer_style(drawing.legend))
+    elif suffix in CAD:
+        from .dxf import write_cad
+
+        write_cad(job, path, drawing)
+    elif suffix == ".svg":
+        from .svg import write_svg
+
+        write_svg(job, path, drawing)
+    else:
+        from .pdf import write_pdf
+
+        write_pdf(job, path, drawing)

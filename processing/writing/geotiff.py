@@ -1,0 +1,117 @@
+"""GeoTIFFs, written window by window."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement  # nosec B405: writes only
+
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp
+from rasterio.io import DatasetWriter
+from rasterio.windows import Window
+
+from ...algorithms.kernel import Array
+from ..job import Job
+from ..messages import UserError
+from ..reading.grid import Grid
+from ..reading.legend import TAG, Legend
+from ..reading.raster import Raster
+from .styles import attach_style, class_raster_style
+
+
+@contextmanager
+def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **options: Any) -> Iterator[DatasetWriter]:
+    """A tiled, compressed GeoTIFF that records how it was made."""
+    profile = {
+        "tiled": True,
+        "compress": "deflate",
+        "zlevel": 3,
+        "bigtiff": "if_safer",
+        "interleave": "pixel",
+        **options,
+    }
+    with rasterio.open(
+        path, "w", "GTiff", grid.width, grid.height, count, grid.crs, grid.transform, dtype, **profile
+    ) as target:
+        target.update_tags(DANQING=job.provenance)
+        yield target
+    # GDAL writes the last blocks on closing, and rasterio does not pass a failure on from there.
+    with rasterio.open(path) as written:
+        size = path.stat().st_size
+        for (row, column), _ in written.block_windows(1):
+            offset, length = (
+                int(written.get_tag_item(f"BLOCK_{item}_{column}_{row}", "TIFF", 1) or 0) for item in ("OFFSET", "SIZE")
+            )
+            if not length or offset + length > size:
+                raise UserError(
+                    "{name} could not be written whole. The disk or your quota may be full.", name=path.name
+                )
+
+
+def code_table(legend: Legend) -> Array:
+    """The code for each index of a legend, then that of no-data, in the smallest type that leaves two codes spare."""
+    codes = [entry.code for entry in legend]
+    dtype = np.int32 if min(codes) < 0 or max(codes) > 65533 else np.uint16 if max(codes) > 253 else np.uint8
+    return np.array([*codes, np.iinfo(dtype).max], dtype)
+
+
+def _write_category_names(path: Path, legend: Legend) -> None:
+    """TIFF has no place for these; GDAL and ArcGIS look beside it."""
+    dataset, names = Element("PAMDataset"), {entry.code: entry.name for entry in legend}
+    categories = SubElement(SubElement(dataset, "PAMRasterBand", band="1"), "CategoryNames")
+    for code in range(max(names) + 1):
+        SubElement(categories, "Category").text = names.get(code)
+    side = Path(f"{path}.aux.xml")
+    if not side.exists():  # GDAL keeps there any coordinate system that TIFF cannot hold.
+        ElementTree(dataset).write(side, "utf-8")
+
+
+@contextmanager
+def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> Iterator[DatasetWriter]:
+    """A raster for the codes of `code_table`, with the classes' names, colours and style."""
+    path, codes = getattr(job, parameter), code_table(legend)
+    with new_raster(job, path, grid, 1, codes.dtype, nodata=codes[-1]) as target:
+        target.update_tags(**{TAG: json.dumps(legend)})
+        if codes.dtype != np.int32:
+            target.write_colormap(1, {entry.code: (*entry.rgb, 255) for entry in legend})
+        yield target
+    if codes.dtype != np.int32:
+        _write_category_names(path, legend)
+    attach_style(job, parameter, class_raster_style(legend))
+
+
+@contextmanager
+def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, Array, Array], None]]:
+    """The job's `output` with the bands of another raster, as a function that writes a window's values and validity.
+
+    No-data becomes a mask, since a filtered or resampled pixel may come to equal the no-data value.
+    """
+    rgb = len(like.bands) == 3 and [like.roles[band] for band in like.bands] == [
+        ColorInterp.red,
+        ColorInterp.green,
+        ColorInterp.blue,
+    ]
+    options = {
+        "photometric": "palette" if like.colour_table else "rgb" if rgb else "minisblack",
+        "zlevel": 1,
+        "num_threads": job.threads,
+    }
+    with new_raster(
+        job, job.output, grid, len(like.bands), like.dtype, predictor=3 if like.dtype.kind == "f" else 2, **options
+    ) as target:
+        if like.colour_table:
+            target.write_colormap(1, like.colour_table)
+        else:
+            target.colorinterp = [
+                ColorInterp.undefined if like.roles[band] == ColorInterp.alpha else like.roles[band]
+                for band in like.bands
+            ]
+
+        def write(window: Window, values: Array, valid: Array) -> None:
+            target.write(values, window=window)
+            target.write_mask(valid, window=window)
+
+        yield write

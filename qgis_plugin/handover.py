@@ -1,0 +1,126 @@
+"""Turning what QGIS holds into files and plain values for the worker.
+
+Memory layers, selections, filters, unsaved edits, and a CRS or no-data value set in layer properties are not in any
+file, so they are written out or passed along.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis import core
+from qgis.core import QgsProcessingException
+
+from ..processing.declaration import Kind, Parameter
+from ..processing.messages import tr
+
+
+def _parts(layer: core.QgsMapLayer) -> dict[str, Any]:
+    return dict(core.QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()))
+
+
+def _wkt(crs: core.QgsCoordinateReferenceSystem) -> str | None:
+    return crs.toWkt(core.Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
+
+
+class Handover:
+    """The `values` of one run, and the files behind its layers, which are `protected` from being overwritten."""
+
+    def __init__(
+        self, algorithm: core.QgsProcessingAlgorithm, given: dict[str, Any], context: core.QgsProcessingContext
+    ) -> None:
+        self.algorithm, self.given, self.context = algorithm, given, context
+        self.values: dict[str, Any] = {}
+        self.protected: list[str] = []
+        self.crs = core.QgsCoordinateReferenceSystem()
+
+    def take(self, parameter: Parameter) -> None:
+        """Hand over one parameter. The input must come first."""
+        algorithm, arguments = self.algorithm, (self.given, parameter.name.upper(), self.context)
+        if self.given.get(parameter.name.upper()) in (None, "", core.NULL):
+            return
+        value: Any
+        if parameter.kind in (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER):
+            value = self._layer(parameter)
+        elif parameter.kind in (Kind.RASTER_OUT, Kind.LAYER_OUT):
+            value = algorithm.parameterAsOutputLayer(*arguments)
+        elif parameter.kind is Kind.FILE_OUT:
+            value = algorithm.parameterAsFileOutput(*arguments)
+        elif parameter.kind is Kind.EXTENT:
+            box = algorithm.parameterAsExtent(*arguments, self.crs)
+            value = None if box.isNull() else [box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum()]
+        elif parameter.kind is Kind.CRS:
+            value = _wkt(algorithm.parameterAsCrs(*arguments)) or self.values.get(parameter.name)
+        elif parameter.kind is Kind.SWITCH:
+            value = algorithm.parameterAsBoolean(*arguments)
+        else:
+            value = algorithm.parameterAsString(*arguments)
+        self.values[parameter.name] = value
+
+    def _layer(self, parameter: Parameter) -> str:
+        name = parameter.name.upper()
+        arguments = (self.given, name, self.context)
+        find = {Kind.RASTER: self.algorithm.parameterAsRasterLayer, Kind.LAYER: self.algorithm.parameterAsVectorLayer}
+        given = self.given[name]
+        chosen = isinstance(given, core.QgsProcessingFeatureSourceDefinition)
+        layer = find.get(parameter.kind, self.algorithm.parameterAsLayer)(
+            {name: given.source} if chosen else self.given, name, self.context
+        )
+        if layer is None:
+            raise QgsProcessingException(tr("The layer for '{label}' cannot be opened.", label=tr(parameter.label)))
+        parts = _parts(layer)
+        self.protected += [parts["path"]] if parts.get("path") else []
+        if isinstance(layer, core.QgsRasterLayer):
+            return self._raster(layer, parameter)
+        whole = not (
+            layer.subsetString()
+            or layer.isModified()
+            or layer.crs() != layer.dataProvider().crs()
+            or parts.get("geometryType")
+        )
+        whole = whole and not (
+            chosen and (given.selectedFeaturesOnly or given.filterExpression or given.featureLimit >= 0)
+        )
+        suffix = Path(parts.get("path") or "").suffix.lower()
+        if suffix == ".dxf" and parameter.kind is Kind.RASTER_OR_LAYER:
+            return str(parts["path"])
+        plain = layer.providerType() == "ogr" and suffix in (".gpkg", ".shp", ".geojson") and not parts.get("layerId")
+        if whole and plain and layer.fields().count() == layer.dataProvider().fields().count():
+            return str(parts["path"]) + (f"|layername={parts['layerName']}" if parts.get("layerName") else "")
+        return self._copy(self.algorithm.parameterAsSource(*arguments) if chosen else layer, parameter)
+
+    def _raster(self, layer: core.QgsRasterLayer, parameter: Parameter) -> str:
+        if layer.providerType() != "gdal":
+            raise QgsProcessingException(
+                tr("'{name}' is not a raster file. Export it as a GeoTIFF first.", name=layer.name())
+            )
+        if parameter.name == "input":
+            self.crs, ranges = layer.crs(), layer.dataProvider().userNoDataValues(1)
+            if len(ranges) > 1 or any(span.min() != span.max() for span in ranges):
+                raise QgsProcessingException(
+                    tr(
+                        "'{name}' has several additional no-data values. Keep one, or export it as a GeoTIFF first.",
+                        name=layer.name(),
+                    )
+                )
+            self.values["crs"] = _wkt(layer.crs()) if layer.crs() != layer.dataProvider().crs() else None
+            self.values["nodata"] = ranges[0].min() if ranges else None
+        return str(layer.source())
+
+    def _copy(self, source: Any, parameter: Parameter) -> str:
+        """The features in a temporary file. Their own `fid` need not be unique, so it is not used as the key."""
+        path = core.QgsProcessingUtils.generateTempFilename(f"{parameter.name}.gpkg", self.context)
+        options = core.QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName, options.layerOptions = "GPKG", ["FID=danqing_key"]
+        writer = core.QgsVectorFileWriter.create(
+            path, source.fields(), source.wkbType(), source.sourceCrs(), self.context.transformContext(), options
+        )
+        unchecked = (
+            (core.Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks,)
+            if isinstance(source, core.QgsProcessingFeatureSource)
+            else ()
+        )
+        if not all(writer.addFeature(feature) for feature in source.getFeatures(core.QgsFeatureRequest(), *unchecked)):
+            raise QgsProcessingException(writer.errorMessage())
+        return str(path)  # The writer closes the file as it goes out of scope.

@@ -1,0 +1,60 @@
+"""The toolbox's Danqing entry."""
+
+from __future__ import annotations
+
+from processing.core.ProcessingConfig import ProcessingConfig, Setting
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..processing.catalogue import all_tools
+from ..processing.messages import tr
+from ..processing.parameters import DRAWINGS, TIFF
+from .algorithm import ToolAlgorithm
+from .described import icon
+from .environment import MIRROR_SETTING, PYTHON_SETTING
+from .set_up import SetUp
+from .workers import stop_workers
+
+_SETTINGS = {
+    PYTHON_SETTING: "An existing Python that has Danqing's libraries (leave empty to use its own)",
+    MIRROR_SETTING: "Package mirror for set-up (the address of a PyPI index)",
+}
+
+
+class Provider(QgsProcessingProvider):
+    """All the declared tools, and set-up."""
+
+    def id(self) -> str:
+        return "danqing"
+
+    def name(self) -> str:
+        return "Danqing 丹青"
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def load(self) -> bool:
+        ProcessingConfig.settingIcons[self.name()] = self.icon()
+        for name, label in _SETTINGS.items():
+            ProcessingConfig.addSetting(Setting(self.name(), name, tr(label), ""))
+        ProcessingConfig.readSettings()
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        stop_workers()
+        for name in _SETTINGS:
+            ProcessingConfig.removeSetting(name)
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in (SetUp(), *map(ToolAlgorithm, all_tools().values())):
+            self.addAlgorithm(algorithm)
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in TIFF]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in DRAWINGS]
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False

@@ -1,0 +1,63 @@
+"""A declared parameter as QGIS's own."""
+
+from __future__ import annotations
+
+import math
+
+from qgis import core
+from qgis.core import Qgis
+
+from ..processing.declaration import OUTPUTS, Kind, Parameter
+from ..processing.messages import tr
+
+_PLAIN = {
+    Kind.RASTER: core.QgsProcessingParameterRasterLayer,
+    Kind.LAYER: core.QgsProcessingParameterFeatureSource,
+    Kind.RASTER_OR_LAYER: core.QgsProcessingParameterMapLayer,
+    Kind.FILE: core.QgsProcessingParameterFile,
+    Kind.SWITCH: core.QgsProcessingParameterBoolean,
+    Kind.TEXT: core.QgsProcessingParameterString,
+    Kind.CRS: core.QgsProcessingParameterCrs,
+    Kind.EXTENT: core.QgsProcessingParameterExtent,
+    Kind.RASTER_OUT: core.QgsProcessingParameterRasterDestination,
+    Kind.LAYER_OUT: core.QgsProcessingParameterVectorDestination,
+}
+
+
+def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
+    name, label = parameter.name.upper(), tr(parameter.label)
+    common = {"defaultValue": parameter.default, "optional": not parameter.required and parameter.default is None}
+    if parameter.kind is Kind.FIELD:
+        return core.QgsProcessingParameterField(
+            name, label, parentLayerParameterName=parameter.parent.upper(), **common
+        )
+    if parameter.kind is Kind.CHOICE:
+        return core.QgsProcessingParameterEnum(name, label, list(parameter.choices), usesStaticStrings=True, **common)
+    if parameter.kind is Kind.FILE_OUT:
+        formats = ";;".join(f"{suffix[1:].upper()} files (*{suffix})" for suffix in parameter.choices)
+        return core.QgsProcessingParameterFileDestination(name, label, formats, **common)
+    if parameter.kind not in (Kind.INTEGER, Kind.NUMBER):
+        return _PLAIN[parameter.kind](name, label, **common)
+    types = Qgis.ProcessingNumberParameterType
+    limits = {
+        key: value
+        for key, value in (("minValue", parameter.least), ("maxValue", parameter.most))
+        if math.isfinite(value)
+    }
+    number = core.QgsProcessingParameterNumber(
+        name, label, types.Integer if parameter.kind is Kind.INTEGER else types.Double, **common, **limits
+    )
+    if 0 < parameter.least < 1e-5:
+        number.setMetadata({"widget_wrapper": {"decimals": 7}})
+    return number
+
+
+def qgis_parameter(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
+    """The definition from which QGIS builds the dialog, the batch table and the modeller's inputs."""
+    definition = _bare(parameter)
+    definition.setHelp(tr(parameter.help))
+    if parameter.advanced:
+        definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    if parameter.kind in OUTPUTS:
+        definition.setCreateByDefault(parameter.required or parameter.usual)
+    return definition

@@ -1,0 +1,73 @@
+"""Running a tool in a worker, and keeping that worker warm for the next run."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import threading
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingException, QgsProcessingFeedback
+
+from ..processing.messages import tr
+from .child import Child, launch_command
+
+_idle: dict[Path, Child] = {}
+_lock = threading.Lock()
+
+
+def stop_workers() -> None:
+    """End the workers that are waiting."""
+    with _lock:
+        while _idle:
+            _idle.popitem()[1].kill()
+
+
+def _worker(python: Path) -> Child:
+    """A waiting worker, or a new one, so that two dialogs can run at once."""
+    with _lock:
+        child = _idle.pop(python, None)
+    try:
+        return child if child and child.process.poll() is None else Child(launch_command(python, "worker:serve"))
+    except OSError as error:
+        raise QgsProcessingException(tr("Cannot start {python}: {cause}", python=python, cause=error)) from None
+
+
+def _rest(python: Path, child: Child) -> None:
+    with _lock:
+        if _idle.setdefault(python, child) is not child:
+            child.kill()
+
+
+def run_tool(python: Path, request: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    """The tool's results."""
+    child, folders, doing = _worker(python), [], ""
+    child.send(json.dumps(request))
+    for line in child.lines(feedback):
+        message = json.loads(line) if line.startswith("{") else {}
+        if "progress" in message:
+            feedback.setProgress(100 * message["progress"])
+            if doing != (doing := message["doing"]):
+                feedback.setProgressText(doing)
+        elif "note" in message:
+            feedback.pushWarning(message["note"])
+        elif "scratch" in message:
+            folders.append(message["scratch"])
+        elif message:
+            _rest(python, child)
+            if "error" in message:
+                raise QgsProcessingException(message["error"])
+            return dict(message["results"])
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    if feedback.isCanceled():
+        raise QgsProcessingException(tr("Stopped. Nothing was written."))
+    raise QgsProcessingException(
+        tr(
+            "The tools' process ({python}) ended unexpectedly. If a module is missing, run 'Set up Danqing'; "
+            "otherwise memory may have run out.\n{output}",
+            python=python,
+            output="".join(child.errors),
+        )
+    )

@@ -31,7 +31,8 @@ SHIPPED = (
 FETCH_QGIS = """
 import asyncio, sys, rattler
 async def main():
-    found = await rattler.solve(["conda-forge"], [f"qgis={sys.argv[1]}", "libopenblas"], virtual_packages=rattler.VirtualPackage.detect())
+    wanted = [f"qgis={sys.argv[1]}", "libopenblas"]
+    found = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(found, sys.argv[2], show_progress=False)
 asyncio.run(main())
 """
@@ -65,7 +66,7 @@ def prepare(*groups: str) -> None:
             "-e",
             ".",
             *(f"--group={name}" for name in groups),
-            UV_NATIVE_TLS="1",
+            UV_SYSTEM_CERTS="1",
         )
         stamp.touch()
 

@@ -53,7 +53,7 @@ def _step(command: list[Any], variables: dict[str, str], feedback: QgsProcessing
 def _install(mirror: str, feedback: QgsProcessingFeedback) -> None:
     folder = own_environment()
     home().mkdir(parents=True, exist_ok=True)
-    variables = {"UV_NATIVE_TLS": "1", "UV_NO_CONFIG": "1", "UV_DEFAULT_INDEX": mirror or PYPI, **proxy_variables()}
+    variables = {"UV_SYSTEM_CERTS": "1", "UV_NO_CONFIG": "1", "UV_DEFAULT_INDEX": mirror or PYPI, **proxy_variables()}
     feedback.setProgressText(tr("Fetching the installer"))
     uv = find_uv(mirror or PYPI, feedback)
     feedback.setProgressText(tr("Making a Python environment"))

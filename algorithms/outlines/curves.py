@@ -75,6 +75,19 @@ def misfit(curve: Curve, points: Array, cracks: Array, blur: float) -> tuple[flo
 
 
 @kernel
+def waviness(curve: Curve, points: Array) -> float:
+    """The part of the squared distances that swings slowly along an arc, as when the true curvature changes.
+
+    The pixel grid's own errors change from point to point, and add little to these two Legendre terms.
+    """
+    third = fourth = 0.0
+    for i in range(len(points)):
+        off, t = distance(curve, points[i, 0], points[i, 1])[0], (2 * i + 1) / len(points) - 1
+        third, fourth = third + off * (2.5 * t * t - 1.5) * t, fourth + off * ((4.375 * t * t - 3.75) * t * t + 0.375)
+    return (7 * third * third + 9 * fourth * fourth) / len(points)
+
+
+@kernel
 def crossing(first: Curve, second: Curve, x: float, y: float) -> tuple[float, float, float]:
     """Where two curves cross near (x, y), and the sine of their angle; 0 if they hardly do."""
     sine = 0.0

@@ -30,6 +30,17 @@ def _turns(points: Array, bounds: Array) -> Array:
     return turns
 
 
+def _minor_arcs(path: Array) -> Array:
+    """Halve the arcs of over 180°, which GDAL, and so QGIS, reads wrongly from DXF."""
+    major = np.flatnonzero(np.abs(path[:, 2]) > 1)
+    if not len(major):
+        return path
+    start, end, bulge = path[major, :2], path[major + 1, :2], path[major, 2:]
+    path[major, 2] = np.tan(np.arctan(bulge[:, 0]) / 2)
+    middle = (start + end) / 2 + (end - start)[:, ::-1] * (1, -1) * bulge / 2
+    return np.insert(path, major + 1, np.c_[middle, path[major, 2]], 0)
+
+
 def with_shared_vertices(polygons: Array) -> Array:
     """Give each polygon the vertices of its neighbours that lie on its edges, which editing tends to leave out."""
     faulty = np.flatnonzero(~shapely.is_empty(shapely.coverage_invalid_edges(polygons)))
@@ -59,9 +70,10 @@ def draft(polygons: Array) -> Drafted:
     drawn[starts[first]] = True
     nodes = np.bincount(np.concatenate(np.divmod(sides, len(xy)))) != 2
     turns = _turns(points, bounds)
-    for begin, end in pairwise(bounds):  # A ring that meets no other begins at its sharpest corner.
+    for begin, end in pairwise(bounds):  # A ring that meets no other begins where its turning changes most.
         if not nodes[names[begin:end]].any():
-            nodes[names[begin + np.lexsort((names[begin:end], np.abs(turns[begin:end]).round(3)))[-1]]] = True
+            change = np.abs(np.diff(turns[np.r_[end - 2, begin:end]], 2)).round(3)
+            nodes[names[begin + np.lexsort((names[begin : end - 1], change))[-1]]] = True
     rings, edges = [], []
     for begin, end in pairwise(bounds):
         order = begin + (nodes[names[begin:end]].argmax() + np.arange(end - begin)) % (end - begin - 1)
@@ -69,6 +81,10 @@ def draft(polygons: Array) -> Drafted:
         path = np.c_[xy[order], find_arcs(xy[order], turns[order], fixed, names[order])]
         kept = ~np.isnan(path[:, 2])
         path, order = path[kept], order[kept]
-        rings.append(path[:-1])
-        edges += [path[a : b + 1] for a, b in pairwise(np.flatnonzero(fixed[kept])) if drawn[order[a]]]
+        rings.append(_minor_arcs(path.copy())[:-1])
+        edges += [
+            _minor_arcs(np.r_[path[a:b], path[b : b + 1] * (1, 1, 0)])
+            for a, b in pairwise(np.flatnonzero(fixed[kept]))
+            if drawn[order[a]]
+        ]
     return Drafted([rings[a:b] for a, b in pairwise(shells)], edges)

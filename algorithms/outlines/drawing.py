@@ -31,8 +31,10 @@ def _tolerance(boundaries: Boundaries, smoothing: float) -> Tolerance:
     """Edges that were measured between pixels are followed more closely, and ragged ones more loosely."""
     measured = bool((boundaries.cracks >> 2 != CENTRED).any())
     ragged = 0 if measured else min(roughness(boundaries.runs, boundaries.cracks), 0.1)
-    blur, each_span, each_crack = (0.3, 0.12, 0.008) if measured else (0.5, 0.15 + 2 * ragged, 0.001 + 0.8 * ragged)
-    return Tolerance(blur * min(smoothing, 1), each_span * smoothing**2, each_crack * smoothing**2)
+    blur, *allowed = (
+        (0.3, 0.12, 0.008, 0.6) if measured else (0.5, 0.06 + 3 * ragged, 0.0005 + 0.8 * ragged, 0.22 + 30 * ragged)
+    )
+    return Tolerance(blur * min(smoothing, 1), *(limit * smoothing**2 for limit in allowed))
 
 
 def _fitted(boundaries: Boundaries, loops: Array, smoothing: float, each: Map) -> Array:

@@ -70,7 +70,8 @@ def _round(spans: Array, loops: Array, places: Array, ends: Array, bulges: Array
             after = following[i]
             pieces[k, 0], pieces[k, 1] = ends[i, 1], ends[after, 0]
             turn = kinks[i] + sweeps[i] * trims[i, 1] + sweeps[after] * trims[after, 0]
-            bent[k] = np.tan(min(max(turn, -np.pi), np.pi) / 4) if abs(turn) > 0.1 else 0.0
+            wide = trims[i, 1] * lengths[i] * np.cos(kinks[i] / 2) > 0.4  # Anything finer is cut straight across.
+            bent[k] = np.tan(min(max(turn, -np.pi), np.pi) / 4) if abs(turn) > 0.1 and wide else 0.0
     return np.concatenate((places, added)), pieces, bent, owners
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernel import Array, inline, kernel
 from .cracks import corner_after, edge_points
-from .curves import Curve, crossing, distance, fit_curve, misfit
+from .curves import Curve, crossing, distance, fit_curve, misfit, waviness
 from .stitching import turn_loop
 
 SPAN = np.dtype(
@@ -27,11 +27,12 @@ FREE, STUB, ROUNDED, EXACT = range(4)
 
 
 class Tolerance(NamedTuple):
-    """The `blur` of `misfit`, and the excess allowed for each span and for each of its cracks."""
+    """The `blur` of `misfit`, the excess allowed for each span and each of its cracks, and an arc's `waviness`."""
 
     blur: float
     each_span: float
     each_crack: float
+    wave: float
 
 
 @inline
@@ -46,6 +47,8 @@ def _fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> boo
     curve = fit_curve(points, cracks, bent)
     if abs(curve[2]) > 0.15 and len(points) * abs(curve[2]) > 2 and np.abs(points[0] - points[-1]).sum() > 1.6:
         return False  # A small circle fits any bump, and would draw it as a knob.
+    if bent and len(points) > 12 and waviness(curve, points) > tolerance.wave * (1 + len(points) / 100):
+        return False
     excess = misfit(curve, points, cracks, tolerance.blur)[1]
     return excess <= tolerance.each_span + tolerance.each_crack * len(points)
 
@@ -53,6 +56,8 @@ def _fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> boo
 @kernel
 def _reach(points: Array, cracks: Array, known: int, bent: bool, tolerance: Tolerance) -> int:
     """How many points one curve can take, given that it takes `known`."""
+    if len(points) <= 24 and _fits(points, cracks, bent, tolerance):  # A dot is a circle, though most of it is a knob.
+        return len(points)
     low, high = known, len(points) + 1
     while high - low > 1 + low // 50:
         trial = min(2 * low + 2, len(points)) if high > len(points) else (low + high) // 2

@@ -34,8 +34,8 @@ def _misfit(rgb: Array, pure: Array, strangeness: Array, block: int) -> tuple[Ar
                 row, column = y // block, x // block
                 counts[row, column] += 1
                 for i in range(len(scales)):
-                    # Dividing by a gain also shrinks the colour cube, which must not count as a better fit.
-                    misfit[row, column, i] += strangeness[lit_cell(rgb, y, x, scales[i])] + 2 * LOG_GAINS[i]
+                    # Darker paints have narrower, taller bumps, which must not count as a better fit.
+                    misfit[row, column, i] += strangeness[lit_cell(rgb, y, x, scales[i])] + LOG_GAINS[i]
     return misfit, counts
 
 

@@ -71,7 +71,7 @@ def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[d
                     np.c_[rim_rows + seen.row_off, rim_columns + seen.col_off, np.full(len(reached), label)][reached]
                 )
             elif chosen[i].get(region, label) != label:
-                x, y = source.transform * (x + seen.col_off, y + seen.row_off)
+                x, y = source.transform @ (x + seen.col_off, y + seen.row_off)
                 raise UserError(
                     "Two correction points give different classes to the one region near {x:.10g}, {y:.10g}. Remove "
                     "one, or draw polygons.",

@@ -77,6 +77,8 @@ def gather_lessons(job: Job, picture: Picture) -> Lessons:
         else (np.empty((3, 0, PATCH, PATCH)), np.empty((0, PATCH, PATCH), bool))
     )
     usable = valid[CENTRE]
+    if not usable.any():
+        picture.survey(job, 8)  # Raises if the fault is the raster's.
     if not usable.all():
         job.note("Samples left out because they are on no-data: {count}.", count=np.count_nonzero(~usable))
         pixels, patches, valid = pixels.where(usable), patches[:, usable], valid[usable]

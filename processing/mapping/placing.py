@@ -66,7 +66,7 @@ def _on_input(points: ControlPoints, bounds: Array, pixels: Affine) -> Array:
     """Read places as coordinates or as columns and rows, whichever puts them on the input."""
     x, y = points.source.T
     as_pixels = np.stack(
-        pixels * (x, -y if (y <= 0).all() else y), 1
+        pixels @ (x, -y if (y <= 0).all() else y), 1
     )  # The georeferencer counts rows downwards from 0.
     reach = shapely.box(*bounds).buffer(0.25 * np.hypot(*(bounds[2:] - bounds[:2])))
     readings = [as_pixels, points.source] if points.in_pixels else [points.source, as_pixels]
@@ -83,13 +83,16 @@ def _on_input(points: ControlPoints, bounds: Array, pixels: Affine) -> Array:
     return readings[int(inside[1] > inside[0])]
 
 
-def fit_placing(job: Job, bounds: Array, pixels: Affine = AS_SHOWN) -> Placing:
-    """Fit the job's `points` or corners, for an input with these `bounds` whose pixels lie as `pixels` says."""
+def fit_placing(job: Job, bounds: Array, pixels: Affine = AS_SHOWN, fullest: str = "projective") -> Placing:
+    """Fit the job's `points` or corners, for an input with these `bounds` whose pixels lie as `pixels` says.
+
+    The `auto` fit is the `fullest` kind when there are four points or more.
+    """
     if sum(map(bool, (job.points, job.corners, job.corner_layer))) != 1:
         raise UserError("Give either a file of control points, or four corners with the width and height.")
     points = read_control_points(job.points) if job.points else _corners(job)
     count = len(points.source)
-    kind = job.fit if job.fit != "auto" else "projective" if count >= 4 else "affine" if count == 3 else "similarity"
+    kind = job.fit if job.fit != "auto" else fullest if count >= 4 else "affine" if count == 3 else "similarity"
     if count < POINTS_NEEDED[kind]:
         raise UserError(
             "The {kind} fit needs {needed} control points, and there are {count}.",

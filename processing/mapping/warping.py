@@ -153,7 +153,7 @@ def rectify_cad(job: Job) -> Placing:
     extents = bbox.extents(space, fast=True)
     if not extents.has_data:
         raise UserError("{path} has nothing drawn in it.", path=job.input)
-    placing = fit_placing(job, np.array([*extents.extmin.vec2, *extents.extmax.vec2]))
+    placing = fit_placing(job, np.array([*extents.extmin.vec2, *extents.extmax.vec2]), fullest="affine")
     if placing.kind == "projective":
         raise UserError(
             "Arcs and text have no projective form. Choose the affine fit, or rectify the polygons that {name} was "

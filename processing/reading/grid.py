@@ -60,7 +60,7 @@ def is_stand_in(crs: CRS | None, x: float, y: float) -> bool:
 
 def moved(geometries: Array, transform: Affine) -> Array:
     """Geometries under an affine transform. Equal vertices stay equal to the last bit."""
-    return np.asarray(shapely.transform(geometries, lambda xy: np.stack(transform * (xy[:, 0], xy[:, 1]), 1)))
+    return np.asarray(shapely.transform(geometries, lambda xy: np.stack(transform @ (xy[:, 0], xy[:, 1]), 1)))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Grid:
         if pixel_size or unplaced or stand_in:
             length = (pixel_size or 1) / pixel
             return cls(height, width, transform, crs, Scale(length, length, "m" if pixel_size else "px"))
-        return cls(height, width, transform, crs, scale_of(crs, *transform * (width / 2, height / 2)))
+        return cls(height, width, transform, crs, scale_of(crs, *transform @ (width / 2, height / 2)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -111,7 +111,7 @@ class Grid:
             self,
             height=window.height,
             width=window.width,
-            transform=self.transform * Affine.translation(window.col_off, window.row_off),
+            transform=self.transform @ Affine.translation(window.col_off, window.row_off),
         )
 
     def window_of(self, geometries: Array) -> Window | None:

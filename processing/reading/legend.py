@@ -80,12 +80,9 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
     )
     for other in others:
         index, same_code = by_name.get(meaning(other.name)), by_code.get(other.code)
-        if (
-            index is None
-            and same_code is not None
-            and coded
-            and str(other.code) in (other.name, legend[same_code].name)
-        ):
+        if index is None and code_in(other.name) is not None:
+            index = by_code.get(int(other.name))
+        elif index is None and coded and same_code is not None and legend[same_code].name == str(other.code):
             index = same_code
         if index is None:
             codes = {entry.code for entry in legend}

@@ -181,7 +181,7 @@ def _tiled(job: Job, source: DatasetReader) -> str:
 
 
 def _with_alpha(job: Job, raster: Raster) -> Raster:
-    """Take a band that is tagged alpha as the mask only if it is mostly clear or opaque. Infrared is often so tagged."""
+    """Take a band tagged alpha as the mask only if it is mostly clear or opaque. Infrared is often so tagged."""
     if ColorInterp.alpha not in raster.roles[1:]:
         return raster
     band = raster.roles.index(ColorInterp.alpha, 1)

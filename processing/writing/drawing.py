@@ -41,7 +41,7 @@ class Drawing:
     def to_true_size(self, factor: float = 1, local: bool = True) -> Affine:
         """From the map to true lengths times `factor`, if `local` counted from the lower left corner."""
         west, south = shapely.total_bounds(self.polygons)[:2] if local else (0, 0)
-        return Affine.scale(self.scale.x * factor, self.scale.y * factor) * Affine.translation(-west, -south)
+        return Affine.scale(self.scale.x * factor, self.scale.y * factor) @ Affine.translation(-west, -south)
 
     def placed(self, transform: Affine) -> Array:
         """The polygons under a transform."""

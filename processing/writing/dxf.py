@@ -91,11 +91,11 @@ def _add_underlay(job: Job, document: Document, path: Path, drawing: Drawing, to
     image, factor = picture.reduced(job, 8192)
     photo = path.with_name(f"{path.stem}_photo.jpg")
     Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB").save(photo, quality=90)
-    place = to_cad * grid.transform * Affine.scale(factor)
+    place = to_cad @ grid.transform @ Affine.scale(factor)
     document.layers.add("PHOTO")
     definition = document.add_image_def(photo.name, image.size)
     entity = document.modelspace().add_image(
-        definition, place * (0, image.height), (1, 1), dxfattribs={"layer": "PHOTO"}
+        definition, place @ (0, image.height), (1, 1), dxfattribs={"layer": "PHOTO"}
     )
     entity.dxf.u_pixel, entity.dxf.v_pixel = (place.a, place.d, 0), (-place.b, -place.e, 0)
 
@@ -126,7 +126,6 @@ def _document(job: Job, path: Path, drawing: Drawing) -> Document:
     document.layers.add("EDGES")
     for edge in drafted.edges:
         closed = bool((edge[0, :2] == edge[-1, :2]).all())
-        edge[-1, 2] = 0
         _polyline(space, edge[:-1] if closed else edge, "EDGES", closed)
     document.layers.add("LEGEND")
     west, _, _, north = bounds = shapely.total_bounds(polygons)

@@ -69,10 +69,10 @@ def write_pdf(job: Job, path: Path, drawing: Drawing) -> None:
     sheet.setSubject(job.provenance)
     sheet.setLineWidth(0.05 * mm)
     sheet.setLineJoin(1)
-    centred = Affine.translation((size[0] - width / scale) / 2, (size[1] + foot - height / scale) / 2) * Affine.scale(
+    centred = Affine.translation((size[0] - width / scale) / 2, (size[1] + foot - height / scale) / 2) @ Affine.scale(
         1 / scale
     )
-    for polygon, label in zip(drawing.placed(centred * to_points), drawing.labels, strict=True):
+    for polygon, label in zip(drawing.placed(centred @ to_points), drawing.labels, strict=True):
         outline = sheet.beginPath()
         for ring in shapely.get_rings(polygon):
             first, *rest = shapely.get_coordinates(ring)[:-1].tolist()

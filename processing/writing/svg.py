@@ -17,11 +17,7 @@ def _path(ring: Array) -> str:
     steps = [f"M{ring[0, 0]:.7g} {ring[0, 1]:.7g}"]
     for (x0, y0, bulge), (x, y, _) in zip(ring.tolist(), np.roll(ring, -1, 0).tolist(), strict=True):
         radius = ((x - x0) ** 2 + (y - y0) ** 2) ** 0.5 * (1 + bulge**2) / (4 * abs(bulge)) if bulge else 0
-        steps.append(
-            f"A{radius:.7g} {radius:.7g} 0 {abs(bulge) > 1:d} {bulge > 0:d} {x:.7g} {y:.7g}"
-            if bulge
-            else f"L{x:.7g} {y:.7g}"
-        )
+        steps.append(f"A{radius:.7g} {radius:.7g} 0 0 {bulge > 0:d} {x:.7g} {y:.7g}" if bulge else f"L{x:.7g} {y:.7g}")
     return "".join(steps) + "Z"
 
 
@@ -30,7 +26,7 @@ def write_svg(job: Job, path: Path, drawing: Drawing) -> None:
     factor, unit = (1000, "mm") if drawing.scale.unit == "m" else (1, "")
     upright = drawing.to_true_size(factor)
     width, height = shapely.total_bounds(drawing.placed(upright))[2:]
-    rings = draft(drawing.placed(Affine(1, 0, 0, 0, -1, height) * upright)).rings
+    rings = draft(drawing.placed(Affine(1, 0, 0, 0, -1, height) @ upright)).rings
     picture = Element(
         "svg",
         xmlns="http://www.w3.org/2000/svg",

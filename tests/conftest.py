@@ -1,0 +1,25 @@
+import pytest
+from danqing.algorithms.demo_beam import draw_beam
+from hypothesis import HealthCheck, settings
+from scenes import Scene
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def beam(tmp_path_factory):
+    """A beam that spans two cells, with its files and its class map."""
+    return Scene(tmp_path_factory.mktemp("beam"), draw_beam(1200, 400, seed=5))
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    return Scene(tmp_path_factory.mktemp("small"), draw_beam(420, 240, seed=6))
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,172 @@
+"""Run inside the QGIS desktop by `test_desktop.py`. Each step's findings, or its traceback, go to findings.json."""
+
+import json
+import os
+import threading
+import traceback
+from pathlib import Path
+
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from qgis import core
+from qgis.PyQt.QtCore import QTimer
+from qgis.utils import iface
+
+import processing
+
+SEGMENT = "danqing:segment_painting"
+project = core.QgsProject.instance()
+
+
+def here(name):
+    return str(Path(os.environ["FOLDER"], name))
+
+
+def loaded(layer):
+    return project.addMapLayer(layer)
+
+
+def segment(output, **values):
+    return processing.run(
+        SEGMENT, {"INPUT": here("photo.tif"), "SAMPLES": here("samples.gpkg"), "OUTPUT": here(output), **values}
+    )
+
+
+def menu():
+    return [
+        action.text()
+        for entry in iface.pluginMenu().actions()
+        if "Danqing" in entry.text()
+        for action in entry.menu().actions()
+    ]
+
+
+def dialog():
+    """Run from the dialog with its default, temporary outputs."""
+    project.clear()
+    photo, samples = (
+        loaded(core.QgsRasterLayer(here("photo.tif"), "photo")),
+        loaded(core.QgsVectorLayer(here("samples.gpkg"), "samples")),
+    )
+    window = processing.createAlgorithmDialog(SEGMENT, {"INPUT": photo, "SAMPLES": samples})
+    window.show()
+    window.runButton().click()
+    while not window.wasExecuted() or not window.runButton().isEnabled():
+        core.QgsApplication.processEvents()
+    window.close()
+    layers = {layer.name(): layer for layer in project.mapLayers().values()}
+    return {
+        "raster": [entry.label for entry in layers["Class map"].renderer().classes()],
+        "polygons": [entry.label() for entry in layers["Polygons"].renderer().categories()],
+        "files": sorted(
+            name for name, value in window.results().items() if isinstance(value, str) and Path(value).exists()
+        ),
+    }
+
+
+def layers_that_are_not_in_a_file():
+    samples = loaded(core.QgsVectorLayer(here("samples.gpkg"), "samples"))
+    counts = {"memory": segment("memory.tif", SAMPLES=samples.materialize(core.QgsFeatureRequest()))["CLASS_COUNT"]}
+    samples.selectByExpression("class < 3")
+    counts["selection"] = segment("x.tif", SAMPLES=core.QgsProcessingFeatureSourceDefinition(samples.id(), True))[
+        "CLASS_COUNT"
+    ]
+    samples.setSubsetString("class < 4")
+    counts["filter"] = segment("x.tif", SAMPLES=samples)["CLASS_COUNT"]
+    samples.setSubsetString("")
+    samples.startEditing()
+    samples.deleteFeatures([feature.id() for feature in samples.getFeatures("class > 4")])
+    counts["unsaved"] = segment("x.tif", SAMPLES=samples)["CLASS_COUNT"]
+    samples.rollBack()
+    return counts
+
+
+def layer_properties():
+    photo = core.QgsRasterLayer(here("bare.tif"), "bare")
+    photo.setCrs(core.QgsCoordinateReferenceSystem("EPSG:4543"))
+    photo.dataProvider().setUserNoDataValue(1, [core.QgsRasterRange(0, 0)])
+    segment("properties.tif", INPUT=photo)
+
+
+def modeller():
+    model = core.QgsProcessingModelAlgorithm("beam", "tests")
+    source = core.QgsProcessingModelChildParameterSource
+    first, second = (
+        core.QgsProcessingModelChildAlgorithm(SEGMENT),
+        core.QgsProcessingModelChildAlgorithm("danqing:vectorise"),
+    )
+    first.setChildId("first")
+    first.addParameterSources("INPUT", [source.fromStaticValue(here("photo.tif"))])
+    first.addParameterSources("SAMPLES", [source.fromStaticValue(here("samples.gpkg"))])
+    second.setChildId("second")
+    second.addParameterSources("INPUT", [source.fromChildOutput("first", "OUTPUT")])
+    output = core.QgsProcessingModelOutput("outlines")
+    output.setChildId("second")
+    output.setChildOutputName("OUTPUT")
+    second.setModelOutputs({"outlines": output})
+    for child in (first, second):
+        model.addChildAlgorithm(child)
+    model.updateDestinationParameters()
+    processing.run(model, {model.destinationParameterDefinitions()[0].name(): here("modelled.gpkg")})
+
+
+def batch():
+    window = BatchAlgorithmDialog(
+        core.QgsApplication.processingRegistry().createAlgorithmById(SEGMENT), iface.mainWindow()
+    )
+    panel = window.mainWidget()
+    while panel.batchRowCount() < 2:
+        panel.addRow(1)
+    for row in range(2):
+        values = {"INPUT": here("photo.tif"), "SAMPLES": here("samples.gpkg")}
+        for wrapper in filter(None, panel.wrappers[row]):
+            if wrapper.parameterDefinition().name() in values:
+                wrapper.setParameterValue(
+                    values[wrapper.parameterDefinition().name()], processing.tools.dataobjects.createContext()
+                )
+        panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column["OUTPUT"]).setValue(here(f"batch{row}.tif"))
+    window.runAlgorithm()
+    while not window.runButton().isEnabled():
+        core.QgsApplication.processEvents()
+    window.close()
+
+
+def warm_worker_and_cancel():
+    from danqing.qgis_plugin import workers
+
+    segment("x.tif")
+    (worker,) = workers._idle.values()
+    segment("x.tif")
+    found = {"warm": list(workers._idle.values()) == [worker]}
+    feedback = core.QgsProcessingFeedback()
+    threading.Timer(1, feedback.cancel).start()
+    try:
+        processing.run(
+            SEGMENT,
+            {"INPUT": here("photo.tif"), "METHOD": "pso_rf", "OUTPUT": here("cancelled.tif")},
+            feedback=feedback,
+        )
+    except core.QgsProcessingException as error:
+        found["message"] = str(error)
+    return {**found, "ended": worker.process.poll() is not None, "next": segment("x.tif")["CLASS_COUNT"]}
+
+
+def main():
+    findings = {}
+    for step in (
+        menu,
+        dialog,
+        layers_that_are_not_in_a_file,
+        layer_properties,
+        modeller,
+        batch,
+        warm_worker_and_cancel,
+    ):
+        try:
+            findings[step.__name__] = step()
+        except Exception:
+            findings[step.__name__] = traceback.format_exc()
+        Path(here("findings.json")).write_text(json.dumps(findings))
+    os._exit(0)
+
+
+QTimer.singleShot(0, main)

@@ -1,0 +1,81 @@
+import json
+import shutil
+from pathlib import Path
+
+import geopandas as gpd
+import pytest
+import rasterio
+from scenes import NAMES, band, write_raster
+
+
+@pytest.fixture(scope="module")
+def folder(qgis, small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desktop")
+    shutil.copy(small.photo, folder)
+    shutil.copy(small.samples, folder)
+    bare = small.rgb.copy()
+    bare[:, :, -3:] = 0
+    write_raster(folder / "bare.tif", bare, crs=None)
+    script = Path(__file__).with_name("in_desktop.py")
+    done = qgis.call(
+        "timeout",
+        "200",
+        "qgis",
+        "--nologo",
+        "--noversioncheck",
+        "--profiles-path",
+        qgis.folder,
+        "--code",
+        script,
+        FOLDER=str(folder),
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return folder
+
+
+@pytest.fixture
+def found(folder):
+    return json.loads((folder / "findings.json").read_text())
+
+
+def test_the_menu(found):
+    assert found["menu"] == ["Segment a painting…", "Set up Danqing…"]
+
+
+def test_the_dialog_loads_styled_results(found):
+    assert found["dialog"] == {
+        "raster": list(NAMES),
+        "polygons": [*NAMES, ""],
+        "files": ["DXF", "OUTPUT", "POLYGONS", "REPORT"],
+    }
+
+
+def test_layers_that_are_not_in_a_file(found, folder, small):
+    assert found["layers_that_are_not_in_a_file"] == {"memory": 9, "selection": 3, "filter": 4, "unsaved": 5}
+    assert (band(folder / "memory.tif") == small.classes).all()
+
+
+def test_layer_properties(found, folder):
+    assert found["layer_properties"] is None
+    with rasterio.open(folder / "properties.tif") as result:
+        assert (result.crs.to_epsg(), (result.read(1) == 255).sum()) == (4543, 720)
+
+
+def test_the_modeller(found, folder):
+    assert found["modeller"] is None
+    assert set(gpd.read_file(folder / "modelled.gpkg")["name"]) == set(NAMES)
+
+
+def test_the_batch_dialog(found, folder, small):
+    assert found["batch"] is None
+    assert all((band(folder / f"batch{row}.tif") == small.classes).all() for row in range(2))
+
+
+def test_the_worker_stays_warm_and_dies_on_cancel(found, folder):
+    assert found["warm_worker_and_cancel"] == {
+        "warm": True,
+        "message": "Stopped. Nothing was written.",
+        "ended": True,
+        "next": 9,
+    }
+    assert not [*folder.glob("cancelled*"), *folder.glob(".danqing*")]

@@ -1,0 +1,60 @@
+import ast
+import configparser
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import danqing
+import pytest
+from scenes import ROOT
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.fixture
+def checkout():
+    """A repository of the working tree, under another name."""
+    shutil.copytree(
+        ROOT, "some-checkout", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "demo")
+    )
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m test"):
+        run("git", *command.split(), cwd="some-checkout")
+    return Path("some-checkout").resolve()
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_it_installs_whole(checkout, route):
+    uv, source = (sys.executable, "-m", "uv", "--system-certs"), f"git+{checkout.as_uri()}"
+    if route == "wheel":
+        run(*uv, "build", "--wheel", checkout, "--out-dir", "wheels")
+        (source,) = Path("wheels").glob("*.whl")
+        assert not [name for name in zipfile.ZipFile(source).namelist() if "tests/" in name or "qgis_plugin/" in name]
+    run(*uv, "venv", "--python", sys.executable, "env")
+    run(*uv, "pip", "install", "--python", "env", source)
+    installed = Path(run("env/bin/python", "-c", "import danqing; print(danqing.__path__[0])").strip())
+    shipped = [
+        file.relative_to(checkout) for layer in ("algorithms", "processing") for file in (checkout / layer).rglob("*.*")
+    ]
+    assert installed.is_relative_to(Path("env").resolve())
+    assert [file for file in shipped if not (installed / file).exists()] == []
+    assert "beam.tif" in run("env/bin/danqing", "demo-beam", "--length=0.5", "--output=beam.tif")
+
+
+def test_the_declarations_load_with_the_standard_library_alone():
+    code = "import sys; before = set(sys.modules)\n"
+    code += "from danqing.processing.catalogue import all_tools; all_tools(); print(*set(sys.modules) - before)"
+    modules = run(sys.executable, "-c", code).split()
+    assert {name.split(".")[0] for name in modules} - sys.stdlib_module_names == {"danqing"}
+    own = [ROOT.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules if name.startswith("danqing.")]
+    for file in [*filter(Path.exists, own), *(ROOT / "qgis_plugin").glob("*.py")]:
+        ast.parse(file.read_text("utf-8"), feature_version=(3, 9))
+
+
+def test_the_plugin_has_the_packages_version():
+    metadata = configparser.ConfigParser()
+    metadata.read(ROOT / "metadata.txt", "utf-8")
+    assert metadata["general"]["version"] == danqing.__version__

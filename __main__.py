@@ -1,5 +1,5 @@
 """`python -m danqing` is the command."""
 
-from .processing.command import main
+from .processing.command import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,6 +1,7 @@
 """The `danqing` command."""
 
 import argparse
+import gc
 import json
 import re
 import signal
@@ -73,7 +74,6 @@ def _summary(tool: Tool, results: dict[str, Any]) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a tool. The status is 2 for the user's mistake, and 130 after an interruption."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         values = vars(_parser().parse_args(arguments))
         tool, as_json, terminal = values.pop("tool"), values.pop("json"), _Terminal()
@@ -87,3 +87,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     print(json.dumps(results, indent=2) if as_json else _summary(tool, results))
     return 0
+
+
+def program() -> int:
+    """`main` in a process of its own."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The libraries make a million lasting objects, and looking for garbage among them would take a second.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status

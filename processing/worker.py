@@ -4,11 +4,11 @@ In: {"tool", "values", "protected"}. Out: any number of {"progress", "doing"}, {
 {"results"} or {"error"}.
 """
 
+import gc
 import json
 import os
 import queue
 import shutil
-import sys
 import threading
 import traceback
 from pathlib import Path
@@ -57,6 +57,7 @@ def serve() -> None:
     descriptor = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_listen, args=(descriptor, requests, pipe), daemon=True).start()
+    gc.set_threshold(200_000)  # As in the command.
     from .job import run
 
     while request := json.loads(requests.get()):
@@ -67,4 +68,4 @@ def serve() -> None:
         except Exception:
             pipe.send(error=traceback.format_exc())
         pipe.folders.clear()
-        sys.stderr.flush()
+        gc.collect()  # Which also closes any file that is still open.

@@ -63,21 +63,22 @@ class ToolAlgorithm(Described):
         self, parameters: dict[str, Any], context: QgsProcessingContext, _: QgsProcessingFeedback
     ) -> bool:
         """Layers may be touched only here, on the main thread."""
-        self.python, handover = interpreter(), Handover(self, parameters, context)
-        for parameter in self.tool.parameters:
-            handover.take(parameter)
-        self.request = {"tool": self.tool.name, "values": handover.values, "protected": handover.protected}
+        self.python, self.handover = interpreter(), Handover(self, parameters)
+        self.handover.take([parameter for parameter in self.tool.parameters if parameter.kind not in OUTPUTS], context)
         return True
 
     def processAlgorithm(
         self, _: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        results = run_tool(self.python, self.request, feedback)
+        # QGIS loads only the outputs that are named in this context.
+        self.handover.take([parameter for parameter in self.tool.parameters if parameter.kind in OUTPUTS], context)
+        request = {"tool": self.tool.name, "values": self.handover.values, "protected": self.handover.protected}
+        results = run_tool(self.python, request, feedback)
         outputs = [
             parameter for parameter in self.tool.parameters if parameter.kind in OUTPUTS and parameter.name in results
         ]
         for parameter in outputs:
-            path = self.request["values"][parameter.name]
+            path = self.handover.values[parameter.name]
             if Path(path).suffix.lower() not in (*TIFF, *LAYERS):  # A drawing for CAD or print is no layer.
                 context.setLayersToLoadOnCompletion(
                     {key: details for key, details in context.layersToLoadOnCompletion().items() if key != path}

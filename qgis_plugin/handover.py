@@ -27,16 +27,19 @@ def _wkt(crs: core.QgsCoordinateReferenceSystem) -> str | None:
 class Handover:
     """The `values` of one run, and the files behind its layers, which are `protected` from being overwritten."""
 
-    def __init__(
-        self, algorithm: core.QgsProcessingAlgorithm, given: dict[str, Any], context: core.QgsProcessingContext
-    ) -> None:
-        self.algorithm, self.given, self.context = algorithm, given, context
+    def __init__(self, algorithm: core.QgsProcessingAlgorithm, given: dict[str, Any]) -> None:
+        self.algorithm, self.given = algorithm, given
         self.values: dict[str, Any] = {}
         self.protected: list[str] = []
         self.crs = core.QgsCoordinateReferenceSystem()
 
-    def take(self, parameter: Parameter) -> None:
-        """Hand over one parameter. The input must come first."""
+    def take(self, parameters: list[Parameter], context: core.QgsProcessingContext) -> None:
+        """Hand over some parameters. The input must come first."""
+        self.context = context
+        for parameter in parameters:
+            self._take(parameter)
+
+    def _take(self, parameter: Parameter) -> None:
         algorithm, arguments = self.algorithm, (self.given, parameter.name.upper(), self.context)
         if self.given.get(parameter.name.upper()) in (None, "", core.NULL):
             return

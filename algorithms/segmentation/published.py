@@ -19,8 +19,6 @@ from .reconstruction import remove_flecks
 from .slic import search_slic, slic
 
 SEARCHES = {"missa": missa, "ssa": ssa, "pso": pso, "woa": woa, "soa": soa, "ga_pso": ga_pso}
-SVM_BOX = np.array([0.1, 0.01]), np.array([100.0, 10.0])
-FOREST_BOX = np.array([5.0, 5.0]), np.array([50.0, 20.0])
 Fit = Callable[[Array, Array, Array], Svm | Forest]
 
 
@@ -44,6 +42,15 @@ def principal_axes(moments: Array) -> tuple[Array, Array]:
     """The mean, and the components that hold over 0.1% of the variance, scaled to give the first a variance of 1."""
     variances, axes = np.linalg.eigh(np.cov(moments.T))
     return moments.mean(0), axes[:, variances >= 0.001 * variances.sum()] / np.sqrt(variances[-1] + 1e-9)
+
+
+def tunable(kind: str, seed: int) -> tuple[Fit, Array]:
+    """How to fit an `svm` (C, gamma) or an `rf` (trees, features tried), and the lowest and highest settings."""
+    if kind == "svm":
+        return lambda x, y, settings: fit_svm(x, y, *settings), np.array([(0.1, 0.01), (100, 10)])
+    return lambda x, y, settings: fit_forest(x, y, round(settings[0]), round(settings[1]), seed), np.array(
+        [(5.0, 5), (50, 20)]
+    )
 
 
 def validation_error(fit: Fit, features: Array, labels: Array, seed: int) -> Callable[[Array], float]:
@@ -100,17 +107,7 @@ def fit_published(patches: Array, valid: Array, labels: Array, method: str, seed
     mean, axes = principal_axes(moments) if kind == "svm" else (np.zeros(30), np.eye(30))
     features = (moments[cells[PATCH // 2 :: PATCH, PATCH // 2]] - mean) @ axes
 
-    def fit(x: Array, y: Array, settings: Array) -> Svm | Forest:
-        return (
-            fit_svm(x, y, *settings)
-            if kind == "svm"
-            else fit_forest(x, y, round(settings[0]), round(settings[1]), seed)
-        )
-
-    search = Search(
-        validation_error(fit, features, labels, seed),
-        *(SVM_BOX if kind == "svm" else FOREST_BOX),
-        np.random.default_rng(seed),
-    )
+    fit, box = tunable(kind, seed)
+    search = Search(validation_error(fit, features, labels, seed), box[0], box[1], np.random.default_rng(seed))
     SEARCHES[optimiser](search)
     return PublishedModel(np.array([step, compactness]), mean, axes, fit(features, labels, search.best))

@@ -34,9 +34,9 @@ def outlines(labels, tile=1024, firmness=None, smoothing=1, **options):
     return draw_polygons(tiles, labels.shape, smoothing=smoothing, **options)
 
 
-def traced(shape, size=160):
+def traced(shape, size=160, smoothing=1):
     """The polygon that a shape's pixels give."""
-    polygons, classes = outlines(features.rasterize([(shape, 1)], (size, size), dtype="uint8"))
+    polygons, classes = outlines(features.rasterize([(shape, 1)], (size, size), dtype="uint8"), smoothing=smoothing)
     (polygon,) = polygons[classes == 1]
     return polygon
 
@@ -111,7 +111,8 @@ def test_a_free_curve_is_smooth_and_close():
     polygon = traced(shape)
     sides = np.diff(shapely.get_coordinates(polygon) @ (1, 1j))
     assert np.abs(np.angle(sides / np.roll(sides, 1), deg=True)).max() < 1.2 * np.degrees(TURN)
-    assert polygon.symmetric_difference(shape).area / shape.length < 0.125
+    simplified = traced(shape, smoothing=0).simplify(1)  # Douglas and Peucker's method, as in topojson.
+    assert polygon.symmetric_difference(shape).area < simplified.symmetric_difference(shape).area / 2
 
 
 @pytest.mark.parametrize("slope", [0, 0.3, 1])

@@ -68,8 +68,8 @@ def _bay(rng: np.random.Generator) -> Iterator[Stroke]:
     """One repeat of the pattern, 1200 by 400 pixels."""
     yield shapely.box(0, 0, 1200, 400), RED
     yield from _graded(shapely.box(4.3, 24.2, 70.6, 375.7), BLUE, GOLD)
-    for y in np.arange(60, 350, 20):
-        yield _disc(37.5, y, 4.5), WHITE
+    for pearl in range(60, 350, 20):
+        yield _disc(37.5, pearl, 4.5), WHITE
     yield from _graded(shapely.Polygon([(74, 24), (470, 24), (400, 200), (470, 376), (74, 376)]), BLUE)
     yield from _flower(rng, 242 + rng.uniform(-3, 3), 200, 150)
     heart = shapely.Polygon([(500, 24), (1120, 24), (1190, 200), (1120, 376), (500, 376), (430, 200)])

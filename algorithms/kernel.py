@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -18,3 +19,7 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """A few lines that kernels call for each pixel. Inlining spares the reference counting of array arguments."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+int64 = cast(Callable[[Any], int], np.int64)
+"""Widens a whole number inside a kernel, where `int` keeps its width."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernel import Array, inline, kernel
+from ..kernel import Array, inline, int64, kernel
 
 CELL = 6.0
 TOUCH = 1e-4
@@ -56,7 +56,7 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
     bounds, sides = _cells(vertices, last)
     for cell in range(len(bounds) - 2):
         for i in range(bounds[cell], bounds[cell + 1]):
-            a = np.int64(sides[i])
+            a = int64(sides[i])
             west, east = (
                 min(vertices[a, 0], vertices[a + 1, 0]) - TOUCH,
                 max(vertices[a, 0], vertices[a + 1, 0]) + TOUCH,
@@ -66,7 +66,7 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
                 max(vertices[a, 1], vertices[a + 1, 1]) + TOUCH,
             )
             for k in range(bounds[cell], i):
-                b = np.int64(sides[k])
+                b = int64(sides[k])
                 x0, y0, x1, y1 = vertices[b, 0], vertices[b, 1], vertices[b + 1, 0], vertices[b + 1, 1]
                 if (
                     (a == b)

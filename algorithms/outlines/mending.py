@@ -5,7 +5,7 @@ Repeated, this ends at the pixel edges themselves, which never cross. So mending
 
 import numpy as np
 
-from ..kernel import Array, kernel
+from ..kernel import Array, int64, kernel
 from .cracks import corner_after, edge_points
 from .curves import fit_curve
 from .knots import miss
@@ -40,7 +40,7 @@ def mend(spans: Array, cracks: Array, faults: Array, stray: Array, holds: Array)
     mended, made, done = np.empty(len(spans) + spans["count"][changed].sum(), SPAN), 0, 0
     for i in changed:
         mended[made : made + i - done] = spans[done:i]
-        span, made, done = spans[i], made + i - done, i + 1
+        span, made, done = spans[i], made + int64(i) - done, int64(i) + 1
         own = cracks[span.begin : span.begin + span.count]
         points, links = edge_points(own, span.x, span.y), np.zeros(span.count, np.int64)
         if holds[i] > span.hold:
@@ -50,7 +50,7 @@ def mend(spans: Array, cracks: Array, faults: Array, stray: Array, holds: Array)
             if not np.isnan(faults[i, 0]):
                 near = np.argmin(np.hypot(points[:, 0] - faults[i, 0], points[:, 1] - faults[i, 1]))
                 links[max(near - 2, 0) : near + 2] = 3
-        x, y, begin = np.int64(span.x), np.int64(span.y), 0
+        x, y, begin = int64(span.x), int64(span.y), 0
         for end in range(1, span.count + 1):
             if end == span.count or links[end] != links[begin]:
                 mended[made] = span

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import Array, inline, kernel
+from ..kernel import Array, inline, int64, kernel
 from .cracks import corner_after, edge_points
 from .curves import Curve, crossing, distance, fit_curve, misfit, waviness
 from .stitching import turn_loop
@@ -189,7 +189,7 @@ def fit_spans(runs: Array, loops: Array, cracks: Array, first: int, last: int, t
     for i in range(first, last):
         run = runs[i]
         cuts, curves = _run_spans(run, loops[i], cracks, tolerance)
-        x, y = np.int64(run.x), np.int64(run.y)
+        x, y = int64(run.x), int64(run.y)
         for k, curve in enumerate(curves):
             span = spans[made + k]
             span.run, span.x, span.y, span.begin, span.count = i, x, y, run.begin + cuts[k], cuts[k + 1] - cuts[k]

@@ -153,10 +153,11 @@ def join_pairs(count: int, pairs: Array) -> Array:
 
 def join_tiles(tiles: Iterable[Traced]) -> Boundaries:
     """One set of boundaries from tiles in reading order. Regions are numbered by their first pixels."""
-    runs, cracks, classes, firsts, pairs = [], [], [], [], [np.empty((0, 2), np.int64)]
+    runs: list[Array] = []
+    cracks, classes, firsts, pairs = runs.copy(), runs.copy(), runs.copy(), [np.empty((0, 2), np.int64)]
     bottoms: dict[int, Array] = {}
     regions = filled = 0
-    right = np.empty(0)
+    right: Array = np.empty(0)
     for (row, column), (own_runs, own_cracks, own_classes), first, rims in tiles:
         top, bottom, left, next_right = (rim + np.int64(regions) for rim in rims)
         if row:

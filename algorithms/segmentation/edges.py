@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernel import Array, inline, kernel
+from ..kernel import Array, inline, int64, kernel
 from .blends import PURE, dot
 
 REACH = 4
@@ -38,14 +38,14 @@ def _rival(labels: Array, y: int, x: int) -> int:
 
 @inline
 def _local_colour(packed: Array, pure: Array, y: int, x: int, paint: int) -> tuple[float, float, float, int]:
-    total = np.int64(0)
+    total = int64(0)
     for row in range(y - 3, y + 4):
         colours, paints = packed[row, x - 3 : x + 5], pure[row, x - 3 : x + 5]
         for i in range(7):
             total += colours[i] * (paints[i] == paint)
     count = total >> 48
     share = 1 / max(count, 1)
-    return (total & 65535) * share, (total >> 16 & 65535) * share, (total >> 32 & 65535) * share, count  # type: ignore[return-value]
+    return (total & 65535) * share, (total >> 16 & 65535) * share, (total >> 32 & 65535) * share, count
 
 
 @kernel
@@ -56,9 +56,7 @@ def _unmix(rgb: Array, labels: Array, blends: Array, edge: Array, noise: float) 
     packed, pure = np.empty(labels.shape, np.int64), np.empty_like(labels)
     for y in range(labels.shape[0]):
         for x in range(width):
-            packed[y, x] = (
-                np.int64(rgb[0, y, x]) | np.int64(rgb[1, y, x]) << 16 | np.int64(rgb[2, y, x]) << 32 | 1 << 48
-            )
+            packed[y, x] = int64(rgb[0, y, x]) | int64(rgb[1, y, x]) << 16 | int64(rgb[2, y, x]) << 32 | 1 << 48
             pure[y, x] = labels[y, x] if blends[y, x] == PURE else -1
     rivals = np.full(labels.shape, -1, np.int16)
     shares, trust = np.zeros(labels.shape, np.float32), np.ones(labels.shape, np.float32)
@@ -86,8 +84,8 @@ def _tangent(labels: Array, y: int, x: int, own: int, rival: int) -> tuple[float
     for row in range(y - 3, y + 3):
         above, below = labels[row, x - 3 : x + 4], labels[row + 1, x - 3 : x + 4]
         for i in range(6):
-            falling = np.int32(below[i + 1] == own) - np.int32(above[i] == own)
-            rising = np.int32(above[i + 1] == own) - np.int32(below[i] == own)
+            falling = int64(below[i + 1] == own) - int64(above[i] == own)
+            rising = int64(above[i + 1] == own) - int64(below[i] == own)
             gx, gy = falling + rising, falling - rising
             xx, yy, xy = xx + gx * gx, yy + gy * gy, xy + gx * gy
     spread = np.sqrt((xx - yy) ** 2 + 4 * xy * xy) + 1e-6

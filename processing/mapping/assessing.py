@@ -43,7 +43,7 @@ def assess(job: Job, classes: ClassRaster, marks: Marks) -> Accuracy:
     for window, (rows, columns, labels, _) in marks.pixels(job, classes.raster.area):
         found = classes.read(window)[rows - window.row_off, columns - window.col_off]
         matrix += confusion(np.array(indices)[labels[found >= 0]], found[found >= 0], len(legend))
-        unmapped += np.count_nonzero(found < 0)
+        unmapped += int(np.count_nonzero(found < 0))
     if not matrix.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
     if unmapped:

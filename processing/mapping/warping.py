@@ -1,6 +1,7 @@
 """Putting a raster, a layer or a CAD drawing on the wall."""
 
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..reading.labels import field_named
 from ..reading.layers import read_layer
 from ..reading.legend import TAG, parsed_legend
 from ..reading.raster import Raster, open_raster
-from ..writing.geotiff import code_table, new_class_raster, new_copy
+from ..writing.geotiff import new_class_raster, new_copy
 from ..writing.layers import write_layer
 from .placing import Placing, fit_placing
 
@@ -90,6 +91,15 @@ def _warped(raster: Raster, back: Array, window: Window, nearest: bool) -> tuple
     return (bands if raster.dtype.kind == "f" else bands.round()).astype(raster.dtype), weight >= 0.5
 
 
+@contextmanager
+def _new_classes(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, Array, Array], None]]:
+    """As `new_copy`, for one of our class maps."""
+    with new_class_raster(job, "output", grid, parsed_legend(like.tags[TAG])) as target:
+        yield lambda window, codes, valid: target.write(
+            np.where(valid, codes, target.nodata).astype(target.dtypes[0]), window=window
+        )
+
+
 def rectify_raster(job: Job) -> Placing:
     """Resample the input. Classes are never blended."""
     raster = open_raster(job)
@@ -101,15 +111,7 @@ def rectify_raster(job: Job) -> Placing:
     coarser = (raster.area.width * raster.area.height / (grid.width * grid.height)) ** 0.5 if job.resolution else 1
     windows = list(cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1))), 16)))
     job.stage("Resampling", 1)
-    with ExitStack() as stack:
-        if TAG in raster.tags:
-            legend = parsed_legend(raster.tags[TAG])
-            target = stack.enter_context(new_class_raster(job, "output", grid, legend))
-
-            def write(window: Window, values: Array, valid: Array) -> None:
-                target.write(np.where(valid, values, code_table(legend)[-1]).astype(target.dtypes[0]), window=window)
-        else:
-            write = stack.enter_context(new_copy(job, raster, grid))
+    with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
         for window, part in zip(
             windows, job.each_cell(lambda window: _warped(raster, back, window, nearest), windows, CELL), strict=True
         ):
@@ -149,7 +151,7 @@ def rectify_cad(job: Job) -> Placing:
         raise UserError("{path} cannot be read as DXF: {cause}", path=job.input, cause=error) from None
     space = document.modelspace()
     for entity in space.query('*[layer=="LEGEND"]') if document.ezdxf_metadata().get("DANQING") else ():
-        space.delete_entity(entity)
+        entity.destroy()
     extents = bbox.extents(space, fast=True)
     if not extents.has_data:
         raise UserError("{path} has nothing drawn in it.", path=job.input)

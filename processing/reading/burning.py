@@ -24,11 +24,10 @@ class Stencil:
         near = np.sort(self.tree.query(shapely.box(left, top, right, bottom)))[:: -1 if reverse else 1]
         if len(near):
             parts, marks = self.parts[near], (near if values is None else values[near]).tolist()
-            spots = np.where(shapely.get_dimensions(parts) == 2, shapely.point_on_surface(parts), None)
             thin = shapely.area(parts) < shapely.length(parts) / 2
             shapes = []
-            for part, spot, mark in zip(parts, np.where(thin, spots, None), marks, strict=True):
-                shapes += [(part, mark)] if spot is None else [(part, mark), (spot, mark)]
+            for part, is_thin, mark in zip(parts, thin & (shapely.get_dimensions(parts) == 2), marks, strict=True):
+                shapes += [(part, mark), (part.point_on_surface(), mark)] if is_thin else [(part, mark)]
             features.rasterize(shapes, out=burnt, transform=Affine.translation(left, top))
         return burnt
 

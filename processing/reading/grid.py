@@ -74,8 +74,9 @@ class Grid:
     scale: Scale
 
     @classmethod
-    def of(cls, height: int, width: int, transform: Affine, crs: CRS | None, pixel_size: float | None = None) -> "Grid":
+    def of(cls, shape: tuple[int, ...], transform: Affine, crs: CRS | None, pixel_size: float | None = None) -> "Grid":
         """The grid that a file means. `pixel_size`, in metres, overrules what it says of its scale."""
+        height, width = shape
         unplaced = transform in (Affine.identity(), AS_SHOWN)
         transform = AS_SHOWN if transform.is_identity else transform
         pixel = abs(transform.determinant) ** 0.5

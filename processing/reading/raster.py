@@ -237,7 +237,7 @@ def open_raster(job: Job, parameter: str = "input", whole: bool = False) -> Rast
             pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, lock=False, cache=False, parse_coordinates=False))
             job.stack.callback(pixels.close)
             crs = parsed_crs(settings["crs"]) if settings.get("crs") else source.crs
-            grid = Grid.of(*source.shape, source.transform, crs, settings.get("pixel_size"))
+            grid = Grid.of(source.shape, source.transform, crs, settings.get("pixel_size"))
             raster = Raster(
                 name,
                 file,

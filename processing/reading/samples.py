@@ -47,7 +47,7 @@ class Marks:
         for window in cells(area):
             rows, columns, last, first = stencil.covered(window)
             agreed = self.labels[order[first]] == self.labels[order[last]]
-            disputed += np.count_nonzero(~agreed)
+            disputed += int(np.count_nonzero(~agreed))
             if agreed.any():
                 yield window, Pixels(rows, columns, self.labels[order[last]], order[last]).where(agreed)
         if disputed:

@@ -32,7 +32,7 @@ def demo_beam(job: Job) -> dict[str, Any]:
 
     job.stage("Painting", 1)
     beam = draw_beam(round(1000 * job.length), seed=job.seed)
-    grid = Grid.of(*beam.truth.shape, Affine(0.001, 0, 0, 0, -0.001, 0.4), CRS.from_wkt(WALL))
+    grid = Grid.of(beam.truth.shape, Affine(0.001, 0, 0, 0, -0.001, 0.4), CRS.from_wkt(WALL))
     with new_raster(job, job.output, grid, 3, "uint8", photometric="rgb", predictor=2) as target:
         target.write(beam.rgb)
     if job.samples:

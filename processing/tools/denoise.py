@@ -56,7 +56,7 @@ def denoise(job: Job) -> dict[str, Any]:
     with new_copy(job, like, raster.area_grid) as write:
         for window, (values, valid) in raster.map(job, clean):
             write(window, values, valid)
-            found |= valid.any()
+            found |= bool(valid.any())
     if not found:
         raise empty(raster)
     return {}

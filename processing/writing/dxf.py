@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import ezdxf
+import ezdxf.addons.odafc as odafc
 import numpy as np
 import shapely
 from ezdxf import colors, const, zoom
-from ezdxf.addons import odafc
 from ezdxf.document import Drawing as Document
 from ezdxf.enums import TextEntityAlignment
 from ezdxf.layouts import Modelspace

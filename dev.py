@@ -108,8 +108,8 @@ def lint() -> None:
     python("-m", "ruff", "check")
     python("-m", "ruff", "format", "--check")
     python("-m", "mypy", f"--config-file={ROOT / 'pyproject.toml'}", "-p", "danqing", cwd=named, MYPYPATH=str(named))
-    contracts = f"import importlinter.cli as c; raise SystemExit(c.lint_imports({str(ROOT / 'pyproject.toml')!r}))"
-    python("-c", contracts, cwd=named)
+    options = f"{str(ROOT / 'pyproject.toml')!r}, no_cache=True, no_logo=True, is_debug_mode=True"
+    python("-c", f"import importlinter.cli as c; raise SystemExit(c.lint_imports({options}))", cwd=named)
     python("-m", "bandit", "--quiet", "--recursive", *(name for name in SHIPPED if (ROOT / name).is_dir()))
 
 

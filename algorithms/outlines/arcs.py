@@ -4,7 +4,7 @@ import numpy as np
 
 from ..kernel import Array, inline, kernel
 
-SAG = 0.2
+SAG = 0.22
 """The most, in pixels, by which a side may sag from its arc."""
 TURN = np.radians(28)
 """The sharpest turn between the sides of an arc."""

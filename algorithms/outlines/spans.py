@@ -158,6 +158,20 @@ def _sharpen(cuts: list[int], curves: list[Curve], points: Array) -> None:
 
 
 @kernel
+def _bridge(cuts: list[int], curves: list[Curve], points: Array, cracks: Array, tolerance: Tolerance) -> None:
+    """Lay an arc across each smooth joint of a free curve, since a fit is at its worst near its ends."""
+    sizes = [cuts[k + 1] - cuts[k] for k in range(len(curves))]
+    for k in range(len(curves) - 1, 0, -1):
+        shorter, cut = min(sizes[k - 1], sizes[k]), cuts[k]
+        reach = min(3 * shorter // 5, 20)
+        seen = slice(cut - reach, cut + reach)
+        if shorter >= 8 and (curves[k - 1][2] or curves[k][2]) and _fits(points[seen], cracks[seen], True, tolerance):
+            cuts[k] = cut + reach // 2
+            cuts.insert(k, cut - reach // 2)
+            curves.insert(k, fit_curve(points[seen], cracks[seen], True))
+
+
+@kernel
 def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) -> tuple[list[int], list[Curve]]:
     own, exact = cracks[run["begin"] : run["begin"] + run["count"]], tolerance.each_span == 0
     corners = _square_corners(own, exact)
@@ -175,6 +189,7 @@ def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) ->
     ]
     if not exact:
         _sharpen(cuts, curves, points)
+        _bridge(cuts, curves, points, own, tolerance)
     for k in range(len(curves) - 1, -1, -1):  # Three points fix an arc poorly when it is nearly a circle.
         if (cuts[k + 1] - cuts[k]) * abs(curves[k][2]) > 2.4 or (run["head"] == run["tail"] and len(curves) == 1):
             cuts.insert(k + 1, (cuts[k] + cuts[k + 1]) // 2)

@@ -3,6 +3,7 @@
 python dev.py demo              map a demo beam into demo/
 python dev.py zip               build the QGIS plugin as dist/danqing.zip
 python dev.py test [PYTEST...]  run the linters and the tests, in real QGIS too
+python dev.py docs              write docs/reference.md from the declarations
 python dev.py run ARGS...       run Python with the project and the benchmarks' peers installed
 """
 
@@ -132,6 +133,9 @@ if __name__ == "__main__":
             demo()
         case ["zip"]:
             print(build_zip())
+        case ["docs"]:
+            prepare()
+            python("-m", "danqing.processing.reference", ROOT / "docs" / "reference.md")
         case ["test", *rest]:
             test(rest)
         case ["run", *rest]:

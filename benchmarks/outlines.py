@@ -75,7 +75,7 @@ def compare(name: str, folder: Path) -> None:
     """mapshaper gets the distance that suits it best on this scene."""
     source = folder / "truth.tif"
     smoothed = {
-        distance: scored(folder, *PEERS, "mapshaper", distance, source, OUT) for distance in (2, 3, 4, 6, 8, 12)
+        distance: scored(folder, *PEERS, "mapshaper", distance, source, OUT) for distance in (1, 1.5, 2, 3, 4, 6)
     }
     best = min(smoothed, key=lambda distance: smoothed[distance]["mean_px"])
     found = {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import danqing
 import pytest
+from danqing.processing.reference import reference
 from scenes import ROOT
 
 
@@ -58,3 +59,7 @@ def test_the_plugin_has_the_packages_version():
     metadata = configparser.ConfigParser()
     metadata.read(ROOT / "metadata.txt", "utf-8")
     assert metadata["general"]["version"] == danqing.__version__
+
+
+def test_the_reference_page_is_current():
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == reference(), "run 'python dev.py docs'"

@@ -4,6 +4,8 @@ A curve is (x, y, a, b, c, d): the places where a(u² + v²) + bu + cv + d = 0, 
 and b² + c² - 4ad = 1. A line has a = 0. The left-hand side is positive.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kernel import Array, inline, kernel
@@ -98,3 +100,24 @@ def crossing(first: Curve, second: Curve, x: float, y: float) -> tuple[float, fl
             return x, y, 0.0
         x, y = x - (d0 * y1 - d1 * y0) / sine, y - (d1 * x0 - d0 * x1) / sine
     return x, y, abs(sine)
+
+
+class Tolerance(NamedTuple):
+    """The `blur` of `misfit`, the excess allowed for each span and each of its cracks, and an arc's `waviness`."""
+
+    blur: float
+    each_span: float
+    each_crack: float
+    wave: float
+
+
+@kernel
+def fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> bool:
+    """Whether one line or, if `bent`, one arc can stand for all these points."""
+    curve = fit_curve(points, cracks, bent)
+    if abs(curve[2]) > 0.15 and len(points) * abs(curve[2]) > 2 and np.abs(points[0] - points[-1]).sum() > 1.6:
+        return False  # A small circle fits any bump, and would draw it as a knob.
+    if bent and len(points) > 12 and waviness(curve, points) > tolerance.wave * (1 + len(points) / 100):
+        return False
+    excess = misfit(curve, points, cracks, tolerance.blur)[1]
+    return excess <= tolerance.each_span + tolerance.each_crack * len(points)

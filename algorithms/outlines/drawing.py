@@ -13,11 +13,12 @@ from .arcs import flatten
 from .balance import Balance
 from .cracks import CENTRED, Boundaries
 from .crossings import find_crossings
+from .curves import Tolerance
 from .fillets import round_kinks
 from .knots import Knots, anchor_spans, place_knots
 from .mending import mend, stray_ends
 from .rings import assemble
-from .spans import EXACT, Tolerance, fit_spans, roughness
+from .spans import EXACT, fit_spans, roughness
 from .specks import absorb_specks
 from .stitching import stitch
 from .tracing import MARGIN, Traced, join_tiles, trace_tile

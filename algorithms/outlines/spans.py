@@ -1,12 +1,11 @@
 """Cutting each boundary into the fewest lines and arcs that its pixels allow."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..kernel import Array, inline, int64, kernel
 from .cracks import corner_after, edge_points
-from .curves import Curve, crossing, distance, fit_curve, misfit, waviness
+from .curves import Curve, Tolerance, distance, fit_curve, fits, misfit
+from .joints import bridge, drop_nubs, sharpen
 from .stitching import turn_loop
 
 SPAN = np.dtype(
@@ -26,15 +25,6 @@ FREE, STUB, ROUNDED, EXACT = range(4)
 """Ends go where the curves meet; the same, for a link that gives way; on the cut pixel corner; on the corner."""
 
 
-class Tolerance(NamedTuple):
-    """The `blur` of `misfit`, the excess allowed for each span and each of its cracks, and an arc's `waviness`."""
-
-    blur: float
-    each_span: float
-    each_crack: float
-    wave: float
-
-
 @inline
 def curve_of(span: np.void) -> Curve:
     """A span's curve."""
@@ -43,25 +33,14 @@ def curve_of(span: np.void) -> Curve:
 
 
 @kernel
-def _fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> bool:
-    curve = fit_curve(points, cracks, bent)
-    if abs(curve[2]) > 0.15 and len(points) * abs(curve[2]) > 2 and np.abs(points[0] - points[-1]).sum() > 1.6:
-        return False  # A small circle fits any bump, and would draw it as a knob.
-    if bent and len(points) > 12 and waviness(curve, points) > tolerance.wave * (1 + len(points) / 100):
-        return False
-    excess = misfit(curve, points, cracks, tolerance.blur)[1]
-    return excess <= tolerance.each_span + tolerance.each_crack * len(points)
-
-
-@kernel
 def _reach(points: Array, cracks: Array, known: int, bent: bool, tolerance: Tolerance) -> int:
     """How many points one curve can take, given that it takes `known`."""
-    if len(points) <= 24 and _fits(points, cracks, bent, tolerance):  # A dot is a circle, though most of it is a knob.
+    if len(points) <= 24 and fits(points, cracks, bent, tolerance):  # A dot is a circle, though most of it is a knob.
         return len(points)
     low, high = known, len(points) + 1
     while high - low > 1 + low // 50:
         trial = min(2 * low + 2, len(points)) if high > len(points) else (low + high) // 2
-        low, high = (trial, high) if _fits(points[:trial], cracks[:trial], bent, tolerance) else (low, trial)
+        low, high = (trial, high) if fits(points[:trial], cracks[:trial], bent, tolerance) else (low, trial)
         high = low if low == len(points) else high
     return low
 
@@ -113,7 +92,7 @@ def _cuts(points: Array, cracks: Array, tolerance: Tolerance, most: int) -> list
     i = 1
     while i < len(cuts) - 1:
         begin, end = cuts[i - 1], cuts[i + 1]
-        if _fits(points[begin:end], cracks[begin:end], False, tolerance):
+        if fits(points[begin:end], cracks[begin:end], False, tolerance):
             cuts.pop(i)
         else:
             cuts[i] = _settle(points, cracks, begin, cuts[i], end, tolerance)
@@ -139,39 +118,6 @@ def _square_corners(cracks: Array, exact: bool) -> list[int]:
 
 
 @kernel
-def _sharpen(cuts: list[int], curves: list[Curve], points: Array) -> None:
-    """Drop the short span that a lens leaves across a true corner."""
-    i = 1
-    while i < len(curves) - 1:
-        size, middle = cuts[i + 1] - cuts[i], (cuts[i] + cuts[i + 1]) // 2
-        if size <= 6 and min(cuts[i] - cuts[i - 1], cuts[i + 2] - cuts[i + 1]) >= 2 * size + 8:
-            x, y, sine = crossing(curves[i - 1], curves[i + 1], points[middle, 0], points[middle, 1])
-            if (
-                sine
-                and abs(distance(curves[i], x, y)[0]) < 1.2
-                and np.hypot(x - points[middle, 0], y - points[middle, 1]) < 2
-            ):
-                cuts[i] = middle
-                cuts.pop(i + 1)
-                curves.pop(i)
-        i += 1
-
-
-@kernel
-def _bridge(cuts: list[int], curves: list[Curve], points: Array, cracks: Array, tolerance: Tolerance) -> None:
-    """Lay an arc across each smooth joint of a free curve, since a fit is at its worst near its ends."""
-    sizes = [cuts[k + 1] - cuts[k] for k in range(len(curves))]
-    for k in range(len(curves) - 1, 0, -1):
-        shorter, cut = min(sizes[k - 1], sizes[k]), cuts[k]
-        reach = min(3 * shorter // 5, 20)
-        seen = slice(cut - reach, cut + reach)
-        if shorter >= 8 and (curves[k - 1][2] or curves[k][2]) and _fits(points[seen], cracks[seen], True, tolerance):
-            cuts[k] = cut + reach // 2
-            cuts.insert(k, cut - reach // 2)
-            curves.insert(k, fit_curve(points[seen], cracks[seen], True))
-
-
-@kernel
 def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) -> tuple[list[int], list[Curve]]:
     own, exact = cracks[run["begin"] : run["begin"] + run["count"]], tolerance.each_span == 0
     corners = _square_corners(own, exact)
@@ -188,8 +134,17 @@ def _run_spans(run: np.void, loop: bool, cracks: Array, tolerance: Tolerance) ->
         best_curve(points[cuts[k] : cuts[k + 1]], own[cuts[k] : cuts[k + 1]], tolerance) for k in range(len(cuts) - 1)
     ]
     if not exact:
-        _sharpen(cuts, curves, points)
-        _bridge(cuts, curves, points, own, tolerance)
+        drop_nubs(cuts, curves, points, own, tolerance)
+        sharpen(cuts, curves, points)
+        bridge(cuts, curves, points, own, tolerance, int64(1))
+    if loop and not exact and len(curves) > 1:  # Its closing joint needs the same care, so it is moved inside.
+        turn_loop(run, cracks, cuts[1])
+        cuts = [cut - cuts[1] for cut in cuts[1:]] + [len(own)]
+        curves.append(curves.pop(0))
+        points = edge_points(own, run["x"], run["y"])
+        drop_nubs(cuts, curves, points, own, tolerance)
+        sharpen(cuts, curves, points)
+        bridge(cuts, curves, points, own, tolerance, len(curves) - 1)
     for k in range(len(curves) - 1, -1, -1):  # Three points fix an arc poorly when it is nearly a circle.
         if (cuts[k + 1] - cuts[k]) * abs(curves[k][2]) > 2.4 or (run["head"] == run["tail"] and len(curves) == 1):
             cuts.insert(k + 1, (cuts[k] + cuts[k + 1]) // 2)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import shapely
-from danqing.algorithms.outlines.arcs import TURN, cap_area, flatten
+from danqing.algorithms.outlines.arcs import cap_area, flatten
 from danqing.algorithms.outlines.drafting import draft, with_shared_vertices
 from danqing.algorithms.outlines.drawing import draw_polygons, trace_array
 from hypothesis import given, settings
@@ -105,14 +105,16 @@ def test_a_disc_is_two_or_three_arcs(radius):
     assert polygon.hausdorff_distance(shape) < 0.4
 
 
-def test_a_free_curve_is_smooth_and_close():
-    turn = np.linspace(0, 2 * np.pi, 2000)
-    shape = shapely.Polygon(80 + (50 + 12 * np.sin(3 * turn))[:, None] * np.c_[np.cos(turn), np.sin(turn)])
-    polygon = traced(shape)
-    sides = np.diff(shapely.get_coordinates(polygon) @ (1, 1j))
-    assert np.abs(np.angle(sides / np.roll(sides, 1), deg=True)).max() < 1.2 * np.degrees(TURN)
-    simplified = traced(shape, smoothing=0).simplify(1)  # Douglas and Peucker's method, as in topojson.
-    assert polygon.symmetric_difference(shape).area < simplified.symmetric_difference(shape).area / 2
+def test_a_free_curve_is_smooth_and_twice_as_close_as_a_simplified_one():
+    turn, errors = np.linspace(0, 2 * np.pi, 2000), []
+    for centre in 80 + np.random.default_rng(0).random((8, 2)):
+        shape = shapely.Polygon(centre + (50 + 12 * np.sin(3 * turn))[:, None] * np.c_[np.cos(turn), np.sin(turn)])
+        polygon, simplified = traced(shape), traced(shape, smoothing=0).simplify(1)  # The method of topojson.
+        sides = np.diff(shapely.get_coordinates(polygon) @ (1, 1j))
+        assert np.abs(np.angle(sides / np.roll(sides, 1))).max() < np.radians(45)
+        errors.append(shapely.area(shapely.symmetric_difference([polygon, simplified], shape)))
+    ours, theirs = np.mean(errors, 0)
+    assert ours < theirs / 2
 
 
 @pytest.mark.parametrize("slope", [0, 0.3, 1])

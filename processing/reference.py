@@ -1,0 +1,50 @@
+"""The reference page, from the declarations. Run as a module, it writes the page to the path given."""
+
+import sys
+from pathlib import Path
+
+from .catalogue import all_tools
+from .declaration import Parameter
+from .parameters import DRAWING_OPTIONS, RASTER_OPTIONS
+
+_INTRODUCTION = """# Reference
+
+`python dev.py docs` writes this page from the tools' declarations. A parameter `class_field` is `CLASS_FIELD` in
+QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold."""
+_SHARED = {"Raster options": RASTER_OPTIONS, "CAD options": DRAWING_OPTIONS}
+
+
+def _table(parameters: list[Parameter]) -> str:
+    rows = ["| Parameter | Takes | Default | Meaning |", "|---|---|---|---|"]
+    for parameter in parameters:
+        name = f"**`{parameter.name}`**" if parameter.required else f"`{parameter.name}`"
+        default = "" if parameter.default is None else parameter.default
+        rows.append(f"| {name} | {parameter.form} | {default} | {parameter.label}. {parameter.help}".rstrip() + " |")
+    return "\n".join(rows)
+
+
+def reference() -> str:
+    """The page, in Markdown."""
+    parts = [_INTRODUCTION]
+    for tool in sorted(all_tools().values(), key=lambda tool: tool.group):
+        names = {parameter.name for parameter in tool.parameters}
+        shared = {
+            title: {p.name for p in group} for title, group in _SHARED.items() if {p.name for p in group} <= names
+        }
+        own = [
+            parameter for parameter in tool.parameters if not any(parameter.name in group for group in shared.values())
+        ]
+        parts += [f"## `{tool.name}`", f"{tool.group} > {tool.label}. {tool.help}", _table(own)]
+        if shared:
+            parts.append(
+                "Also: " + ", ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in shared) + "."
+            )
+        if tool.figures:
+            parts.append("Results: " + ", ".join(f"`{name}`" for name in tool.figures) + ".")
+    for title, group in _SHARED.items():
+        parts += [f"## {title}", _table(list(group))]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(reference(), "utf-8")

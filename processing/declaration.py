@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -23,6 +23,7 @@ class Kind(Enum):
     LAYER = "vector layer"
     RASTER_OR_LAYER = "raster or vector layer"
     FILE = "file"
+    FOLDER = "folder or pattern"
     FIELD = "field"
     CHOICE = "choice"
     INTEGER = "whole number"
@@ -36,7 +37,7 @@ class Kind(Enum):
     FILE_OUT = "new file"
 
 
-INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.FILE)
+INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT)
 
 
@@ -116,12 +117,12 @@ class Parameter:
             if self.kind is Kind.INTEGER and number % 1:
                 raise ValueError
             return int(number) if self.kind is Kind.INTEGER else number
-        return str(value)
+        return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
 
 
 @dataclass(frozen=True)
 class Tool:
-    """`figures` are the names and labels of the numbers that `steps` returns beside any other results."""
+    """`figures` are the names and labels of the numbers or texts that `steps` returns beside any other results."""
 
     name: str
     label: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .declaration import Kind, Parameter
 
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
+SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
 
 TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
 CAD = (".dxf", ".dwg")
@@ -188,3 +189,74 @@ CLASS_MAP = (
     Parameter("areas", Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)),
     REPORT,
 )
+
+CUBE = Parameter(
+    "input",
+    Kind.RASTER,
+    "Spectral image",
+    "GeoTIFF, ENVI or NetCDF. Outside QGIS, a folder of band images too.",
+    required=True,
+)
+WAVELENGTHS = Parameter(
+    "wavelengths",
+    Kind.TEXT,
+    "Wavelengths, in nanometres",
+    "Replaces the file's: 400,420,440, or an even range such as 400-940.",
+    advanced=True,
+)
+CUBE_OPTIONS = (
+    WAVELENGTHS,
+    Parameter(
+        "reflectance_scale",
+        Kind.NUMBER,
+        "Value of a perfect white",
+        "For reflectance that is stored as percent (100) or times 10000, where the file does not say so.",
+        least=1e-3,
+        advanced=True,
+    ),
+    *RASTER_OPTIONS,
+)
+SATURATION = Parameter(
+    "saturation",
+    Kind.NUMBER,
+    "Saturation level",
+    "Pixels that reach it are left out. By default: the ceiling of the bit depth.",
+    least=1e-3,
+    advanced=True,
+)
+LIGHT = (
+    Parameter(
+        "illuminant",
+        Kind.CHOICE,
+        "Illuminant",
+        "For Lab from spectra.",
+        "d65",
+        choices=("d65", "d50", "a"),
+        advanced=True,
+    ),
+    Parameter(
+        "observer", Kind.CHOICE, "Observer, in degrees", "CIE 1931 or 1964.", "2", choices=("2", "10"), advanced=True
+    ),
+)
+CHART = (
+    Parameter(
+        "samples",
+        Kind.LAYER,
+        "The chart in the picture",
+        "For a chart of 6 by 4: one polygon around its patches, or a point on each corner patch. For any chart: each "
+        "patch, labelled with its name or number.",
+        required=True,
+    ),
+    Parameter("class_field", Kind.FIELD, "Field with the patch", "For labelled patches.", parent="samples"),
+    Parameter(
+        "chart",
+        Kind.FILE,
+        "Spectra of the chart",
+        "CSV, Excel or CGATS. By default: the ColorChecker Classic, as made before November 2014.",
+    ),
+)
+
+
+def raster_output(label: str, help_text: str = "") -> Parameter:
+    """The required `output` of a tool that makes a raster."""
+    return Parameter("output", Kind.RASTER_OUT, label, help_text, required=True, choices=TIFF)

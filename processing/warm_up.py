@@ -18,6 +18,8 @@ def warm_up() -> None:
             ("vectorise", {"input": classes, "output": Path(folder, "v.gpkg"), "smoothing": 0}),
             ("superpixels", {"input": photo, "output": spare}),
             ("segment_painting", {"input": photo, "samples": samples, "output": spare, "method": "missa_svm"}),
+            ("colour_difference", {"input": photo, "reference_lab": "50,0,0", "output": spare}),
+            ("map_weathering", {"input": photo, "samples": samples, "output": spare, "method": "pca_rf"}),
         ]
         for name, values in runs:
             run(all_tools()[name], values)

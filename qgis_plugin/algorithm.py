@@ -11,6 +11,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
 )
 from qgis.PyQt.QtXml import QDomDocument
 
@@ -57,7 +58,8 @@ class ToolAlgorithm(Described):
         for parameter in self.tool.parameters:
             self.addParameter(qgis_parameter(parameter))
         for name, label in self.tool.figures.items():
-            self.addOutput(QgsProcessingOutputNumber(name.upper(), tr(label)))
+            kind = QgsProcessingOutputString if name in ("description", "method_used") else QgsProcessingOutputNumber
+            self.addOutput(kind(name.upper(), tr(label)))
 
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, _: QgsProcessingFeedback

@@ -31,6 +31,8 @@ def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterField(
             name, label, parentLayerParameterName=parameter.parent.upper(), **common
         )
+    if parameter.kind is Kind.FOLDER:
+        return core.QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder, **common)
     if parameter.kind is Kind.CHOICE:
         return core.QgsProcessingParameterEnum(name, label, list(parameter.choices), usesStaticStrings=True, **common)
     if parameter.kind is Kind.FILE_OUT:

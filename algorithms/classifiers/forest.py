@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import Array
+from ..kernel import Array, kernel
+
+
+@kernel
+def _shares(features: Array, roots: Array, columns: Array, thresholds: Array, children: Array, shares: Array) -> Array:
+    total = np.zeros((len(features), shares.shape[1]))
+    for i in range(len(features)):
+        for node in roots:
+            while children[node, 0] != node:
+                node = children[node, int(features[i, columns[node]] > thresholds[node])]
+            for k in range(shares.shape[1]):
+                total[i, k] += shares[node, k]
+    return total
 
 
 class Forest(NamedTuple):
@@ -22,16 +34,17 @@ class Forest(NamedTuple):
 
     def predict(self, features: Array) -> tuple[Array, Array]:
         """The class with the largest mean share, and that share."""
-        features, total = features.astype(np.float32), np.zeros((len(features), len(self.classes)))
-        for root in self.roots:
-            nodes, moving = np.full(len(features), root), np.arange(len(features))
-            while len(moving):
-                at = nodes[moving]
-                nodes[moving] = self.children[
-                    at, (features[moving, self.columns[at]] > self.thresholds[at]).view(np.uint8)
-                ]
-                moving = moving[nodes[moving] > at]
-            total += self.shares[nodes]
+        nodes = np.arange(len(self.columns))[:, None]
+        leaves = (self.children == nodes).all(1)
+        onward = leaves | ((self.children > nodes) & (self.children < len(nodes))).all(1)
+        sound = self.children.shape == (len(nodes), 2) and len(self.thresholds) == len(self.shares) == len(nodes)
+        inside = all(
+            0 <= part.min() <= part.max() < end
+            for part, end in ((self.columns, features.shape[1]), (self.roots, len(nodes)))
+        )
+        if not (sound and inside and onward.all()):  # The kernel trusts its indices, and these may come from a file.
+            raise ValueError("not a forest for these features")
+        total = _shares(np.ascontiguousarray(features, np.float32), *self[:5])
         return self.classes[total.argmax(1)], total.max(1) / len(self.roots)
 
 

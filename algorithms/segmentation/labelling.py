@@ -21,8 +21,8 @@ class Labelling(NamedTuple):
 class Labeller(Protocol):
     """A fitted method."""
 
-    def label(self, rgb: Array, valid: Array) -> Labelling:
-        """Classify a picture (3, rows, columns) of bytes."""
+    def label(self, bands: Array, valid: Array, /) -> Labelling:
+        """Classify (bands, rows, columns): bytes of a picture, or spectra."""
 
     def arrays(self) -> dict[str, Array]:
         """The weights, for a model file."""

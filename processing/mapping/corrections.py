@@ -19,16 +19,16 @@ from ..reading.grid import grown, overlap, within
 from ..reading.labels import field_named
 from ..reading.layers import read_layer
 from ..reading.legend import Legend, check_count, matched
-from ..reading.picture import Picture
+from ..reading.raster import Raster
 from ..reading.samples import Marks, read_marks
 from ..writing.geotiff import new_raster
 
 Cells = Iterable[tuple[Window, Labelling]]
 
 
-def read_corrections(job: Job, picture: Picture, legend: Legend) -> Marks:
+def read_corrections(job: Job, raster: Raster, legend: Legend) -> Marks:
     """The job's `corrections` on the output's pixels. Their legend is the map's, and then any new classes."""
-    raster, shared = picture.raster, job.values.get("class_field")
+    shared = job.values.get("class_field")
     field = job.corrections_field or (shared and field_named(read_layer(job.corrections), shared))
     marks = read_marks(job, job.corrections, field, raster.grid)
     extended, indices = matched(legend, marks.legend, marks.coded)
@@ -91,10 +91,10 @@ def _overwritten(labelling: Labelling, new: Array) -> Labelling:
     )
 
 
-def _relabelled(job: Job, cells: Cells, picture: Picture, seeds: Array) -> Iterator[tuple[Window, Labelling]]:
+def _relabelled(job: Job, cells: Cells, raster: Raster, seeds: Array) -> Iterator[tuple[Window, Labelling]]:
     """A region may run through any cells, so the whole map is put aside first."""
     path, windows = job.scratch / "uncorrected.tif", []
-    with new_raster(job, path, picture.raster.area_grid, 3, np.int16, zlevel=1) as target:
+    with new_raster(job, path, raster.area_grid, 3, np.int16, zlevel=1) as target:
         for window, (labels, confidence, firmness) in cells:
             target.write(
                 np.stack([labels, confidence, np.full_like(confidence, 255) if firmness is None else firmness]),
@@ -113,13 +113,13 @@ def _relabelled(job: Job, cells: Cells, picture: Picture, seeds: Array) -> Itera
             yield window, labelling
 
 
-def corrected(job: Job, cells: Cells, picture: Picture, marks: Marks) -> Iterator[tuple[Window, Labelling]]:
+def corrected(job: Job, cells: Cells, raster: Raster, marks: Marks) -> Iterator[tuple[Window, Labelling]]:
     """The cells with first the points applied, and then the polygons and lines in their order."""
     points = shapely.get_dimensions(marks.parts) == 0
     seeds = np.c_[np.floor(shapely.get_coordinates(marks.parts[points])[:, ::-1]), marks.labels[points]].astype(
         np.int64
     )
-    seeds = seeds[((seeds[:, :2] >= 0) & (seeds[:, :2] < picture.raster.area_grid.shape)).all(1)]
+    seeds = seeds[((seeds[:, :2] >= 0) & (seeds[:, :2] < raster.area_grid.shape)).all(1)]
     stencil = Stencil(marks.parts[~points])
-    for window, labelling in _relabelled(job, cells, picture, seeds) if len(seeds) else cells:
+    for window, labelling in _relabelled(job, cells, raster, seeds) if len(seeds) else cells:
         yield window, _overwritten(labelling, stencil.burn(window, marks.labels[~points]))

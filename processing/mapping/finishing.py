@@ -10,13 +10,15 @@ from PIL import Image
 
 from ...algorithms.kernel import Array
 from ..job import Job
+from ..reading.cube import Cube
 from ..reading.grid import Grid
 from ..reading.legend import Legend
-from ..reading.picture import Picture, empty
+from ..reading.picture import Picture
+from ..reading.surveying import empty
 from ..writing.formats import check_format, write_drawing
 from ..writing.geotiff import code_table, new_class_raster, new_raster
 from ..writing.report import Accuracy, write_report
-from ..writing.styles import attach_style, confidence_style
+from ..writing.styles import attach_style, ramp_style
 from ..writing.tables import write_table
 from .corrections import Cells, corrected, read_corrections
 from .outlining import Cell, check_min_area, outline
@@ -24,23 +26,26 @@ from .outlining import Cell, check_min_area, outline
 PREVIEW = 2000
 
 
-def check_outputs(job: Job, picture: Picture) -> None:
+def check_outputs(job: Job, picture: Picture | Cube) -> None:
     """Refuse, before any training, settings with which the map could not be finished."""
     check_format(job, "dxf", picture.raster.grid.scale)
     check_min_area(job)
 
 
-def _written(job: Job, cells: Cells, picture: Picture, legend: Legend, counts: Array, preview: Array) -> Iterator[Cell]:
+def _written(
+    job: Job, cells: Cells, picture: Picture | Cube, legend: Legend, counts: Array, preview: Array, name: str
+) -> Iterator[Cell]:
     """Write each cell, add it to `counts` and to the `preview`, and pass it on."""
     grid, codes = picture.raster.area_grid, code_table(legend)
     step = -(-max(grid.shape) // PREVIEW)
     with ExitStack() as stack:
-        classes = stack.enter_context(new_class_raster(job, "output", grid, legend))
-        sureness = job.confidence and stack.enter_context(
+        classes = job.values[name] and stack.enter_context(new_class_raster(job, name, grid, legend))
+        sureness = job.values.get("confidence") and stack.enter_context(
             new_raster(job, job.confidence, grid, 1, np.float32, nodata=np.nan, zlevel=1)
         )
         for window, (labels, confidence, firmness) in cells:
-            classes.write(codes.take(labels)[None], window=window)
+            if classes:
+                classes.write(codes.take(labels)[None], window=window)
             if sureness:
                 sureness.write(np.where(labels < 0, np.nan, confidence / np.float32(100))[None], window=window)
             counts += np.bincount(labels.ravel() + 1, minlength=len(legend) + 1)[1:]
@@ -51,8 +56,8 @@ def _written(job: Job, cells: Cells, picture: Picture, legend: Legend, counts: A
             yield window, labels, firmness
     if not counts.any():
         raise empty(picture.raster)
-    if job.confidence:
-        attach_style(job, "confidence", confidence_style())
+    if sureness:
+        attach_style(job, "confidence", ramp_style({0: "#67000d", 0.5: "#ef3b2c", 0.8: "#fcbba1", 1: "#ffffff"}))
 
 
 def _area_rows(legend: Legend, counts: Array, grid: Grid) -> list[dict[str, Any]]:
@@ -78,26 +83,37 @@ def _map_image(preview: Array, legend: Legend) -> Image.Image:
     return image
 
 
-def finish(job: Job, picture: Picture, cells: Cells, legend: Legend, accuracy: Accuracy | None) -> dict[str, Any]:
-    """Write the outputs of `CLASS_MAP` that the job asks for, in one pass over the cells, and give the results."""
+def finish(
+    job: Job,
+    picture: Picture | Cube,
+    cells: Cells,
+    legend: Legend,
+    accuracy: Accuracy | None,
+    name: str = "output",
+    **tables: Any,
+) -> dict[str, Any]:
+    """Write the outputs of `CLASS_MAP` that the job asks for, in one pass over the cells, and give the results.
+
+    `name` is the parameter of the class raster, and `tables` go into the report and the results.
+    """
     grid, results = picture.raster.area_grid, accuracy.results() if accuracy else {}
-    if job.corrections:
-        marks = read_corrections(job, picture, legend)
-        cells, legend = corrected(job, cells, picture, marks), marks.legend
+    if job.values.get("corrections"):
+        marks = read_corrections(job, picture.raster, legend)
+        cells, legend = corrected(job, cells, picture.raster, marks), marks.legend
     step = -(-max(grid.shape) // PREVIEW)
     counts, preview = np.zeros(len(legend), np.int64), np.empty([-(-size // step) for size in grid.shape], np.int16)
-    job.stage("Mapping the paints", 0.75)
-    written = _written(job, cells, picture, legend, counts, preview)
+    job.stage("Mapping", 0.75)
+    written = _written(job, cells, picture, legend, counts, preview, name)
     job.stack.callback(written.close)  # type: ignore[attr-defined]
-    if drawn := [name for name in ("polygons", "dxf") if job.values[name]]:
+    if drawn := [output for output in ("polygons", "dxf") if job.values[output]]:
         drawing = outline(job, written, grid, legend, 0.85)
         job.stage("Writing the outlines", 0.95)
-        for name in drawn:
-            write_drawing(job, name, drawing)
+        for output in drawn:
+            write_drawing(job, output, drawing)
         results["polygon_count"] = len(drawing.polygons)
     else:
         deque(written, 0)
-    areas = {"classes": (rows := _area_rows(legend, counts, grid)), "area_unit": grid.scale.area_unit}
+    areas = {"classes": (rows := _area_rows(legend, counts, grid)), "area_unit": grid.scale.area_unit, **tables}
     if job.areas:
         write_table(job.areas, [*rows[0], "unit"], ([*row.values(), grid.scale.area_unit] for row in rows))
     if job.report and accuracy:

@@ -8,22 +8,30 @@ from ...algorithms.kernel import Array
 from ...algorithms.segmentation.labelling import PATCH
 from ..job import Job
 from ..messages import UserError, tr
+from ..reading.cube import Cube
+from ..reading.grid import CELL
 from ..reading.legend import Entry, Legend, hex_colour
 from ..reading.picture import Picture
+from ..reading.raster import Raster
 from ..reading.samples import Pixels, read_marks, thinned
+from ..reading.surveying import survey
 
 MOST_SAMPLES = 60
-"""Pixels of one class that are learnt from. More change nothing that can be measured."""
-CENTRE = np.s_[..., PATCH // 2, PATCH // 2]
+"""Pixels of one class that are learnt from."""
 
 
 class Lessons(NamedTuple):
-    """The classes in their own colours, the samples, and the picture (3, n, PATCH, PATCH) and its validity there."""
+    """The classes, the samples, and the values (bands, n, side, side) and validity around them."""
 
     legend: Legend
     pixels: Pixels
     patches: Array
     valid: Array
+
+
+def centres(patches: Array) -> Array:
+    """The sampled pixel of each patch."""
+    return patches[..., patches.shape[-1] // 2, patches.shape[-1] // 2]
 
 
 def _paint_colour(colours: Array) -> str:
@@ -48,8 +56,7 @@ def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
     return legend, Pixels(corners[:, 0] + rows % PATCH, corners[:, 1] + columns, labels, np.arange(len(labels)))
 
 
-def _user_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
-    raster = picture.raster
+def _user_samples(job: Job, raster: Raster, most: int, side: int) -> tuple[Legend, Pixels]:
     marks = read_marks(job, job.samples, job.class_field, raster.grid)
     if len(marks.legend) < 2:
         raise UserError(
@@ -57,28 +64,17 @@ def _user_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
             name=marks.legend[0].name,
         )
     found = [Pixels(*np.empty((4, 0), np.int64))]
-    for window, pixels in marks.pixels(job, raster.grid.whole):
-        if len(pixels.rows) > MOST_SAMPLES * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
-            pixels = pixels.where(
-                picture.read(window)[1][pixels.rows - window.row_off, pixels.columns - window.col_off]
-            )
-        found.append(thinned(pixels, MOST_SAMPLES, job.seed))
-    return marks.legend, thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), MOST_SAMPLES, job.seed)
+    for window, pixels in marks.pixels(job, raster.grid.whole, side):
+        if len(pixels.rows) > most * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
+            pixels = pixels.where(raster.read(window)[1][pixels.rows - window.row_off, pixels.columns - window.col_off])
+        found.append(thinned(pixels, most, job.seed))
+    return marks.legend, thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), most, job.seed)
 
 
-def gather_lessons(job: Job, picture: Picture) -> Lessons:
-    """From the job's `samples` and `class_field` or, without samples, its number of `classes`."""
-    if job.samples and job.classes:
-        raise UserError("Give either samples or a number of paints, not both.")
-    legend, pixels = _user_samples(job, picture) if job.samples else _palette_samples(job, picture)
-    patches, valid = (
-        picture.patches(job, pixels.rows, pixels.columns)
-        if len(pixels.rows)
-        else (np.empty((3, 0, PATCH, PATCH)), np.empty((0, PATCH, PATCH), bool))
-    )
-    usable = valid[CENTRE]
+def _usable(job: Job, raster: Raster, legend: Legend, pixels: Pixels, patches: Array, valid: Array) -> Lessons:
+    usable = centres(valid)
     if not usable.any():
-        picture.survey(job, 8)  # Raises if the fault is the raster's.
+        survey(job, raster, 8, 32)  # Raises if the fault is the raster's.
     if not usable.all():
         job.note("Samples left out because they are on no-data: {count}.", count=np.count_nonzero(~usable))
         pixels, patches, valid = pixels.where(usable), patches[:, usable], valid[usable]
@@ -88,7 +84,26 @@ def gather_lessons(job: Job, picture: Picture) -> Lessons:
             "another class's pixel. Move or remove them.",
             names=", ".join(lacking),
         )
-    legend = [
-        entry._replace(colour=_paint_colour(patches[CENTRE][:, pixels.labels == i])) for i, entry in enumerate(legend)
-    ]
     return Lessons(legend, pixels, patches, valid)
+
+
+def gather_lessons(job: Job, picture: Picture) -> Lessons:
+    """From the job's `samples` and `class_field` or, without samples, its number of `classes`."""
+    if job.samples and job.classes:
+        raise UserError("Give either samples or a number of paints, not both.")
+    legend, pixels = (
+        _user_samples(job, picture.raster, MOST_SAMPLES, CELL) if job.samples else _palette_samples(job, picture)
+    )
+    lessons = _usable(
+        job, picture.raster, legend, pixels, *picture.as_bytes(*picture.raster.around(job, *pixels[:2], PATCH))
+    )
+    colours = [_paint_colour(centres(lessons.patches)[:, lessons.pixels.labels == i]) for i in range(len(legend))]
+    return lessons._replace(
+        legend=[entry._replace(colour=colour) for entry, colour in zip(legend, colours, strict=True)]
+    )
+
+
+def spectral_lessons(job: Job, cube: Cube) -> Lessons:
+    """From the job's `samples` and `class_field`, with patches of 11 by 11 spectra."""
+    legend, pixels = _user_samples(job, cube.raster, min(200, 40_000 // cube.count + 20), cube.side)
+    return _usable(job, cube.raster, legend, pixels, *cube.scaled(*cube.raster.around(job, *pixels[:2], 11)))

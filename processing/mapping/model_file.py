@@ -21,12 +21,16 @@ MOST_BYTES = 2**30
 
 @dataclass(frozen=True)
 class Model:
-    """A fitted method, and the classes that its labels index. `grey` tells that it learnt from one band."""
+    """A fitted method, the classes that its labels index, and its `input`: srgb, grey, reflectance or counts.
+
+    A model of spectra also knows their `bands`: wavelengths, NaN where unknown, and then their usual highest value.
+    """
 
     method: str
     legend: Legend
     labeller: Labeller
-    grey: bool
+    input: str
+    bands: Array | None = None
 
 
 def _digest(arrays: dict[str, Array]) -> str:
@@ -36,10 +40,11 @@ def _digest(arrays: dict[str, Array]) -> str:
 def save_model(path: Path, model: Model, provenance: str) -> None:
     """Write a model."""
     arrays = {name: np.ascontiguousarray(array) for name, array in model.labeller.arrays().items()}
+    arrays |= {} if model.bands is None else {"bands": model.bands}
     header = {
         "danqing_format": str(FORMAT),
         "method": model.method,
-        "input": "grey" if model.grey else "srgb",
+        "input": model.input,
         "legend": json.dumps(model.legend),
         "made": provenance,
         "sha256": _digest(arrays),
@@ -47,7 +52,7 @@ def save_model(path: Path, model: Model, provenance: str) -> None:
     path.write_bytes(safetensors.numpy.save(arrays, header))
 
 
-def _labeller(method: str, arrays: dict[str, Array], classes: int) -> Labeller:
+def _painting_labeller(method: str, arrays: dict[str, Array], classes: int) -> Labeller:
     """Compiled code trusts its indices, so whatever they come from is checked here."""
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError
@@ -71,6 +76,22 @@ def _labeller(method: str, arrays: dict[str, Array], classes: int) -> Labeller:
     return labeller
 
 
+def _spectral_labeller(method: str, arrays: dict[str, Array], classes: int, bands: int) -> Labeller:
+    from ...algorithms.spectral.fusion import FusionModel
+    from ...algorithms.spectral.weathering import ShapeModel
+
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise ValueError
+    labeller = ShapeModel(**arrays) if method == "auto" else FusionModel.from_arrays(arrays, method)
+    widths = [arrays[name].shape[-1] for name in ("votes", "output", "mixing", "shares") if name in arrays] or [
+        len(arrays["centres"])
+    ]
+    if widths != [classes] or not np.array_equal(arrays.get("classes", np.arange(classes)), np.arange(classes)):
+        raise ValueError
+    labeller.label(np.ones((bands, 4, 4), np.float32), np.ones((4, 4), bool))
+    return labeller
+
+
 def load_model(path: str) -> Model:
     """Read a model."""
     if not Path(path).is_file():
@@ -85,8 +106,11 @@ def load_model(path: str) -> Model:
         if header["sha256"] != _digest(arrays):
             raise ValueError
         legend = parsed_legend(header["legend"])
+        method, bands = header["method"], arrays.pop("bands", None)
+        if bands is None:
+            return Model(method, legend, _painting_labeller(method, arrays, len(legend)), header["input"])
         return Model(
-            header["method"], legend, _labeller(header["method"], arrays, len(legend)), header["input"] == "grey"
+            method, legend, _spectral_labeller(method, arrays, len(legend), len(bands) - 1), header["input"], bands
         )
     except UserError:
         raise

@@ -1,26 +1,23 @@
-"""Fitting a method to lessons, judging it on held-out samples, and running it over a picture."""
+"""Fitting a method to lessons and running it over a picture."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from rasterio.windows import Window
 
-from ...algorithms.accuracy import agreement, confusion, folds_of
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.auto import fit_auto
-from ...algorithms.segmentation.labelling import HALO, PATCH, Labeller, Labelling
+from ...algorithms.segmentation.labelling import HALO, Labeller, Labelling
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import UserError
 from ..reading.grid import CELL, grown, overlap, within
 from ..reading.picture import Picture
-from ..writing.report import Accuracy
 from .lessons import Lessons
 from .model_file import Model
 
-FOLDS = 3
 
-
-def _fit(method: str, patches: Array, valid: Array, labels: Array, seed: int) -> Labeller:
+def fit_painting(patches: Array, valid: Array, labels: Array, method: str, seed: int) -> Labeller:
+    """Any of the methods for painted work."""
     if method == "auto":
         return fit_auto(patches, valid, labels)
     from ...algorithms.segmentation.published import fit_published
@@ -30,49 +27,15 @@ def _fit(method: str, patches: Array, valid: Array, labels: Array, seed: int) ->
 
 def train(job: Job, picture: Picture, lessons: Lessons, method: str) -> Model:
     """Fit a method."""
-    labeller = _fit(method, lessons.patches, lessons.valid, lessons.pixels.labels, job.seed)
-    return Model(method, lessons.legend, labeller, picture.grey)
-
-
-def held_out_accuracy(job: Job, lessons: Lessons, method: str) -> Accuracy:
-    """Repeat the whole fit without some samples, and see what it makes of them."""
-    legend, (_, _, labels, groups), patches, valid = lessons
-    if not job.samples:
-        return Accuracy(
-            tr("The paints were found without samples, so there is nothing to check the map against."), None, legend
-        )
-    folds = folds_of(labels, groups, FOLDS, job.seed)
-    if single := [legend[i].name for i in np.unique(labels[folds < 0])]:
-        return Accuracy(
-            tr(
-                "No accuracy is given, since these classes have one sample each and none to hold out: {names}.",
-                names=", ".join(single),
-            ),
-            None,
-            legend,
-        )
-
-    def judged(fold: int) -> Array:
-        test = folds == fold
-        labeller = _fit(method, patches[:, ~test], valid[~test], labels[~test], job.seed)
-        found = labeller.label(
-            np.ascontiguousarray(patches[:, test].reshape(3, -1, PATCH)), valid[test].reshape(-1, PATCH)
-        ).labels
-        return confusion(labels[test], found[PATCH // 2 :: PATCH, PATCH // 2], len(legend))
-
-    how = tr(
-        "Each of the {count} samples was classed by a model trained without it ({folds} folds, whole samples held "
-        "out), before any corrections. "
-        "Samples tend to lie in clear paint away from edges, so the whole map is likely to be less accurate than this.",
-        count=len(set(groups)),
-        folds=FOLDS,
-    )
-    return Accuracy(how, agreement(np.sum(list(job.each(judged, range(FOLDS))), 0)), legend)
+    labeller = fit_painting(lessons.patches, lessons.valid, lessons.pixels.labels, method, job.seed)
+    return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb")
 
 
 def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window, Labelling]]:
     """The class map, cell by cell. A cell is always worked whole, so an extent or mask changes no pixel's class."""
-    if picture.grey != model.grey:
+    if model.bands is not None:
+        raise UserError("This model is for spectral images, and not for photographs.")
+    if picture.grey != (model.input == "grey"):
         raise UserError(
             "The model and {path} do not match: one is in colour and the other grey. Train a model on a picture of "
             "this kind.",

@@ -15,7 +15,7 @@ from ..messages import UserError
 from ..reading.control_points import ControlPoints, read_control_points
 from ..reading.grid import AS_SHOWN, WALL
 from ..reading.layers import read_layer
-from ..reading.raster import parsed_crs
+from ..reading.opening import parsed_crs
 
 
 class Placing(NamedTuple):

@@ -8,28 +8,25 @@ import numpy as np
 import shapely
 from rasterio import Affine
 from rasterio.windows import Window
-from skimage.transform import warp
 
 from ...algorithms.kernel import Array
 from ...algorithms.rectification import transformed
 from ..job import Job
 from ..messages import UserError
 from ..parameters import CAD
-from ..reading.grid import CELL, Grid, cells, grown, moved, overlap, scale_of, spanning
+from ..reading.grid import CELL, Grid, cells, moved, scale_of
 from ..reading.labels import field_named
 from ..reading.layers import read_layer
 from ..reading.legend import TAG, parsed_legend
-from ..reading.raster import Raster, open_raster
+from ..reading.opening import open_raster
+from ..reading.raster import Raster
 from ..writing.geotiff import new_class_raster, new_copy
 from ..writing.layers import write_layer
 from .placing import Placing, fit_placing
+from .resampling import matrix_of, warped
 
 NEAREST_HORIZON = 0.4
 """What lies nearer to the horizon than this share of the control points' distance is too stretched to keep."""
-
-
-def _matrix(transform: Affine) -> Array:
-    return np.array([transform[0:3], transform[3:6], (0, 0, 1)])
 
 
 def _wall_grid(job: Job, raster: Raster, placing: Placing) -> Grid:
@@ -64,33 +61,6 @@ def _wall_grid(job: Job, raster: Raster, placing: Placing) -> Grid:
     return Grid(height, width, Affine(size, 0, west, 0, -size, north), placing.crs, scale)
 
 
-def _warped(raster: Raster, back: Array, window: Window, nearest: bool) -> tuple[Array, Array]:
-    """One window of the result. `back` takes the result's pixel coordinates to the input's."""
-    (top, bottom), (left, right) = window.toranges()
-    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
-    places, seen = transformed(back, corners), raster.area
-    depths = corners @ back[2, :2] + back[2, 2]
-    if depths.min() * depths.max() > 0:
-        seen = overlap(grown(spanning(*places.min(0)[::-1], *places.max(0)[::-1]), 3), raster.area)
-    shape = window.height, window.width
-    if not seen:
-        return np.zeros((len(raster.bands), *shape), raster.dtype), np.zeros(shape, bool)
-    values, valid = raster.read(seen)
-    valid &= raster.wanted(seen)
-    matrix = (
-        _matrix(Affine.translation(-seen.col_off - 0.5, -seen.row_off - 0.5))
-        @ back
-        @ _matrix(Affine.translation(left + 0.5, top + 0.5))
-    )
-
-    def resampled(band: Array, order: int) -> Array:
-        return np.asarray(warp(band.astype(float), matrix, output_shape=shape, order=order, clip=False))
-
-    weight = resampled(valid, int(not nearest))
-    bands = np.stack([resampled(band * valid, int(not nearest)) for band in values]) / np.maximum(weight, 1e-9)
-    return (bands if raster.dtype.kind == "f" else bands.round()).astype(raster.dtype), weight >= 0.5
-
-
 @contextmanager
 def _new_classes(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, Array, Array], None]]:
     """As `new_copy`, for one of our class maps."""
@@ -105,15 +75,19 @@ def rectify_raster(job: Job) -> Placing:
     raster = open_raster(job)
     placing = fit_placing(job, raster.grid.bounds, raster.grid.transform)
     grid = _wall_grid(job, raster, placing)
-    back = np.linalg.inv(_matrix(~grid.transform) @ placing.matrix @ _matrix(raster.grid.transform))
+    back = np.linalg.inv(matrix_of(~grid.transform) @ placing.matrix @ matrix_of(raster.grid.transform))
     classed = TAG in raster.tags or bool(raster.colour_table)
     nearest = classed or (len(raster.bands) == 1 and raster.dtype.kind != "f")
     coarser = (raster.area.width * raster.area.height / (grid.width * grid.height)) ** 0.5 if job.resolution else 1
-    windows = list(cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1))), 16)))
+    windows = list(
+        cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1) * max(len(raster.bands) / 4, 1) ** 0.5)), 16))
+    )
     job.stage("Resampling", 1)
     with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
         for window, part in zip(
-            windows, job.each_cell(lambda window: _warped(raster, back, window, nearest), windows, CELL), strict=True
+            windows,
+            job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows, CELL),
+            strict=True,
         ):
             write(window, *part)
     return placing

@@ -11,8 +11,9 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from .legend import MOST_CLASSES, TAG, Entry, Legend, hex_colour, parsed_legend, spare_colour
-from .picture import empty
-from .raster import Raster, open_raster
+from .opening import open_raster
+from .raster import Raster
+from .surveying import empty
 
 
 @dataclass(frozen=True)

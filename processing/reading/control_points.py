@@ -1,18 +1,13 @@
 """Control points, from QGIS's georeferencer or from a table."""
 
-import csv
 import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile
-
-import numpy as np
-import pandas as pd
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
-from .layers import decoded
+from .tables import numbers_in, read_tables
 
 _SOURCES = (("sourcex", "sourcey"), ("pixelx", "pixely"), ("column", "row"), ("col", "row"), ("imagex", "imagey"))
 _TARGETS = (("mapx", "mapy"), ("targetx", "targety"), ("wallx", "wally"), ("x", "y"))
@@ -28,57 +23,17 @@ class ControlPoints(NamedTuple):
     crs: str | None
 
 
-def _tables(path: Path) -> tuple[list[list[list[str]]], str | None]:
-    """The ways in which a file may be read as rows of cells, and the coordinate system that it states."""
-    if path.suffix.lower() == ".xlsx":
-        sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False)
-        return [sheet.to_numpy().tolist() for sheet in sheets.values()], None
-    lines = str(decoded(path.read_bytes()) or "").lstrip("\ufeff").splitlines()
-    crs = next((line[5:].strip() for line in lines if line.startswith("#CRS:")), None)
-    return [
-        *(list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in ",;\t|"),
-        [line.split() for line in lines],
-    ], crs or None
-
-
 def _heading(cell: str) -> tuple[str, str]:
     """A column's name without spaces and case, and the unit that it gives in brackets."""
     name, _, unit = unicodedata.normalize("NFKC", cell).casefold().replace("[", "(").partition("(")
     return re.sub(r"[\W_]", "", name), unit.strip(" )]")
 
 
-def _numbers(path: Path, rows: dict[int, list[str]]) -> Array:
-    cells = {
-        line: [unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-") for cell in row]
-        for line, row in rows.items()
-    }
-    every = [cell for row in cells.values() for cell in row]
-    # 1,250 is a decimal only where some other number shows that commas are decimal marks.
-    commas = any("," in cell and not re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in every)
-    found = []
-    for line, row in cells.items():
-        for cell in row:
-            if not re.fullmatch(rf"[-+]?(\d+{'[,]' if commas else '[.]'}?\d*|[.,]\d+)([eE][-+]?\d\d?)?", cell):
-                raise UserError(
-                    "Line {line} of {path} has {cell!r} where a number belongs. Write plain numbers, with one kind of "
-                    "decimal mark and no thousands separators.",
-                    line=line,
-                    path=path,
-                    cell=cell,
-                )
-            found.append(float(cell.replace(",", ".")))
-    return np.array(found).reshape(-1, 4)
-
-
 def read_control_points(source: str) -> ControlPoints:
     """Read the enabled points. The heading is the first row that names both pairs of columns."""
     path = Path(source)
-    if not path.is_file():
-        raise UserError("There is no file {path}.", path=path)
-    try:
-        tables, crs = _tables(path)
-    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
-        raise UserError("{path} cannot be read as a table: {cause}", path=path, cause=error) from None
+    tables, lines = read_tables(path)
+    crs = next((line[5:].strip() for line in lines if line.startswith("#CRS:")), None) or None
     for table in tables:
         for start, heading in enumerate(table[:50], 1):
             names, units = [_heading(cell)[0] for cell in heading], [_heading(cell)[1] for cell in heading]
@@ -109,7 +64,7 @@ def read_control_points(source: str) -> ControlPoints:
                     and row[: len(names)] != heading
                 ):
                     rows[line] = [row[i] for i in columns]
-            numbers = _numbers(path, rows)
+            numbers = numbers_in(path, rows).reshape(-1, 4)
             return ControlPoints(
                 numbers[:, :2],
                 numbers[:, 2:] * [_METRES.get(units[i], 1) for i in columns[2:]],

@@ -11,8 +11,10 @@ from ...algorithms.kernel import Array
 from ...algorithms.segmentation.labelling import PATCH
 from ..job import Job
 from ..messages import UserError
-from .grid import CELL, cells, within
-from .raster import Raster, open_raster
+from .grid import CELL
+from .opening import open_raster
+from .raster import Raster
+from .surveying import reduced, survey
 
 _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 _WHITES = np.array([1, 255, 1023, 4095, 16383, 65535])
@@ -34,7 +36,8 @@ class Picture:
         """A description of the bands that `read` gives, for writing them."""
         return replace(self.raster, bands=(0, 1, 2), roles=_RGB, colour_table={})
 
-    def _bytes(self, values: Array, valid: Array) -> tuple[Array, Array]:
+    def as_bytes(self, values: Array, valid: Array) -> tuple[Array, Array]:
+        """Bytes (3, ...) from stored values, and their validity."""
         if self.raster.colour_table:
             table = np.array([self.raster.colour_table[i] for i in range(len(self.raster.colour_table))], np.uint8)
             colours = table.T.take(values[0], 1, mode="clip")
@@ -45,68 +48,39 @@ class Picture:
 
     def read(self, window: Window) -> tuple[Array, Array]:
         """Bytes (3, rows, columns) and validity."""
-        return self._bytes(*self.raster.read(window))
+        return self.as_bytes(*self.raster.read(window))
 
-    def patches(self, job: Job, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """Bytes (3, n, PATCH, PATCH) and validity around some pixels."""
-        windows = [
-            Window(int(x) - PATCH // 2, int(y) - PATCH // 2, PATCH, PATCH) for y, x in zip(rows, columns, strict=True)
-        ]
-        return self._bytes(*self.raster.squares(job, windows))
+    def fractions(self, window: Window) -> tuple[Array, Array]:
+        """sRGB from 0 to 1, as finely as the file has it, and validity."""
+        if self.raster.colour_table or self.grey:
+            rgb, valid = self.read(window)
+            return rgb / np.float32(255), valid
+        values, valid = self.raster.read(window)
+        return values.astype(np.float32) / np.float32(self.white), valid
 
     def survey(self, job: Job, count: int) -> tuple[Array, Array, list[Window]]:
         """Up to `count` patches spread over the wanted pixels: their bytes, validity and windows."""
-        values, valid, windows = _survey(job, self.raster, count, wanted=True)
-        return *self._bytes(values, valid), windows
+        values, valid, windows = survey(job, self.raster, count, PATCH)
+        return *self.as_bytes(values, valid), windows
 
     def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
-        """The area as an RGBA image of at most about `longest` pixels, and the factor by which it was reduced."""
-        area = self.raster.area
-        factor = -(-max(area.width, area.height) // longest)
-        image = Image.new("RGBA", (-(-area.width // factor), -(-area.height // factor)))
-        parts = list(cells(within(area, area), max(CELL // factor, 1) * factor))
-
-        def reduce(part: Window) -> Image.Image:
-            window = Window(part.col_off + area.col_off, part.row_off + area.row_off, part.width, part.height)
-            rgb, valid = self.read(window)
-            alpha = (valid & self.raster.wanted(window)) * np.uint8(255)
-            return Image.merge("RGBA", [Image.fromarray(band) for band in (*rgb, alpha)]).reduce(factor)
-
-        for part, small in zip(parts, job.each(reduce, parts), strict=True):
-            image.paste(small, (part.col_off // factor, part.row_off // factor))
-        return image, factor
-
-
-def empty(raster: Raster) -> UserError:
-    """The error for a raster with nothing to work on."""
-    return UserError(
-        "{path} has only no-data where it is to be worked on. Check its no-data value, the extent and the mask.",
-        path=raster.name,
-    )
-
-
-def _survey(job: Job, raster: Raster, count: int, wanted: bool) -> tuple[Array, Array, list[Window]]:
-    """Look ever more closely until enough is found, since a beam may fill little of its raster."""
-    area, looks = raster.area if wanted else raster.grid.whole, count
-    while True:
-        windows, found = raster.survey(PATCH, looks, area), []
-        for start in range(0, len(windows), 1024):
-            values, valid = raster.squares(job, some := windows[start : start + 1024])
-            if wanted:
-                valid &= np.stack([raster.wanted(window) for window in some])
-            found += [(values[:, i].copy(), valid[i].copy(), some[i]) for i in np.flatnonzero(valid.any((1, 2)))]
-        if len(found) >= count / 8 or len(windows) * PATCH**2 >= area.width * area.height:
-            break
-        looks *= 8
-    if not found:
-        raise empty(raster)
-    found = found[:: -(-len(found) // count)]
-    return np.stack([part[0] for part in found], 1), np.stack([part[1] for part in found]), [part[2] for part in found]
+        """The area as a small image, and the factor by which it was reduced."""
+        return reduced(job, self.raster, self.read, longest, CELL)
 
 
 def open_picture(job: Job, parameter: str = "input") -> Picture:
     """Open the photograph of a parameter. Its bit depth is judged from its values, since files overstate it."""
-    raster = open_raster(job, parameter)
+    return as_picture(job, open_raster(job, parameter))
+
+
+def is_picture(raster: Raster) -> bool:
+    """Whether a raster is a photograph in colour, and not a stack of bands."""
+    coloured = bool(raster.colour_table) or all(role in raster.roles for role in _RGB) or len(raster.bands) == 3
+    return coloured and raster.header.wavelengths is None and raster.dtype.kind in "uf"
+
+
+def as_picture(job: Job, raster: Raster) -> Picture:
+    """An open raster as a photograph."""
     if all(role in raster.roles for role in _RGB):
         bands = tuple(raster.roles.index(role) for role in _RGB)
     elif len(raster.bands) > 5:
@@ -120,7 +94,7 @@ def open_picture(job: Job, parameter: str = "input") -> Picture:
     raster = replace(raster, bands=bands)
     if raster.dtype == np.uint8 or raster.colour_table:
         return Picture(raster, 255)
-    values, valid, _ = _survey(job, raster, 128, wanted=False)
+    values, valid, _ = survey(job, raster, 128, PATCH, wanted=False)
     brightest = float(np.quantile(values[:, valid], 0.999))
     return Picture(
         raster, float(min(_WHITES[brightest <= _WHITES * (1.5 if raster.dtype.kind == "f" else 1)], default=brightest))

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..job import Job
 from .burning import Stencil
-from .grid import Grid, cells
+from .grid import CELL, Grid, cells
 from .labels import read_labels
 from .layers import in_pixels, read_layer
 from .legend import Legend
@@ -40,11 +40,11 @@ class Marks:
     labels: Array
     coded: bool
 
-    def pixels(self, job: Job, area: Window) -> Iterator[tuple[Window, Pixels]]:
+    def pixels(self, job: Job, area: Window, side: int = CELL) -> Iterator[tuple[Window, Pixels]]:
         """The pixels covered in each cell that has any. One that two classes claim is left out, and counted."""
         order = np.argsort(self.labels, kind="stable")
         stencil, disputed = Stencil(self.parts[order]), 0
-        for window in cells(area):
+        for window in cells(area, side):
             rows, columns, last, first = stencil.covered(window)
             agreed = self.labels[order[first]] == self.labels[order[last]]
             disputed += int(np.count_nonzero(~agreed))

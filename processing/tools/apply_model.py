@@ -15,29 +15,35 @@ if TYPE_CHECKING:
 @tool(
     "Apply a model",
     shared.CHECKING,
-    shared.PHOTO,
-    Parameter("model", Kind.FILE, "Model", "Saved by 'Segment a painting'.", required=True),
+    Parameter(
+        "input", Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
+    ),
+    Parameter("model", Kind.FILE, "Model", "Saved by 'Segment a painting' or 'Map weathering'.", required=True),
     *shared.CLASS_MAP,
-    *shared.RASTER_OPTIONS,
+    *shared.CUBE_OPTIONS,
     class_count="Classes",
     polygon_count="Number of polygons",
 )
 def apply_model(job: Job) -> dict[str, Any]:
-    """Map the next beam with the paints that were learnt on an earlier one, under the same names, codes and colours.
+    """Map the next beam or wall with a model from an earlier one, under the same names, codes and colours.
 
-    The photographs should have a like resolution and white balance.
+    Photographs should have a like resolution and white balance. Spectra are resampled to the bands of the model.
     """
+    from ..mapping import weathering
     from ..mapping.finishing import check_outputs, finish
     from ..mapping.model_file import load_model
     from ..mapping.painting import labelled
+    from ..reading.cube import Cube, open_cube
     from ..reading.picture import open_picture
     from ..writing.report import Accuracy
 
-    picture, model = open_picture(job), load_model(job.model)
+    model = load_model(job.model)
+    picture = open_picture(job) if model.bands is None else open_cube(job)
     check_outputs(job, picture)
     accuracy = Accuracy(
         tr("This picture has no samples, so its accuracy is not known. 'Assess accuracy' measures it."),
         None,
         model.legend,
     )
-    return finish(job, picture, labelled(job, picture, model), model.legend, accuracy)
+    cells = weathering.labelled(job, picture, model) if isinstance(picture, Cube) else labelled(job, picture, model)
+    return finish(job, picture, cells, model.legend, accuracy)

@@ -1,4 +1,4 @@
-"""The published reconstruction filter, on its own."""
+"""Removing flecks from a picture, or noise from spectra."""
 
 from __future__ import annotations
 
@@ -14,49 +14,42 @@ if TYPE_CHECKING:
 @tool(
     "Denoise",
     shared.IMAGES,
-    Parameter("input", Kind.RASTER, "Picture", "Any number of bands.", required=True),
+    Parameter("input", Kind.RASTER, "Picture or spectral image", required=True),
+    Parameter(
+        "method",
+        Kind.CHOICE,
+        "Method",
+        "See the description.",
+        "reconstruction",
+        choices=("reconstruction", "spectral", "mnf"),
+    ),
     Parameter(
         "radius",
         Kind.INTEGER,
-        "Radius, in pixels",
-        "Spots too narrow for a disc of this radius go.",
-        1,
+        "Radius",
+        "In pixels for reconstruction (by default 1), and in bands for spectral (by default 3).",
         least=1,
         most=16,
     ),
-    Parameter("output", Kind.RASTER_OUT, "Denoised picture", required=True, choices=shared.TIFF),
-    *shared.RASTER_OPTIONS,
+    Parameter(
+        "components",
+        Kind.INTEGER,
+        "Components that mnf keeps",
+        "By default: those with more signal than noise.",
+        least=1,
+        most=4096,
+    ),
+    shared.raster_output("Denoised image"),
+    *shared.CUBE_OPTIONS,
 )
 def denoise(job: Job) -> dict[str, Any]:
-    """Remove bright and dark flecks without blurring any outline, by opening and closing by reconstruction."""
-    from rasterio.windows import Window
+    """Remove flecks or noise without blurring any outline.
 
-    from ...algorithms.kernel import Array
-    from ...algorithms.segmentation.labelling import HALO
-    from ...algorithms.segmentation.reconstruction import remove_flecks
-    from ..reading.grid import grown
-    from ..reading.picture import empty, open_picture
-    from ..reading.raster import open_raster
-    from ..writing.geotiff import new_copy
+    reconstruction removes bright and dark spots that are too narrow for the radius. spectral smooths each spectrum
+    (Savitzky-Golay). mnf keeps the components of minimum noise fraction, and suits cubes of many bands.
+    """
+    from ..mapping.denoising import clean_spectra, remove_spots
+    from ..reading.opening import open_raster
 
-    raster = open_raster(job)
-    read, like = raster.read, raster
-    if raster.colour_table:
-        picture = open_picture(job)
-        read, like = picture.read, picture.as_rgb()
-
-    def clean(window: Window) -> tuple[Array, Array]:
-        values, valid = read(grown(window, HALO))
-        return remove_flecks(values, valid, job.radius)[:, HALO:-HALO, HALO:-HALO], valid[
-            HALO:-HALO, HALO:-HALO
-        ] & raster.wanted(window)
-
-    job.stage("Removing flecks", 1)
-    found = False
-    with new_copy(job, like, raster.area_grid) as write:
-        for window, (values, valid) in raster.map(job, clean):
-            write(window, values, valid)
-            found |= bool(valid.any())
-    if not found:
-        raise empty(raster)
-    return {}
+    job.stage("Denoising", 1)
+    return (remove_spots if job.method == "reconstruction" else clean_spectra)(job, open_raster(job))

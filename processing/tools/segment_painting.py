@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
@@ -44,9 +45,10 @@ def segment_painting(job: Job) -> dict[str, Any]:
     too. With no samples the paints are found for you.
     """
     from ..mapping.finishing import check_outputs, finish
+    from ..mapping.holding_out import held_out_accuracy
     from ..mapping.lessons import gather_lessons
     from ..mapping.model_file import save_model
-    from ..mapping.painting import held_out_accuracy, labelled, train
+    from ..mapping.painting import fit_painting, labelled, train
     from ..reading.picture import open_picture
 
     job.stage("Learning the paints", 0.15)
@@ -56,5 +58,7 @@ def segment_painting(job: Job) -> dict[str, Any]:
     model = train(job, picture, lessons, job.method)
     if job.model:
         save_model(job.model, model, job.provenance)
-    accuracy = held_out_accuracy(job, lessons, job.method) if job.report else None
+    accuracy = (
+        held_out_accuracy(job, lessons, partial(fit_painting, method=job.method, seed=job.seed)) if job.report else None
+    )
     return finish(job, picture, labelled(job, picture, model), model.legend, accuracy)

@@ -21,6 +21,9 @@ from ..reading.legend import TAG, Legend
 from ..reading.raster import Raster
 from .styles import attach_style, class_raster_style
 
+Write = Callable[[Window, Array, Array], None]
+"""Writes a window's values and their validity."""
+
 
 @contextmanager
 def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **options: Any) -> Iterator[DatasetWriter]:
@@ -83,9 +86,57 @@ def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> It
     attach_style(job, parameter, class_raster_style(legend))
 
 
+def _name_bands(target: DatasetWriter, wavelengths: Array | None) -> None:
+    for band, wavelength in enumerate(() if wavelengths is None else wavelengths, 1):
+        target.update_tags(band, wavelength=f"{wavelength:.10g}", wavelength_units="Nanometers")
+        target.set_band_description(band, f"{wavelength:.10g} nm")
+
+
 @contextmanager
-def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, Array, Array], None]]:
-    """The job's `output` with the bands of another raster, as a function that writes a window's values and validity.
+def new_floats(job: Job, path: Path, grid: Grid, bands: int | list[str] | Array, **tags: str) -> Iterator[Write]:
+    """A raster of measurements, with NaN for no-data. `bands` is their number, their names or their wavelengths.
+
+    It is not compressed: noisy floats hardly shrink, and would take ten times as long.
+    """
+    count = bands if isinstance(bands, int) else len(bands)
+    with new_raster(
+        job,
+        path,
+        grid,
+        count,
+        np.float32,
+        nodata=np.nan,
+        compress="none",
+        interleave="band",
+        blockxsize=128,
+        blockysize=128,
+    ) as target:
+        target.update_tags(**tags)
+        if isinstance(bands, list):
+            target.descriptions = bands
+        elif not isinstance(bands, int):
+            _name_bands(target, bands)
+        yield lambda window, values, valid: target.write(
+            values if valid.all() else np.where(valid, values, np.nan), window=window
+        )
+
+
+@contextmanager
+def new_srgb(job: Job, grid: Grid, deep: bool = False) -> Iterator[Write]:
+    """The job's `output` as a picture of 8 or, if `deep`, 16 bits, from sRGB values of 0 to 1."""
+    dtype = np.uint16 if deep else np.uint8
+    with new_raster(job, job.output, grid, 3, dtype, photometric="rgb", predictor=2, zlevel=1) as target:
+
+        def write(window: Window, srgb: Array, valid: Array) -> None:
+            target.write((srgb * np.iinfo(dtype).max + 0.5).astype(dtype), window=window)
+            target.write_mask(valid, window=window)
+
+        yield write
+
+
+@contextmanager
+def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Write]:
+    """The job's `output` with the bands of another raster.
 
     No-data becomes a mask, since a filtered or resampled pixel may come to equal the no-data value.
     """
@@ -109,6 +160,13 @@ def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, A
                 ColorInterp.undefined if like.roles[band] == ColorInterp.alpha else like.roles[band]
                 for band in like.bands
             ]
+
+        bands, header = list(like.bands), like.header
+        _name_bands(target, None if header.wavelengths is None else header.wavelengths[bands])
+        if (header.factors != 1).any() or header.offsets.any():
+            target.scales, target.offsets = header.factors[bands].tolist(), header.offsets[bands].tolist()
+        for band in np.flatnonzero(~header.good[bands]).tolist():
+            target.update_tags(band + 1, bbl=0)
 
         def write(window: Window, values: Array, valid: Array) -> None:
             target.write(values, window=window)

@@ -46,8 +46,8 @@ def _embedded(image: Image.Image) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def write_report(job: Job, accuracy: Accuracy, pictures: dict[str, Image.Image] | None = None, **areas: Any) -> None:
-    """Write the job's `report`. `areas` and `area_unit` are as in a class map's results."""
+def write_report(job: Job, accuracy: Accuracy, pictures: dict[str, Image.Image] | None = None, **tables: Any) -> None:
+    """Write the job's `report`. `classes`, `area_unit` and `importance` are as in a class map's results."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "area": area_text,
@@ -62,6 +62,6 @@ def write_report(job: Job, accuracy: Accuracy, pictures: dict[str, Image.Image] 
         notes=job.notes,
         accuracy=accuracy,
         pictures=embedded,
-        **areas,
+        **tables,
     )
     job.report.write_text(page, "utf-8")

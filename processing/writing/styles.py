@@ -29,8 +29,8 @@ def class_raster_style(legend: Legend) -> Element:
     return style
 
 
-def confidence_style() -> Element:
-    """Doubt in red, and certainty in white."""
+def ramp_style(stops: dict[float, str]) -> Element:
+    """Values from 0, shaded between the colours of rising `stops`."""
     style = _style()
     renderer = SubElement(
         SubElement(style, "pipe"),
@@ -39,17 +39,17 @@ def confidence_style() -> Element:
         band="1",
         opacity="1",
         classificationMin="0",
-        classificationMax="1",
+        classificationMax=str(max(stops)),
     )
     ramp = SubElement(
         SubElement(renderer, "rastershader"),
         "colorrampshader",
         colorRampType="INTERPOLATED",
         minimumValue="0",
-        maximumValue="1",
+        maximumValue=str(max(stops)),
     )
-    for value, colour in (("0", "#67000d"), ("0.5", "#ef3b2c"), ("0.8", "#fcbba1"), ("1", "#ffffff")):
-        SubElement(ramp, "item", value=value, label=value, color=colour, alpha="255")
+    for value, colour in stops.items():
+        SubElement(ramp, "item", value=str(value), label=str(value), color=colour, alpha="255")
     return style
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 import geopandas as gpd
 import pytest
 import rasterio
+import shapely
+from cubes import NM, chart_cube, grotto
 from danqing.processing.catalogue import all_tools
-from scenes import band, hatches, write_raster
+from scenes import band, hatches, on_map, write_layer, write_raster
 
 
 def test_every_tool_is_listed_with_help(qgis):
@@ -65,6 +67,40 @@ def test_the_other_tools_need_no_more_compiling(qgis):
     assert len(hatches("v.dxf")) == 0
     with rasterio.open("r.tif") as result:
         assert tuple(result.bounds) == pytest.approx((0, 0, 1, 0.8))
+
+
+def test_from_band_images_to_a_weathering_map(qgis):
+    cube, truth, samples = grotto(1)
+    cube[:, :80, :120], cube[:, -12:, -12:] = 0.8 * chart_cube(), 0.9
+    Path("bands").mkdir()
+    for nm, values in zip(NM, cube, strict=True):
+        write_raster(f"bands/{nm}nm.tif", (3000 * values.clip(0)).astype("uint16"))
+    panel, chart = (
+        write_layer(f"{i}.gpkg", on_map([shapely.box(*box)]))
+        for i, box in enumerate([(550, 150, 556, 156), (0, 0, 120, 80)])
+    )
+    assert qgis.run("stack_bands", input="bands", output="raw.tif")["LARGEST_SHIFT"] < 0.5
+    assert "400-730 nm" in qgis.run("describe_raster", input="raw.tif")["DESCRIPTION"]
+    qgis.run("calibrate_reflectance", input="raw.tif", panel=panel, white_reflectance=0.9, output="r.tif")
+    assert (
+        qgis.run("reconstruct_reflectance", input="raw.tif", samples=chart, method="polynomial", output="e.tif")["RMSE"]
+        < 0.05
+    )
+    assert qgis.run("principal_components", input="r.tif", output="p.tif")["TOTAL_EXPLAINED"] > 0.95
+    qgis.run("denoise", input="r.tif", method="mnf", output="n.tif")
+    qgis.run("true_colour", input="n.tif", output="rgb.tif")
+    assert qgis.run("calibrate_colour", input="rgb.tif", samples=chart, output="cc.tif")["DELTA_E"] < 2
+    assert (
+        qgis.run("colour_difference", input="r.tif", reference="rgb.tif", formula="76", output="d.tif", grades="g.tif")[
+            "MEAN_DIFFERENCE"
+        ]
+        < 5
+    )
+    assert qgis.run("colour_difference", input="r.tif", reference=panel, output="d.tif")["MEAN_DIFFERENCE"] > 20
+    clear = gpd.read_file(samples).cx[573200.13:, :]
+    clear.to_file("clear.gpkg")
+    qgis.run("map_weathering", input="r.tif", samples="clear.gpkg", output="w.tif", polygons="w.gpkg")
+    assert (band("w.tif") == truth)[2:-12, 130:-2].mean() > 0.95
 
 
 def test_a_mistake_gets_its_message_and_no_output(qgis, small):

@@ -1,0 +1,89 @@
+"""From reflectance or sRGB to CIE XYZ and Lab. The channel is the first axis."""
+
+import warnings
+from functools import cache
+from itertools import pairwise
+from types import ModuleType
+
+import numpy as np
+
+from ..kernel import Array, kernel
+
+OBSERVERS = {"2": "CIE 1931 2 Degree Standard Observer", "10": "CIE 1964 10 Degree Standard Observer"}
+VISIBLE, WIDEST_GAP = (420, 680), 70
+"""Bands must span this range, in nanometres, with no wider gap. The eye's response beyond it is under 2%."""
+
+
+def science() -> ModuleType:
+    """colour-science, which takes a second to import and warns of the optional packages that it lacks."""
+    with warnings.catch_warnings(action="ignore"), np.printoptions():
+        import colour
+
+    return colour
+
+
+def missing_ranges(wavelengths: Array) -> list[tuple[float, float]]:
+    """The parts of the visible range that sorted wavelengths leave out."""
+    (low, high), first, last = VISIBLE, wavelengths[0], wavelengths[-1]
+    gaps = [(a, b) for a, b in pairwise(wavelengths) if b - a > WIDEST_GAP]
+    return [(max(a, low), min(b, high)) for a, b in [(0, first), *gaps, (last, np.inf)] if a < high and b > low]
+
+
+def resampling(source: Array, target: Array) -> Array:
+    """The matrix (target, source) of linear interpolation between wavelengths, level beyond the ends."""
+    return np.stack([np.interp(target, source, unit) for unit in np.eye(len(source))], 1)
+
+
+def xyz_weights(wavelengths: Array, illuminant: str = "D65", observer: str = "2") -> Array:
+    """The matrix (3, bands) from reflectance to XYZ, with Y = 1 for white."""
+    colour = science()
+    shape = colour.SpectralShape(360, 780, 1)
+    with warnings.catch_warnings(action="ignore"):
+        eye = colour.MSDS_CMFS[OBSERVERS[observer]].copy().align(shape).values
+        eye = eye * colour.SDS_ILLUMINANTS[illuminant.upper()].copy().align(shape).values[:, None]
+        steps, between = np.diff(wavelengths), resampling(wavelengths, shape.wavelengths)
+        if np.median(steps) > 4 and len(wavelengths) >= 6 and steps.max() < 2 * steps.min():  # As CIE 167 advises.
+            inside = (shape.wavelengths > wavelengths[0]) & (shape.wavelengths < wavelengths[-1])
+            curve = colour.SpragueInterpolator if np.ptp(steps) < 1e-6 else colour.CubicSplineInterpolator
+            between[inside] = np.stack(
+                [curve(wavelengths, unit)(shape.wavelengths[inside]) for unit in np.eye(len(wavelengths))], 1
+            )
+    return eye.T @ between / eye[:, 1].sum()
+
+
+@cache
+def srgb_to_xyz() -> Array:
+    """The matrix from linear sRGB."""
+    return science().RGB_COLOURSPACES["sRGB"].matrix_RGB_to_XYZ
+
+
+def linear(srgb: Array) -> Array:
+    """Light from sRGB values of 0 to 1."""
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb.clip(0) + 0.055) / 1.055) ** 2.4)
+
+
+def encoded(light: Array) -> Array:
+    """sRGB values of 0 to 1 from light."""
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055).clip(0, 1)
+
+
+def mixed(matrix: Array, bands: Array) -> Array:
+    """A matrix applied to every pixel's bands."""
+    return (matrix.astype(np.float32) @ bands.reshape(len(bands), -1)).reshape(len(matrix), *bands.shape[1:])
+
+
+@kernel
+def _lab(relative: Array, roots: Array) -> Array:
+    lab = np.empty_like(relative)
+    for i in range(relative.shape[1]):
+        x = roots[0, i] if relative[0, i] > 216 / 24389 else relative[0, i] * (841 / 108) + 4 / 29
+        y = roots[1, i] if relative[1, i] > 216 / 24389 else relative[1, i] * (841 / 108) + 4 / 29
+        z = roots[2, i] if relative[2, i] > 216 / 24389 else relative[2, i] * (841 / 108) + 4 / 29
+        lab[0, i], lab[1, i], lab[2, i] = 116 * y - 16, 500 * (x - y), 200 * (y - z)
+    return lab
+
+
+def lab_of(weights: Array, bands: Array) -> Array:
+    """Lab from bands that `weights` turn into XYZ, and that are all 1 for white."""
+    relative = mixed(weights / weights.sum(1, keepdims=True), np.asarray(bands, np.float32)).reshape(3, -1)
+    return _lab(relative, np.cbrt(relative)).reshape(3, *bands.shape[1:])

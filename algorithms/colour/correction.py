@@ -1,0 +1,47 @@
+"""Correcting a photograph's colour from a chart. Colours are linear sRGB, with the channel first."""
+
+import numpy as np
+
+from ..kernel import Array
+from .colorimetry import lab_of, mixed, srgb_to_xyz
+from .difference import delta_e
+
+
+def _terms(light: Array, roots: bool) -> Array:
+    """Root-polynomial terms (Finlayson et al. 2015) scale with the light, so shade keeps its hue."""
+    light = light.clip(0)
+    return np.concatenate([light, np.sqrt(light * np.roll(light, 1, 0))]) if roots else light
+
+
+def corrected(light: Array, matrix: Array, tone: float) -> Array:
+    """Undo the camera's contrast, a power of `tone`, and mix the channels."""
+    return mixed(matrix, _terms(light.clip(0) ** np.float32(tone), matrix.shape[1] > 3))
+
+
+def errors(found: Array, true: Array) -> Array:
+    """ΔE 2000 between colours."""
+    return delta_e(lab_of(srgb_to_xyz(), true), lab_of(srgb_to_xyz(), found))
+
+
+def _fit(seen: Array, true: Array, tone: float, roots: bool) -> Array:
+    weights = (true.mean(0) + 0.02) ** -0.67  # The eye minds an error more in a dark colour.
+    return np.linalg.lstsq((_terms(seen**tone, roots) * weights).T, (true * weights).T)[0].T
+
+
+def _left_out(seen: Array, true: Array, tone: float, roots: bool) -> Array:
+    found = [
+        corrected(seen[:, [i]], _fit(np.delete(seen, i, 1), np.delete(true, i, 1), tone, roots), tone)
+        for i in range(seen.shape[1])
+    ]
+    return errors(np.concatenate(found, 1), true)
+
+
+def fit_correction(seen: Array, true: Array) -> tuple[Array, float, Array]:
+    """The matrix and tone that do best on patches left out one at a time, and those patches' errors."""
+    choices = [
+        (float(tone), roots)
+        for tone in np.exp(np.linspace(-0.4, 0.4, 17))
+        for roots in (False, True)[: 1 + (seen.shape[1] >= 16)]
+    ]
+    tone, roots = min(choices, key=lambda choice: _left_out(seen, true, *choice).mean() * (1.1 if choice[1] else 1))
+    return _fit(seen, true, tone, roots), tone, _left_out(seen, true, tone, roots)

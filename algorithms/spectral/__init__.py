@@ -1,0 +1,1 @@
+"""Arrays whose first axis is bands."""

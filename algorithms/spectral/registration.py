@@ -1,0 +1,67 @@
+"""Registering bands to one another, to a fraction of a pixel."""
+
+import numpy as np
+from scipy import ndimage
+from skimage.registration import phase_cross_correlation
+
+from ..kernel import Array
+from ..rectification import UnderdeterminedError, fit_transformation, transformed
+
+
+def _edges(band: Array, valid: Array) -> Array:
+    """Contrast may reverse from one band to the next, but edges stay where they are."""
+    edges = ndimage.gaussian_gradient_magnitude(band.astype(float), 1) * ndimage.minimum_filter(valid, 9)
+    edges = np.sqrt(edges / (edges.mean() + 1e-30))
+    return edges - ndimage.gaussian_filter(edges, 2)  # Broad features that two bands do not share would bias a match.
+
+
+def _shift(first: Array, second: Array) -> tuple[float, float, float]:
+    """Where `second` shows what `first` does, as (x, y), and how alike they then are."""
+    if not (first.any() and second.any()):
+        return 0, 0, 0
+    taper, shift = np.outer(*map(np.hanning, first.shape)), np.zeros(2)
+    first, moved = first * taper, second * taper
+    for _ in range(2):  # The taper pulls an estimate towards zero, so what is left is measured again.
+        shift += phase_cross_correlation(first, moved, upsample_factor=50, normalization=None)[0]
+        moved = ndimage.shift(second, shift, order=1) * taper
+    return -shift[1], -shift[0], float((first * moved).sum() / (np.linalg.norm(first) * np.linalg.norm(moved) + 1e-30))
+
+
+def _between(centres: Array, shifts: Array) -> Array | None:
+    """The transformation that the trustworthy shifts agree on. A lens also magnifies each wavelength differently."""
+    good = shifts[:, 2] > max(0.15, 0.5 * shifts[:, 2].max())
+    if not good.any():
+        return None
+    centres, shifts, matrix = centres[good], shifts[good, :2], np.eye(3)
+    matrix[:2, 2] = np.median(shifts, 0)
+    for _ in range(3):
+        off = np.hypot(*(transformed(matrix, centres) - centres - shifts).T)
+        near = off <= 3 * np.median(off) + 0.1
+        try:
+            matrix = (
+                fit_transformation(centres[near], (centres + shifts)[near], "similarity") if near.sum() >= 4 else matrix
+            )
+        except UnderdeterminedError:
+            break
+    return matrix
+
+
+def register(patches: Array, valid: Array, centres: Array) -> tuple[list[Array], list[int]]:
+    """For each band, the matrix from the middle band's pixels to its own; and the bands that matched no neighbour.
+
+    `patches` is (bands, n, side, side), around `centres` (n, 2). Each band is matched with the last that could be,
+    since neighbours in wavelength look most alike.
+    """
+    middle, lost = len(patches) // 2, []
+    matrices = [np.eye(3)] * len(patches)
+    for bands in (range(middle + 1, len(patches)), range(middle - 1, -1, -1)):
+        anchor, known = middle, list(map(_edges, patches[middle], valid))
+        for band in bands:
+            edges = list(map(_edges, patches[band], valid))
+            step = _between(centres, np.array(list(map(_shift, known, edges))))
+            matrices[band] = matrices[anchor] if step is None else step @ matrices[anchor]
+            if step is None:
+                lost.append(band)
+            else:
+                anchor, known = band, edges
+    return matrices, lost

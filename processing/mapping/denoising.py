@@ -1,0 +1,61 @@
+"""Writing a raster without its flecks or its spectral noise."""
+
+from typing import Any
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...algorithms.colour.colorimetry import mixed
+from ...algorithms.kernel import Array
+from ...algorithms.segmentation.labelling import HALO
+from ...algorithms.segmentation.reconstruction import remove_flecks
+from ...algorithms.spectral.components import noise_filter, smoothing_filter
+from ..job import Job
+from ..messages import UserError
+from ..reading.cube import as_cube
+from ..reading.grid import CELL, grown
+from ..reading.picture import as_picture
+from ..reading.raster import Raster
+from ..writing.geotiff import new_copy, new_floats
+from ..writing.pouring import pour
+
+
+def remove_spots(job: Job, raster: Raster) -> dict[str, Any]:
+    """By reconstruction, band by band, keeping the type of the values."""
+    cube = as_cube(job, raster)
+    read, like = cube.raster.read, cube.raster
+    if raster.colour_table:
+        picture = as_picture(job, raster)
+        read, like = picture.read, picture.as_rgb()
+
+    def clean(window: Window) -> tuple[Array, Array]:
+        (values, valid), core = read(grown(window, HALO)), np.s_[..., HALO:-HALO, HALO:-HALO]
+        return remove_flecks(values, valid, job.radius or 1)[core], valid[core] & raster.wanted(window)
+
+    with new_copy(job, like, raster.area_grid) as write:
+        pour(raster.map(job, clean, CELL if cube.count <= 4 else cube.side), write, raster)
+    return {}
+
+
+def clean_spectra(job: Job, raster: Raster) -> dict[str, Any]:
+    """By smoothing or by minimum noise fraction. Both are one matrix for every pixel."""
+    cube, results = as_cube(job, raster), {}
+    if cube.count < 5:
+        raise UserError(
+            "{path} has {count} bands, and this method needs at least five.", path=job.input, count=cube.count
+        )
+    if job.method == "mnf":
+        patches, valid = cube.survey(job)
+        if (valid[..., 1:] & valid[..., :-1]).sum() < 2 * cube.count:
+            raise UserError(
+                "{path} has too few pixels to tell noise from signal. Choose the method spectral.", path=job.input
+            )
+        matrix, offset, results["components_kept"] = noise_filter(patches, valid, job.components)
+    else:
+        wavelengths = np.arange(cube.count) if cube.wavelengths is None else cube.wavelengths
+        matrix, offset = smoothing_filter(wavelengths, job.radius or 3), np.zeros(cube.count)
+    with new_floats(job, job.output, raster.area_grid, cube.bands) as write:
+        pour(
+            cube.map(job, lambda bands: mixed(matrix, bands) + offset.astype(np.float32)[:, None, None]), write, raster
+        )
+    return results

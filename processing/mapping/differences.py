@@ -1,0 +1,112 @@
+"""Colour differences from a reference, and their grades."""
+
+import re
+from collections.abc import Generator
+
+import numpy as np
+import pyogrio
+import shapely
+from pyogrio.errors import DataSourceError
+from rasterio.windows import Window
+
+from ...algorithms.colour.difference import GRADE_BREAKS, delta_e
+from ...algorithms.kernel import Array
+from ...algorithms.segmentation.labelling import Labelling
+from ..job import Job
+from ..messages import UserError, tr
+from ..reading.chart import typical
+from ..reading.colours import Colours, open_colours
+from ..reading.layers import in_pixels, read_layer
+from ..reading.legend import Entry, Legend
+from ..reading.raster import Read
+from ..writing.geotiff import new_floats
+from ..writing.styles import attach_style, ramp_style
+
+_GRADES = {
+    "trace (0-0.5)": "#ffffe5", "slight (0.5-1.5)": "#fee391", "noticeable (1.5-3)": "#feb24c",
+    "appreciable (3-6)": "#fc6a32", "large (6-12)": "#d41020", "very large (over 12)": "#67001f",
+}  # fmt: skip
+
+
+def grades() -> Legend:
+    """The six classes of ΔE."""
+    return [Entry(code, tr(name), colour) for code, (name, colour) in enumerate(_GRADES.items(), 1)]
+
+
+def _typed_lab(text: str) -> Array:
+    numbers = re.split(r"[\s,;，]+", text.strip("()[] "))
+    if (
+        len(numbers) != 3
+        or not all(re.fullmatch(r"[-+]?\d{1,3}(\.\d*)?", number) for number in numbers)
+        or not 0 <= float(numbers[0]) <= 100
+    ):
+        raise UserError("'reference_lab' must be three numbers L,a,b with L from 0 to 100, such as 62.5,3.1,14.")
+    return np.array(numbers, float)
+
+
+def _is_layer(source: str) -> bool:
+    try:
+        return any(kind for _, kind in pyogrio.list_layers(source.split("|")[0]))
+    except DataSourceError:
+        return False
+
+
+def _earlier(job: Job, colours: Colours) -> Read:
+    """The `reference` raster as Lab, on the input's grid."""
+    earlier = open_colours(job, "reference")
+    ours, theirs = colours.source.raster.grid, earlier.source.raster.grid
+    step = ~theirs.transform @ ours.transform
+    if (ours.crs and theirs.crs and ours.crs != theirs.crs) or (
+        "px" in (ours.scale.unit, theirs.scale.unit) and ours.shape != theirs.shape
+    ):
+        raise UserError(
+            "{path} cannot be laid on the input: it has another coordinate system, or another size and no "
+            "georeferencing. Rectify both to the same wall coordinates.",
+            path=job.reference,
+        )
+    if step.almost_equals(step.identity(), 1e-6):
+        return earlier.read
+    if not ours.window_of(np.array([shapely.box(*theirs.bounds)])):
+        raise UserError(
+            "{path} does not overlap the input. Rectify both to the same wall coordinates.", path=job.reference
+        )
+    from .resampling import matrix_of, warped
+
+    return lambda window: warped(earlier.read, theirs.whole, matrix_of(step), window)
+
+
+def read_reference(job: Job, colours: Colours) -> Array | Read:
+    """One Lab colour, or an earlier picture."""
+    if bool(job.reference) == bool(job.reference_lab):
+        raise UserError("Give one reference: a layer that marks sound surface, an earlier image, or 'reference_lab'.")
+    if job.reference_lab:
+        return _typed_lab(job.reference_lab)
+    if not _is_layer(job.reference):
+        return _earlier(job, colours)
+    grid = colours.source.raster.grid
+    sound = typical(colours.read, grid, in_pixels(read_layer(job.reference), grid, job.reference)[0], colours.side)
+    if sound is None:
+        raise UserError("All of {path} is on no-data.", path=job.reference)
+    return sound
+
+
+def graded(
+    job: Job, colours: Colours, reference: Array | Read, totals: Array
+) -> Generator[tuple[Window, Labelling], None, None]:
+    """Write ΔE to the job's `output`, add its sum and count to `totals`, and give the grades cell by cell."""
+    raster = colours.source.raster
+
+    def measure(window: Window) -> tuple[Array, Array]:
+        lab, valid = colours.read(window)
+        before, known = reference(window) if callable(reference) else (reference, True)
+        found, labels = delta_e(before, lab, job.formula), np.zeros(valid.shape, np.int16)
+        for least in GRADE_BREAKS:
+            labels += found >= least
+        return found, np.where(valid & known & raster.wanted(window), labels, np.int16(-1))
+
+    with new_floats(job, job.output, raster.area_grid, [f"Delta E {job.formula}"]) as write:
+        for window, (found, labels) in raster.map(job, measure, colours.side):
+            write(window, found[None], valid := labels >= 0)
+            totals += found.sum(where=valid, dtype=float), np.count_nonzero(valid)
+            yield window, Labelling(labels, np.zeros(labels.shape, np.uint8))
+    attach_style(job, "output", ramp_style(dict(zip((0, *GRADE_BREAKS), _GRADES.values(), strict=True))))

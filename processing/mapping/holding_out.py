@@ -1,0 +1,52 @@
+"""An honest accuracy from the training samples."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...algorithms.accuracy import agreement, confusion, folds_of
+from ...algorithms.kernel import Array
+from ...algorithms.segmentation.labelling import Labeller
+from ..job import Job
+from ..messages import tr
+from ..writing.report import Accuracy
+from .lessons import Lessons
+
+FOLDS = 3
+
+
+def held_out_accuracy(job: Job, lessons: Lessons, fit: Callable[[Array, Array, Array], Labeller]) -> Accuracy:
+    """Repeat the whole fit without some samples, and see what it makes of them."""
+    legend, (_, _, labels, groups), patches, valid = lessons
+    if not job.samples:
+        return Accuracy(
+            tr("The paints were found without samples, so there is nothing to check the map against."), None, legend
+        )
+    side, folds = valid.shape[-1], folds_of(labels, groups, FOLDS, job.seed)
+    if single := [legend[i].name for i in np.unique(labels[folds < 0])]:
+        return Accuracy(
+            tr(
+                "No accuracy is given, since these classes have one sample each and none to hold out: {names}.",
+                names=", ".join(single),
+            ),
+            None,
+            legend,
+        )
+
+    def judged(fold: int) -> Array:
+        test = folds == fold
+        labeller = fit(patches[:, ~test], valid[~test], labels[~test])
+        found = labeller.label(
+            np.ascontiguousarray(patches[:, test].reshape(len(patches), -1, side)), valid[test].reshape(-1, side)
+        ).labels
+        return confusion(labels[test], found[side // 2 :: side, side // 2], len(legend))
+
+    how = tr(
+        "Each of the {count} samples was classed by a model trained without it ({folds} folds, whole samples held "
+        "out), before any corrections. "
+        "Samples tend to lie in clear places away from edges, so the whole map is likely to be less accurate than "
+        "this.",
+        count=len(set(groups)),
+        folds=FOLDS,
+    )
+    return Accuracy(how, agreement(np.sum(list(job.each(judged, range(FOLDS))), 0)), legend)

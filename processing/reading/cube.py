@@ -1,0 +1,176 @@
+"""Any raster as spectra: its good bands, scaled, in the order of their wavelengths."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image
+from rasterio.windows import Window
+
+from ...algorithms.colour.colorimetry import missing_ranges, mixed, xyz_weights
+from ...algorithms.kernel import Array
+from ..job import Job
+from ..messages import UserError
+from .header import plausible
+from .opening import open_raster
+from .raster import Raster
+from .surveying import reduced, survey
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Cube:
+    """A raster whose `bands` are the good ones, sorted."""
+
+    raster: Raster
+
+    @property
+    def wavelengths(self) -> Array | None:
+        """In nanometres, if known."""
+        known = self.raster.header.wavelengths
+        return None if known is None else known[list(self.raster.bands)]
+
+    @property
+    def count(self) -> int:
+        """Of bands."""
+        return len(self.raster.bands)
+
+    @property
+    def bands(self) -> Array | int:
+        """The wavelengths or, failing those, the count: what a copy must know."""
+        return self.count if self.wavelengths is None else self.wavelengths
+
+    @property
+    def side(self) -> int:
+        """Of the cells, which hold at most about 40 MB."""
+        return next((side for side in (512, 256, 128) if side * side * len(self.raster.pixels) <= 10**7), 64)
+
+    def scaled(self, values: Array, valid: Array) -> tuple[Array, Array]:
+        """True values from stored ones, 0 where they are not valid; and validity."""
+        header, values = self.raster.header, values.astype(np.float32, copy=False)
+        factors, offsets = (
+            part[list(self.raster.bands)].astype(np.float32) for part in (header.factors, header.offsets)
+        )
+        return ((values.T * factors + offsets).T * valid if (factors != 1).any() or offsets.any() else values), valid
+
+    def read(self, window: Window) -> tuple[Array, Array]:
+        """Values (bands, rows, columns) and validity."""
+        return self.scaled(*self.raster.read(window))
+
+    def map(self, job: Job, function: Callable[[Array], Array]) -> Iterator[tuple[Window, tuple[Array, Array]]]:
+        """Each cell's window, a pixelwise function of its values, and which of its pixels are valid and wanted."""
+
+        def apply(window: Window) -> tuple[Array, Array]:
+            values, valid = self.read(window)
+            return function(values), valid & self.raster.wanted(window)
+
+        return self.raster.map(job, apply, self.side)
+
+    def survey(self, job: Job, wanted: bool = True) -> tuple[Array, Array]:
+        """Patches (bands, n, 24, 24) from all over, and their validity."""
+        return self.scaled(*survey(job, self.raster, min(144, max(12_000 // self.count, 12)), 24, wanted)[:2])
+
+    def level(self, job: Job) -> float:
+        """The value that 99% of the raster is below."""
+        values, valid = self.survey(job, wanted=False)
+        return float(np.quantile(values[:, valid], 0.99))
+
+    def is_reflectance(self, level: float) -> bool:
+        """Whether values that reach this `level` are on a scale of 0 to 1. Unscaled whole numbers never are."""
+        return level <= 2 and (self.raster.dtype.kind == "f" or bool((self.raster.header.factors != 1).all()))
+
+    def colour_weights(self, job: Job, illuminant: str = "D65", observer: str = "2") -> Array:
+        """The matrix to XYZ, for a cube from which colour can truly be had."""
+        name, wavelengths = self.raster.name, self.wavelengths
+        if wavelengths is None:
+            raise UserError(
+                "{path} does not say its bands' wavelengths, and colour needs them. Give 'wavelengths'.", path=name
+            )
+        if missing := missing_ranges(wavelengths):
+            ranges = ", ".join(f"{low:.0f}-{high:.0f} nm" for low, high in missing)
+            raise UserError(
+                "{path} has no bands in {ranges}, so its colour cannot be known. 'Reconstruct reflectance' can "
+                "estimate it from a chart.",
+                path=name,
+                ranges=ranges,
+            )
+        if not self.is_reflectance(level := self.level(job)):
+            raise UserError(
+                "{path} has values up to about {level:.4g}, so it holds raw counts and not reflectance from 0 to 1. "
+                "Run 'Calibrate reflectance' first. If it is reflectance in percent or times 10000, give that as "
+                "'reflectance_scale'.",
+                path=name,
+                level=level,
+            )
+        return xyz_weights(wavelengths, illuminant, observer)
+
+    def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
+        """A picture to recognise the place by: three bands, stretched. It is not true colour."""
+        wavelengths = np.linspace(400, 700, self.count) if self.wavelengths is None else self.wavelengths
+        picks = np.eye(self.count)[[np.abs(wavelengths - centre).argmin() for centre in (620, 550, 460)]]
+        values, valid = self.survey(job)
+        picks /= max(np.quantile(picks @ values[:, valid], 0.995), 1e-30)
+
+        def read(window: Window) -> tuple[Array, Array]:
+            values, valid = self.read(window)
+            return (255 * np.sqrt(mixed(picks, values).clip(0, 1))).astype(np.uint8), valid
+
+        return reduced(job, self.raster, read, longest, self.side)
+
+
+def _typed_wavelengths(text: str, count: int) -> Array:
+    ends = re.fullmatch(r"\s*([\d.]+)\s*(?:-|to|\.\.|:)\s*([\d.]+)\s*(?:nm)?\s*", text)
+    try:
+        values = (
+            np.linspace(float(ends[1]), float(ends[2]), count)
+            if ends
+            else np.array(re.findall(r"[^\s,;，、\[\](){}]+", text.lower().replace("nm", " ")), float)
+        )
+    except ValueError:
+        values = np.empty(0)
+    if len(values) != count or (found := plausible(values)) is None:
+        raise UserError(
+            "'wavelengths' must give each of the {count} bands its nanometres, as 400,420,440 or as an even range "
+            "400-700.",
+            count=count,
+        )
+    return found
+
+
+def as_cube(job: Job, raster: Raster, overrule: bool = True) -> Cube:
+    """An open raster as spectra. If they may `overrule` it, the job's `wavelengths` and `reflectance_scale` apply."""
+    header, settings, bands = raster.header, job.values if overrule else {}, np.array(raster.bands)
+    if settings.get("wavelengths"):
+        wavelengths = np.full(len(header.good), np.nan)
+        wavelengths[bands] = _typed_wavelengths(job.wavelengths, len(bands))
+        header = header._replace(wavelengths=wavelengths)
+    if settings.get("reflectance_scale"):
+        header = header._replace(
+            factors=np.full(len(header.good), 1 / job.reflectance_scale), offsets=0 * header.offsets
+        )
+    bands = bands[header.good[bands]]
+    if not len(bands):
+        raise UserError("{path} marks all its bands as bad.", path=raster.name)
+    if header.wavelengths is not None:
+        bands = bands[np.argsort(header.wavelengths[bands], kind="stable")]
+    return Cube(replace(raster, bands=tuple(bands.tolist()), header=header))
+
+
+def open_cube(job: Job, parameter: str = "input") -> Cube:
+    """Open the raster of a parameter as spectra."""
+    return as_cube(job, open_raster(job, parameter), parameter == "input")
+
+
+def saturation_of(job: Job, raster: Raster) -> Callable[[Array], Array]:
+    """A test for the pixels of which some stored band is at the sensor's ceiling, or at the job's `saturation`."""
+    if ceiling := job.values.get("saturation"):
+        return lambda values: (values >= ceiling).any(0)
+    if raster.dtype.kind == "f" or (raster.header.factors != 1).any():
+        return lambda values: np.zeros(values.shape[1:], bool)
+    values, valid, _ = survey(job, raster, 32, 24, wanted=False)
+    ceilings = np.array([255, 1023, 4095, 16383, 32767, 65472, 65520, 65535])  # Also 10 and 12 bits shifted into 16.
+    ceilings = ceilings[ceilings >= values[:, valid].max()]
+    return lambda values: np.isin(values.max(0), ceilings)

@@ -1,0 +1,64 @@
+"""What a raster's file says of its bands."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from rasterio.io import DatasetReader
+
+from ...algorithms.kernel import Array
+
+
+class Header(NamedTuple):
+    """For each band as stored: nanometres if known, the factor and offset to true values, and if it is good."""
+
+    wavelengths: Array | None
+    factors: Array
+    offsets: Array
+    good: Array
+
+    @classmethod
+    def plain(cls, count: int, wavelengths: Array | None = None) -> "Header":
+        """Of bands that are all good, and stored as they are meant."""
+        return cls(wavelengths, np.ones(count), np.zeros(count), np.ones(count, bool))
+
+
+def nanometres(values: Array) -> Array:
+    """Stated units are often wrong or missing, while metres, micrometres and nanometres differ a thousandfold."""
+    return (values * (1e9 if values.max() < 1e-4 else 1e3 if values.max() < 30 else 1)).round(6)
+
+
+def plausible(values: Array | None) -> Array | None:
+    """Wavelengths in nanometres, or None if these are band numbers or otherwise no wavelengths."""
+    if values is None or not np.isfinite(values).all() or values.min() <= 0 or len(set(values)) < min(len(values), 2):
+        return None
+    counted = np.array_equal(values, np.arange(1, len(values) + 1))
+    return None if counted or nanometres(values).min() < 100 else nanometres(values)
+
+
+def _band_wavelength(source: DatasetReader, band: int) -> float:
+    tags = {name.lower(): value for name, value in (source.tags(band, "IMAGERY") | source.tags(band)).items()}
+    named = [
+        value
+        for name, value in tags.items()
+        if name in ("wavelength", "central_wavelength_um")
+        or re.fullmatch(r"netcdf_dim_(wave\w*|lambda|wl|bands?)", name)
+    ]
+    described = re.findall(
+        r"(\d+(?:\.\d+)?) ?(?:nm|nanomet|[uµμ]m|micromet)", source.descriptions[band - 1] or "", re.IGNORECASE
+    )
+    with suppress(ValueError, IndexError):
+        return (
+            float(nanometres(np.array([float([*named, *described][0])]))[0])
+            if source.driver != "netCDF"
+            else float(named[0])
+        )
+    return np.nan
+
+
+def header_of(source: DatasetReader) -> Header:
+    """From GDAL's band metadata and descriptions."""
+    wavelengths = np.array([_band_wavelength(source, band) for band in source.indexes])
+    good = np.array([source.tags(band).get("bbl", "1") not in ("0", "0.0") for band in source.indexes])
+    return Header(plausible(wavelengths), np.array(source.scales), np.array(source.offsets), good)

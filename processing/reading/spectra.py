@@ -1,0 +1,114 @@
+"""A table of reflectance spectra: CSV, TSV, Excel or CGATS, with the spectra in rows or in columns."""
+
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...algorithms.kernel import Array
+from ..messages import UserError
+from .header import nanometres
+from .legend import tidy
+from .tables import Table, numbers_in, read_tables
+
+
+class Spectra(NamedTuple):
+    """Each spectrum's other cells, such as its name; rising wavelengths; and reflectance (spectra, wavelengths)."""
+
+    names: list[list[str]]
+    wavelengths: Array
+    values: Array
+
+
+def _wavelength(cell: str) -> float | None:
+    """Of a heading such as 400, 400nm, R400, SPECTRAL_NM_400 or 0.4."""
+    found = re.fullmatch(
+        r"(?:r|nm|wl|spec(?:tral)?[_ ]?(?:nm)?)?[_ ]?(\d+(?:[.,]\d+)?) ?\(?(?:nm|[uμ]m)?\)?",
+        unicodedata.normalize("NFKC", cell).strip().lower(),
+    )
+    return float(found[1].replace(",", ".")) if found else None
+
+
+def _is_axis(values: list[float]) -> bool:
+    """Wavelengths run one way in fairly even steps, which no spectrum or numbering does in their range."""
+    steps = np.diff(nanometres(np.array(values))) if len(values) >= 6 else np.zeros(1)
+    low, high = np.sort(nanometres(np.array(values or [0.0])))[[0, -1]]
+    return bool(
+        ((steps > 0).all() or (steps < 0).all())
+        and 180 <= low < 1000
+        and high - low >= 100
+        and np.abs(steps).max() < 30 * np.abs(steps).min()
+    )
+
+
+def _in_rows(path: Path, table: Table) -> Spectra | None:
+    for start, heading in enumerate(table[:200], 1):
+        columns = {i: value for i, cell in enumerate(heading) if (value := _wavelength(cell)) is not None}
+        if not _is_axis(list(columns.values())):
+            continue
+        keywords = ("END_DATA", "BEGIN_DATA", "NUMBER_OF_SETS", "#")
+        rows = {
+            line: row
+            for line, row in enumerate(table[start:], start + 1)
+            if any(map(str.strip, row)) and not row[0].startswith(keywords) and row != heading
+        }
+        for line, row in rows.items():
+            if len(row) <= max(columns) or any(map(str.strip, row[len(heading) :])):
+                raise UserError("Line {line} of {path} has not as many cells as the heading.", line=line, path=path)
+        names = [[tidy(cell) for i, cell in enumerate(row) if i not in columns] for row in rows.values()]
+        return Spectra(
+            names,
+            np.array(list(columns.values())),
+            numbers_in(path, {line: [row[i] for i in columns] for line, row in rows.items()}),
+        )
+    return None
+
+
+def _in_columns(path: Path, table: Table) -> Spectra | None:
+    rows = {line: row for line, row in enumerate(table, 1) if len(row) > 1 and _wavelength(row[0]) is not None}
+    wavelengths = [_wavelength(row[0]) or 0 for row in rows.values()]
+    if not _is_axis(wavelengths):
+        return None
+    width = max(max(i for i, cell in enumerate(row) if cell.strip()) for row in rows.values()) + 1
+    heading = next((row for row in reversed(table[: min(rows) - 1]) if any(map(str.strip, row))), [])
+    values = numbers_in(path, {line: [*row, *[""] * width][1:width] for line, row in rows.items()})
+    return Spectra(
+        [[tidy(cell) for cell in heading[i : i + 1]] for i in range(1, width)], np.array(wavelengths), values.T
+    )
+
+
+def read_spectra(source: str) -> Spectra:
+    """Read a table. Values are percent if any is above 2, as no reflectance is."""
+    path = Path(source)
+    tables = read_tables(path)[0]
+    # Wavelengths in nanometres cannot be mistaken for a smoothly rising spectrum, so they are looked for first.
+    doubts: list[UserError] = []
+    found = []
+    for table in tables:
+        for layout in (_in_rows, _in_columns):
+            try:
+                found += filter(None, [layout(path, table)])
+            except UserError as error:
+                doubts.append(error)
+    found = sorted(
+        (spectra for spectra in found if spectra.values.size), key=lambda spectra: spectra.wavelengths.max() < 100
+    )
+    if not found or (doubts and found[0].wavelengths.max() < 100):
+        raise next(
+            iter(doubts),
+            UserError(
+                "{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it.", path=path
+            ),
+        )
+    names, wavelengths, values = found[0]
+    if values.max() > 200 or values.min() < -5:
+        raise UserError(
+            "{path} has values from {low:g} to {high:g}, so they are not reflectance as a fraction or in percent.",
+            path=path,
+            low=values.min(),
+            high=values.max(),
+        )
+    order = np.argsort(wavelengths)
+    return Spectra(names, nanometres(wavelengths)[order], values[:, order] / (100 if values.max() > 2 else 1))

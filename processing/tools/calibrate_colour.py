@@ -1,0 +1,65 @@
+"""Correcting a photograph from a chart in it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import tool
+from ..messages import UserError
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Calibrate colour",
+    shared.COLOUR,
+    replace(shared.PHOTO, help="In sRGB, with the chart in it."),
+    *shared.CHART,
+    shared.raster_output("Corrected photograph", "sRGB, in 16 bits."),
+    *shared.RASTER_OPTIONS,
+    delta_e_before="Mean ΔE 2000 of the chart before",
+    delta_e="Mean ΔE 2000 after, on held-out patches",
+)
+def calibrate_colour(job: Job) -> dict[str, Any]:
+    """Correct a photograph's exposure, contrast and colour from a ColorChecker in it, so that dates can be compared.
+
+    The chart must lie in the same light as the wall.
+    """
+    import numpy as np
+    from rasterio.windows import Window
+
+    from ...algorithms.colour.colorimetry import encoded, linear, missing_ranges, srgb_to_xyz, xyz_weights
+    from ...algorithms.colour.correction import corrected, errors, fit_correction
+    from ...algorithms.kernel import Array
+    from ..reading.chart import read_chart
+    from ..reading.picture import is_picture, open_picture
+    from ..writing.geotiff import new_srgb
+    from ..writing.pouring import pour
+
+    picture = open_picture(job)
+    if not is_picture(picture.raster):
+        raise UserError(
+            "{path} is not a colour photograph. For a spectral image, use 'Calibrate reflectance'.", path=job.input
+        )
+
+    def unclipped(window: Window) -> tuple[Array, Array]:
+        srgb, valid = picture.fractions(window)
+        return linear(srgb), valid & (srgb.max(0) < 0.998)
+
+    seen, wavelengths, spectra = read_chart(job, unclipped, picture.raster.grid)
+    if missing_ranges(wavelengths):
+        raise UserError("The chart's spectra do not cover the visible range, 420 to 680 nm.")
+    true = np.linalg.solve(srgb_to_xyz(), xyz_weights(wavelengths) @ spectra.T)
+    matrix, tone, left = fit_correction(seen.T, true)
+
+    def correct(window: Window) -> tuple[Array, Array]:
+        srgb, valid = picture.fractions(window)
+        return encoded(corrected(linear(srgb), matrix, tone)), valid & picture.raster.wanted(window)
+
+    job.stage("Correcting", 1)
+    with new_srgb(job, picture.raster.area_grid, deep=True) as write:
+        pour(picture.raster.map(job, correct, 512), write, picture.raster)
+    return {"delta_e_before": float(errors(seen.T, true).mean()), "delta_e": float(left.mean())}

@@ -1,0 +1,90 @@
+"""How far each pixel's colour is from a reference."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+from ..messages import tr
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+_GRADED = (
+    "pixel_size",
+    "smoothing",
+    "units",
+    "local_origin",
+    "hatches",
+    "underlay",
+    "polygons",
+    "dxf",
+    "areas",
+    "report",
+)
+
+
+@tool(
+    "Colour difference",
+    shared.COLOUR,
+    replace(shared.CUBE, label="Reflectance cube or colour photograph", help="A photograph is taken as sRGB."),
+    Parameter(
+        "reference",
+        Kind.RASTER_OR_LAYER,
+        "Reference",
+        "A layer that marks sound surface, or an earlier image of the same wall.",
+    ),
+    Parameter("reference_lab", Kind.TEXT, "Reference colour", "L,a,b, instead of a layer or image."),
+    Parameter("formula", Kind.CHOICE, "Formula", "CIE ΔE of that year.", "2000", choices=("2000", "94", "76")),
+    shared.raster_output("Colour difference", "ΔE."),
+    Parameter(
+        "grades",
+        Kind.RASTER_OUT,
+        "Grades",
+        "Six classes, parted at 0.5, 1.5, 3, 6 and 12.",
+        choices=shared.TIFF,
+        usual=True,
+    ),
+    *(
+        replace(parameter, usual=parameter.name == "report")
+        for parameter in shared.CLASS_MAP
+        if parameter.name in _GRADED
+    ),
+    replace(shared.OUTLINE_OPTIONS[1], default=25.0),
+    *shared.LIGHT,
+    *shared.CUBE_OPTIONS,
+    mean_difference="Mean ΔE",
+)
+def colour_difference(job: Job) -> dict[str, Any]:
+    """Map the colour difference from sound surface, from a Lab value or from an earlier date, and grade it.
+
+    Shade and a change of lighting count as differences too. To compare dates, calibrate both images first.
+    """
+    import numpy as np
+
+    from ..mapping.differences import graded, grades, read_reference
+    from ..mapping.finishing import check_outputs, finish
+    from ..reading.colours import open_colours
+    from ..writing.report import Accuracy
+
+    colours, totals = open_colours(job, "input"), np.zeros(2)
+    check_outputs(job, colours.source)
+    reference = read_reference(job, colours)
+    about = Accuracy(
+        tr(
+            "The grades are measured and not learnt, so they are as accurate as the images' calibration and "
+            "registration."
+        ),
+        None,
+        [],
+    )
+    cells = graded(job, colours, reference, totals)
+    job.stack.callback(cells.close)
+    results = finish(job, colours.source, cells, grades(), about, "grades")
+    return {
+        **results,
+        "mean_difference": float(totals[0] / totals[1]),
+        "reference_lab": None if callable(reference) else reference.tolist(),
+    }

@@ -1,0 +1,27 @@
+"""What was understood of a file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Describe a raster",
+    shared.SPECTRAL,
+    replace(shared.CUBE, label="Raster"),
+    *shared.CUBE_OPTIONS,
+    description="Description",
+)
+def describe_raster(job: Job) -> dict[str, Any]:
+    """Say what the tools understand of a raster: its size, units, wavelengths, scale and no-data, and what it lacks."""
+    from ..reading.describing import describe
+    from ..reading.opening import open_raster
+
+    return describe(job, open_raster(job))

@@ -1,0 +1,64 @@
+"""From a camera's band images to one cube."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Stack bands",
+    shared.SPECTRAL,
+    Parameter(
+        "input",
+        Kind.FOLDER,
+        "Band images",
+        "A folder, a pattern such as wall/band_*.tif, or a cube to register.",
+        required=True,
+    ),
+    replace(
+        shared.WAVELENGTHS,
+        advanced=False,
+        help="400,420,440 or 400-940, in the counting order of the file names. By default: from the names.",
+    ),
+    Parameter("register", Kind.SWITCH, "Register the bands", "Switch this off for white and dark frames.", True),
+    shared.raster_output("Cube"),
+    shared.SATURATION,
+    *shared.RASTER_OPTIONS,
+    band_count="Bands",
+    largest_shift="Largest shift, in pixels",
+)
+def stack_bands(job: Job) -> dict[str, Any]:
+    """Join band images into one cube with their wavelengths, and line the bands up to a fraction of a pixel.
+
+    Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
+    no-data.
+    """
+    from rasterio.windows import Window
+
+    from ...algorithms.kernel import Array
+    from ..mapping.stacking import registered
+    from ..reading.cube import open_cube
+    from ..writing.geotiff import new_copy
+    from ..writing.pouring import pour
+
+    job.stage("Registering the bands", 0.3)
+    cube = open_cube(job)
+    if cube.wavelengths is None:
+        job.note("The file names give no wavelengths. Give 'wavelengths' if you will need colour.")
+    read, furthest = registered(job, cube) if job.register and cube.count > 1 else (cube.raster.read, 0.0)
+
+    def stacked(window: Window) -> tuple[Array, Array]:
+        values, valid = read(window)
+        return values, valid & cube.raster.wanted(window)
+
+    job.stage("Stacking", 1)
+    with new_copy(job, cube.raster, cube.raster.area_grid) as write:
+        pour(cube.raster.map(job, stacked, cube.side), write, cube.raster)
+    return {"band_count": cube.count, "largest_shift": furthest}

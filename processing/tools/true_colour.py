@@ -1,0 +1,58 @@
+"""From reflectance to colour."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "True colour",
+    shared.COLOUR,
+    replace(shared.CUBE, label="Reflectance"),
+    shared.raster_output("sRGB picture", "As seen in daylight (D65)."),
+    Parameter("lab", Kind.RASTER_OUT, "Lab", "Three bands: L*, a* and b*.", choices=shared.TIFF),
+    *shared.LIGHT,
+    *shared.CUBE_OPTIONS,
+)
+def true_colour(job: Job) -> dict[str, Any]:
+    """Compute what a reflectance cube looks like, as an sRGB picture and as CIE Lab."""
+    from contextlib import ExitStack
+
+    import numpy as np
+    from rasterio.windows import Window
+
+    from ...algorithms.colour.colorimetry import encoded, lab_of, mixed, srgb_to_xyz
+    from ...algorithms.kernel import Array
+    from ..reading.colours import LAB_TAG
+    from ..reading.cube import open_cube
+    from ..writing.geotiff import new_floats, new_srgb
+    from ..writing.pouring import pour
+
+    cube = open_cube(job)
+    grid, weights = cube.raster.area_grid, cube.colour_weights(job, job.illuminant, job.observer)
+    to_light = np.linalg.solve(srgb_to_xyz(), cube.colour_weights(job))
+    job.stage("Computing colour", 1)
+    with ExitStack() as stack:
+        picture = stack.enter_context(new_srgb(job, grid))
+        lab = job.lab and stack.enter_context(
+            new_floats(job, job.lab, grid, ["L*", "a*", "b*"], **{LAB_TAG: f"{job.illuminant} {job.observer}"})
+        )
+
+        def write(window: Window, values: Array, valid: Array) -> None:
+            picture(window, values[:3], valid)
+            if lab:
+                lab(window, values[3:], valid)
+
+        pour(
+            cube.map(job, lambda bands: np.r_[encoded(mixed(to_light, bands)), lab_of(weights, bands)]),
+            write,
+            cube.raster,
+        )
+    return {}

@@ -1,0 +1,158 @@
+"""Cubes and tables of spectra as users bring them."""
+
+from pathlib import Path
+
+import danqing
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from cubes import CHART, NM, chart_cube, listed, read, write_cube, write_envi
+from danqing.processing.reading.spectra import read_spectra
+from scenes import refused, write_raster
+
+CUBE, BANDS = chart_cube(), f"wavelength = {listed(NM)}"
+
+
+def understood(source, **values):
+    """The values and wavelengths, as the tools see them."""
+    danqing.calibrate_reflectance(
+        input=source, white=write_raster("one.tif", np.ones((len(NM), 1, 120), "f4")), output="u.tif", **values
+    )
+    return read("u.tif"), danqing.describe_raster(input="u.tif")["wavelengths"]
+
+
+def assert_same(source, **values):
+    found, wavelengths = understood(source, **values)
+    assert wavelengths == pytest.approx(NM)
+    assert np.allclose(found, CUBE, atol=1e-4)
+
+
+@pytest.mark.parametrize("interleave", ["bsq", "bil", "bip"])
+@pytest.mark.parametrize(("data", "ending"), [(".raw", ".hdr"), (".raw", ".raw.hdr"), ("", ".hdr")])
+def test_envi_by_either_name(interleave, data, ending):
+    write_envi("x", CUBE, BANDS, data, interleave, ending=ending)
+    assert_same("x" + data)
+    assert_same("x" + ending)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        f"Wavelength = {listed(NM / 1000)}\nwavelength units = µm",
+        f"wavelength units = Unknown\nWAVELENGTH={listed(NM / 1000)}",
+        f"; wavelength = {{1}}\nwavelength units = {{ nm }}\n{BANDS}\n;bands = 3",
+        f"description = {{云冈石窟 第五窟\n 东壁 lines = 2}}\nwavelength units = Nanometer\n{BANDS}",
+        f"history = {'x' * 12_000}\n{BANDS}",
+    ],
+)
+def test_envi_headers(header):
+    write_envi("x", CUBE, header, dtype=">f4", encoding="gbk" if "云" in header else "utf-8")
+    assert_same("x.hdr")
+
+
+def test_scale_bad_bands_ignored_values_order_and_place():
+    stored = np.r_[(CUBE * 10_000).round(), np.full((1, 80, 120), 31_000)][::-1].copy()
+    stored[:, 0, 0] = -1
+    header = f"wavelength = {listed(np.r_[NM, 735][::-1])}\n"
+    header += f"bbl = {listed([0] + [1] * len(NM))}\nreflectance scale factor = 10000\n"
+    write_envi(
+        "x",
+        stored,
+        header + "data ignore value = -1\nmap info = {UTM, 1, 1, 441371, 4855941, 0.04, 0.04, 15, North, WGS-84}",
+        dtype="<i2",
+    )
+    described = danqing.describe_raster(input="x.raw")
+    assert [described[key] for key in ("bad_bands", "scale", "values", "crs", "missing")] == [
+        1,
+        1e-4,
+        "reflectance",
+        "EPSG:32615",
+        [],
+    ]
+    danqing.rectify(input="x.raw", corners="0,0 120,0 120,80 0,80", width=1.2, height=0.8, output="moved.tif")
+    danqing.denoise(input="moved.tif", output="clean.tif")
+    assert danqing.describe_raster(input="clean.tif")["wavelengths"] == NM.tolist()
+    danqing.true_colour(input=write_cube("plain.tif", CUBE), output="c.tif", lab="expected.tif")
+    for source in ("x.raw", "clean.tif"):
+        danqing.true_colour(input=source, output="c.tif", lab="lab.tif")
+        assert np.isnan(read("lab.tif")).sum() == 3
+        assert np.nanmedian(np.abs(read("lab.tif") - read("expected.tif"))) < 0.02
+
+
+def test_broken_envi():
+    write_envi("x", CUBE, "wavelength = {400, 410}")
+    refused(danqing.describe_raster, "lists 2 values for 34 bands", input="x.hdr")
+    write_envi("x", CUBE, BANDS)
+    refused(danqing.stack_bands, "is an input|must end", input="x.raw", output="x.hdr")
+    Path("x.raw").write_bytes(bytes(1000))
+    refused(danqing.describe_raster, "1000 bytes.*incomplete", input="x.hdr")
+    Path("x.raw").unlink()
+    refused(danqing.describe_raster, "only a header", input="x.hdr")
+
+
+def test_netcdf():
+    axes = {"wavelength": ("wavelength", NM / 1000, {"units": "um"}), "y": np.arange(80.0)[::-1], "x": np.arange(120.0)}
+    cube = xr.Dataset({"reflectance": (("wavelength", "y", "x"), CUBE), "quality": (("y", "x"), CUBE[0])}, axes)
+    cube["x"].attrs, cube["y"].attrs = {"axis": "X"}, {"axis": "Y"}
+    cube.to_netcdf("c.nc", engine="scipy")
+    assert_same("c.nc")
+
+
+@pytest.mark.parametrize("name", ["wall5_{nm}nm.tif", "2024-{index}-{nm}.tif", "band {index}.tif"])
+def test_a_folder_of_bands(name):
+    Path("石窟").mkdir()
+    for index, (nm, band) in enumerate(zip(NM, CUBE, strict=True), 1):
+        write_raster(Path("石窟", name.format(nm=nm, index=index)), band)
+    values = {} if "nm}" in name else {"wavelengths": "400-730"}
+    for _ in range(2):
+        danqing.stack_bands(input="石窟", output="石窟/cube.tif", register=False, **values)
+    assert_same("石窟/cube.tif")
+    assert_same("石窟", **values)
+    write_raster("石窟/white.tif", CUBE[0])
+    refused(danqing.stack_bands, "not named like.*white.tif", input="石窟", output="c.tif")
+
+
+def test_no_colour_is_invented():
+    for cube, cause in (
+        (write_raster("a.tif", CUBE), "Give 'wavelengths'"),
+        (write_cube("b.tif", CUBE[10:], NM[10:]), "no bands in 420-500 nm"),
+        (write_cube("c.tif", (CUBE * 4000).astype(np.uint16)), "raw counts.*Calibrate reflectance"),
+        (write_cube("d.tif", CUBE * 100), "reflectance_scale"),
+    ):
+        refused(danqing.true_colour, cause, input=cube, output="o.tif")
+        refused(danqing.colour_difference, cause, input=cube, reference_lab="50,0,0", output="o.tif")
+        assert danqing.describe_raster(input=cube)["missing"]
+    refused(danqing.true_colour, "each of the 34 bands", input="a.tif", output="o.tif", wavelengths=[400, 500])
+    danqing.true_colour(input="a.tif", output="a-rgb.tif", wavelengths=NM)
+    danqing.true_colour(input="d.tif", output="d-rgb.tif", reflectance_scale=100)
+    assert np.abs(read("a-rgb.tif") - read("d-rgb.tif").astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize("form", ["rows", "percent", "columns", "excel", "cgats", "micrometres"])
+def test_tables_of_spectra(form):
+    table, path = pd.DataFrame(CHART, [f"色块{i}" for i in range(24)], NM).rename_axis("name"), Path("t.csv")
+    if form == "rows":
+        table.add_prefix("R").to_csv(path, encoding="utf-8-sig")
+    elif form == "percent":
+        path.write_text(
+            "色卡的光谱反射率\n\n"
+            + (100 * table).add_suffix("nm").to_csv(sep=";", decimal=",", float_format="%.4f")
+            + ";;\n",
+            "gbk",
+        )
+    elif form == "columns":
+        table.T[::-1].to_csv(path, sep="\t", encoding="utf-16")
+    elif form == "micrometres":
+        table.T.set_axis(NM / 1000).to_csv(path)
+    elif form == "excel":
+        table.to_excel(path := Path("t.xlsx"), startrow=2)
+    else:
+        heading, rows = table.add_prefix("SPECTRAL_NM_").to_csv(sep=" ").split("\n", 1)
+        path.write_text(
+            f"CGATS.17\nBEGIN_DATA_FORMAT\n{heading}\nEND_DATA_FORMAT\nNUMBER_OF_SETS 24\nBEGIN_DATA\n{rows}END_DATA\n",
+            "utf-8",
+        )
+    names, wavelengths, values = read_spectra(path)
+    assert (names[3], wavelengths.tolist()) == (["色块3"], NM.tolist())
+    assert np.allclose(values, CHART, atol=1e-6)

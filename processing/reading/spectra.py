@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Spectra(NamedTuple):
 def _wavelength(cell: str) -> float | None:
     """Of a heading such as 400, 400nm, R400, SPECTRAL_NM_400 or 0.4."""
     found = re.fullmatch(
-        r"(?:r|nm|wl|spec(?:tral)?[_ ]?(?:nm)?)?[_ ]?(\d+(?:[.,]\d+)?) ?\(?(?:nm|[uμ]m)?\)?",
+        r"(?:r|nm|wl|spec(?:tral)?[_ ]?(?:nm)?)?[_ ]?(\d+(?:[.,]\d+)?(?:e[-+]?\d\d?)?) ?\(?(?:nm|[uμ]m)?\)?",
         unicodedata.normalize("NFKC", cell).strip().lower(),
     )
     return float(found[1].replace(",", ".")) if found else None
@@ -66,17 +67,25 @@ def _in_rows(path: Path, table: Table) -> Spectra | None:
     return None
 
 
-def _in_columns(path: Path, table: Table) -> Spectra | None:
-    rows = {line: row for line, row in enumerate(table, 1) if len(row) > 1 and _wavelength(row[0]) is not None}
-    wavelengths = [_wavelength(row[0]) or 0 for row in rows.values()]
+def _in_columns(path: Path, table: Table, axis: int) -> Spectra | None:
+    rows = {
+        line: row for line, row in enumerate(table, 1) if len(row) > max(axis, 1) and _wavelength(row[axis]) is not None
+    }
+    wavelengths = [_wavelength(row[axis]) or 0 for row in rows.values()]
     if not _is_axis(wavelengths):
         return None
-    width = max(max(i for i, cell in enumerate(row) if cell.strip()) for row in rows.values()) + 1
-    heading = next((row for row in reversed(table[: min(rows) - 1]) if any(map(str.strip, row))), [])
-    values = numbers_in(path, {line: [*row, *[""] * width][1:width] for line, row in rows.items()})
-    return Spectra(
-        [[tidy(cell) for cell in heading[i : i + 1]] for i in range(1, width)], np.array(wavelengths), values.T
-    )
+    width = max(map(len, rows.values()))
+    rows = {line: row + [""] * (width - len(row)) for line, row in rows.items()}
+    numbered = [
+        i for i in range(width) if i != axis and any(re.match(r"\s*[-+.,]*\d", row[i]) for row in rows.values())
+    ]
+    # A column that only counts the rows, as pandas and some instruments write, is no spectrum.
+    numbered = [
+        i for i in numbered if [row[i].strip() for row in list(rows.values())[:3]] not in (list("012"), list("123"))
+    ]
+    values = numbers_in(path, {line: [row[i] for i in numbered] for line, row in rows.items()})
+    names = [[tidy(row[i]) for row in table[: min(rows) - 1] if i < len(row) and row[i].strip()] for i in numbered]
+    return Spectra(names, np.array(wavelengths), values.T)
 
 
 def read_spectra(source: str) -> Spectra:
@@ -85,9 +94,12 @@ def read_spectra(source: str) -> Spectra:
     tables = read_tables(path)[0]
     # Wavelengths in nanometres cannot be mistaken for a smoothly rising spectrum, so they are looked for first.
     doubts: list[UserError] = []
-    found = []
+    found: list[Spectra] = []
     for table in tables:
-        for layout in (_in_rows, _in_columns):
+        for layout in (
+            _in_rows,
+            *(partial(_in_columns, axis=axis) for axis in range(min(max(map(len, table), default=0), 30))),
+        ):
             try:
                 found += filter(None, [layout(path, table)])
             except UserError as error:

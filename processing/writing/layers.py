@@ -45,7 +45,9 @@ def write_layer(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> None:
             warnings.filterwarnings("ignore", "'crs' was not provided")
             layer.to_file(path, **options)
     except (DataSourceError, DataLayerError) as error:
-        raise UserError("{name} could not be written: {cause}", name=path.name, cause=error) from None
+        raise UserError(
+            "{name} could not be written; the disk may be full. {cause}", name=path.name, cause=error
+        ) from None
 
 
 def write_points(

@@ -10,12 +10,20 @@ from ..kernel import Array, kernel
 @kernel
 def _shares(features: Array, roots: Array, columns: Array, thresholds: Array, children: Array, shares: Array) -> Array:
     total = np.zeros((len(features), shares.shape[1]))
-    for i in range(len(features)):
-        for node in roots:
-            while children[node, 0] != node:
-                node = children[node, int(features[i, columns[node]] > thresholds[node])]
-            for k in range(shares.shape[1]):
-                total[i, k] += shares[node, k]
+    nodes = np.empty(64, np.uint64)
+    for start in range(0, len(features), len(nodes)):
+        rows, sums = features[start : start + len(nodes)], total[start : start + len(nodes)]
+        for root in roots:
+            nodes[:], moving = root, True
+            while moving:  # Rows descend in step, so that the processor need not wait on one or guess its way.
+                moving = False
+                for i in range(len(rows)):
+                    node = nodes[i]
+                    nodes[i] = children[node, np.uint64(rows[i, np.uint64(columns[node])] > thresholds[node])]
+                    moving |= nodes[i] != node
+            for i in range(len(rows)):
+                for k in range(shares.shape[1]):
+                    sums[i, k] += shares[nodes[i], k]
     return total
 
 

@@ -10,9 +10,11 @@ from ..colour.colorimetry import mixed
 from ..kernel import Array
 from ..segmentation.labelling import Labelling
 
-QUIETING, VOTING = 0.7, 2.8
+QUIETING, VOTING = 0.7, 3.2
 """Gaussian widths, in pixels, over which spectra and then class probabilities are averaged."""
-REACH = 10
+REACH = 12
+FREEDOM = 16
+"""Degrees of freedom of the bumps."""
 ROUNDS = 4
 
 
@@ -53,7 +55,7 @@ class ShapeModel(NamedTuple):
         logs = np.empty((len(self.centres), *valid.shape), np.float32)
         for k, (centre, whitening) in enumerate(zip(self.centres.astype(np.float32), self.whitening, strict=True)):
             far = np.square(mixed(whitening, (places.T - centre).T)).sum(0)
-            logs[k] = np.linalg.slogdet(whitening)[1] - (8 + len(centre)) / 2 * np.log1p(far / 8)
+            logs[k] = np.linalg.slogdet(whitening)[1] - (FREEDOM + len(centre)) / 2 * np.log1p(far / FREEDOM)
         shares = np.exp(logs - logs.max(0))
         shares = _blurred(shares * (valid / shares.sum(0)), VOTING)
         shares *= np.exp(0.1 * (logs - logs.max(0)))  # A pixel that is quite sure holds a sharp edge in its place.

@@ -47,7 +47,7 @@ def test_every_method_is_saved_whole_and_ignores_cells(method):
     danqing.apply_model(input="g.tif", model="m.danqing", output="again.tif", tile_size=64, workers=1)
     assert (band("again.tif") == found).all()
     danqing.apply_model(input=write_cube("part.tif", cube[:, :, 300:]), model="m.danqing", output="part-c.tif")
-    assert (band("part-c.tif")[:, 10:] == found[:, 310:]).mean() > 0.9999
+    assert (band("part-c.tif")[:, 12:] == found[:, 312:]).mean() > 0.9999
 
 
 def test_a_model_on_other_bands_or_another_scale(small):

@@ -93,7 +93,7 @@ class Parameter:
             return os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
         if self.kind in OUTPUTS:
             path = Path(value).expanduser().absolute()
-            if path.suffix.lower() not in self.choices:
+            if path.suffix.lower() not in self.choices and ".*" not in self.choices:
                 raise UserError(
                     "The name for '{name}' must end in {suffixes}: {path}",
                     name=self.name,

@@ -134,7 +134,7 @@ def run(
     staging = Staging(outputs, [Path(source.split("|")[0]) for source in sources])
     try:
         with ExitStack() as stack:
-            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20, GTIFF_DIRECT_IO=True))
+            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20))
             stack.enter_context(threadpool_limits(1, "blas"))  # Tiles already fill the cores.
             stack.enter_context(
                 warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning)

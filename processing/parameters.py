@@ -10,7 +10,7 @@ SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
 TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
 CAD = (".dxf", ".dwg")
 DRAWINGS = (*LAYERS, *CAD, ".svg", ".pdf")
-MODELS = (".danqing", ".model", ".safetensors", ".dqm")
+MODELS = (".danqing", ".*")
 
 PHOTO = Parameter(
     "input", Kind.RASTER, "Orthophoto", "A colour or grey picture, with or without georeferencing.", required=True

@@ -36,7 +36,9 @@ def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     if parameter.kind is Kind.CHOICE:
         return core.QgsProcessingParameterEnum(name, label, list(parameter.choices), usesStaticStrings=True, **common)
     if parameter.kind is Kind.FILE_OUT:
-        formats = ";;".join(f"{suffix[1:].upper()} files (*{suffix})" for suffix in parameter.choices)
+        formats = ";;".join(
+            f"{suffix[1:].upper().replace('*', 'All')} files (*{suffix})" for suffix in parameter.choices
+        )
         return core.QgsProcessingParameterFileDestination(name, label, formats, **common)
     if parameter.kind not in (Kind.INTEGER, Kind.NUMBER):
         return _PLAIN[parameter.kind](name, label, **common)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,12 +95,9 @@ def read_spectra(source: str) -> Spectra:
     doubts: list[UserError] = []
     found: list[Spectra] = []
     for table in tables:
-        for layout in (
-            _in_rows,
-            *(partial(_in_columns, axis=axis) for axis in range(min(max(map(len, table), default=0), 30))),
-        ):
+        for axis in range(-1, min(max(map(len, table), default=0), 30)):
             try:
-                found += filter(None, [layout(path, table)])
+                found += filter(None, [_in_rows(path, table) if axis < 0 else _in_columns(path, table, axis)])
             except UserError as error:
                 doubts.append(error)
     found = sorted(

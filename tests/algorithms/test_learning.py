@@ -57,7 +57,7 @@ def test_agreement_is_that_of_scikit_learn():
     scores = metrics.accuracy_score, metrics.balanced_accuracy_score, metrics.cohen_kappa_score
     assert [ours.overall, ours.average, ours.kappa] == pytest.approx([score(truth, found) for score in scores])
     assert np.allclose(
-        [ours.precision, ours.recall, ours.f1], metrics.precision_recall_fscore_support(truth, found)[:3]
+        [ours.precision, ours.recall, ours.f1], metrics.precision_recall_fscore_support(truth, found, average=None)[:3]
     )
 
 

@@ -41,10 +41,10 @@ class _Pipe(Feedback):
         self.send(scratch=str(folder))
 
 
-def _listen(descriptor: int, requests: "queue.Queue[str]", pipe: _Pipe) -> None:
+def _listen(descriptor: int, orders: "queue.Queue[str]", pipe: _Pipe) -> None:
     """Pass requests on. The input ends when QGIS does, however it does, and so must any work."""
     for line in os.fdopen(descriptor):
-        requests.put(line)
+        orders.put(line)
     for folder in pipe.folders:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
@@ -52,15 +52,15 @@ def _listen(descriptor: int, requests: "queue.Queue[str]", pipe: _Pipe) -> None:
 
 def serve() -> None:
     """Answer requests until standard input ends."""
-    pipe, requests = _Pipe(), queue.Queue[str]()
+    pipe, orders = _Pipe(), queue.Queue[str]()
     # On Windows, loading a library waits for any read that is pending on standard input. So that is moved aside.
     descriptor = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_listen, args=(descriptor, requests, pipe), daemon=True).start()
+    threading.Thread(target=_listen, args=(descriptor, orders, pipe), daemon=True).start()
     gc.set_threshold(200_000)  # As in the command.
     from .job import run
 
-    while request := json.loads(requests.get()):
+    while request := json.loads(orders.get()):
         try:
             pipe.send(results=run(all_tools()[request["tool"]], request["values"], pipe, request["protected"]))
         except UserError as error:

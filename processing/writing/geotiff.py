@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement  # nosec B405: writes only
+from xml.etree.ElementTree import Element, ElementTree, SubElement  # Only writes.  # nosec B405
 
 import numpy as np
 import rasterio

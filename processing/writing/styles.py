@@ -1,6 +1,6 @@
 """QGIS styles. Names are only ever labels in them, never part of an expression."""
 
-from xml.etree.ElementTree import Element, SubElement, tostring  # nosec B405: writes only
+from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
 from ..job import Job
 from ..reading.legend import Legend

@@ -1,7 +1,7 @@
 """SVG, at true size where the scale is known."""
 
 from pathlib import Path
-from xml.etree.ElementTree import Element, ElementTree, SubElement  # nosec B405: writes only
+from xml.etree.ElementTree import Element, ElementTree, SubElement  # Only writes.  # nosec B405
 
 import numpy as np
 import shapely

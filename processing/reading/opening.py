@@ -44,11 +44,10 @@ def _tiled(job: Job, source: DatasetReader) -> str:
     """A file that can be read window by window. Windows of JPEG, PNG and long strips would decode it over and over."""
     warp = source.transform.is_identity and len(source.gcps[0]) >= 3
     rows, columns = source.block_shapes[0]
-    if (
-        not warp
-        and source.driver not in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
-        and (source.compression is None or max(rows, columns) <= 2 * CELL)
-    ):
+    # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
+    costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
+    sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
+    if not (warp or sequential or (costly and max(rows, columns) > 2 * CELL)):
         return str(source.name)
     copy = job.scratch / f"tiled-{len(list(job.scratch.iterdir()))}.tif"
     options = {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}

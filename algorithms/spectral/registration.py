@@ -27,15 +27,18 @@ def _shift(first: Array, second: Array) -> tuple[float, float, float]:
     return -shift[1], -shift[0], float((first * moved).sum() / (np.linalg.norm(first) * np.linalg.norm(moved) + 1e-30))
 
 
-def _between(centres: Array, shifts: Array) -> Array | None:
+def _between(centres: Array, shifts: Array, side: int) -> Array | None:
     """The transformation that the trustworthy shifts agree on. A lens also magnifies each wavelength differently."""
-    good = shifts[:, 2] > max(0.15, 0.5 * shifts[:, 2].max())
+    chance = 20 / side  # Well above the best match that two patches of noise find.
+    good = (shifts[:, 2] > max(0.15, chance, 0.5 * shifts[:, 2].max())) & (np.abs(shifts[:, :2]).max(1) < side / 4)
     if not good.any():
         return None
     centres, shifts, matrix = centres[good], shifts[good, :2], np.eye(3)
     matrix[:2, 2] = np.median(shifts, 0)
     for _ in range(3):
         off = np.hypot(*(transformed(matrix, centres) - centres - shifts).T)
+        if np.ptp(centres, axis=0).max() < 1.5 * side:  # Patches that overlap cannot show a turn or magnification.
+            break
         near = off <= 3 * np.median(off) + 0.1
         try:
             matrix = (
@@ -49,8 +52,8 @@ def _between(centres: Array, shifts: Array) -> Array | None:
 def register(patches: Array, valid: Array, centres: Array) -> tuple[list[Array], list[int]]:
     """For each band, the matrix from the middle band's pixels to its own; and the bands that matched no neighbour.
 
-    `patches` is (bands, n, side, side), around `centres` (n, 2). Each band is matched with the last that could be,
-    since neighbours in wavelength look most alike.
+    `patches` is (bands, n, side, side), around `centres` (n, 2). Neighbours in wavelength look most alike,
+    but errors add up along a chain. So bands are matched with one anchor until they grow unlike it.
     """
     middle, lost = len(patches) // 2, []
     matrices = [np.eye(3)] * len(patches)
@@ -58,10 +61,11 @@ def register(patches: Array, valid: Array, centres: Array) -> tuple[list[Array],
         anchor, known = middle, list(map(_edges, patches[middle], valid))
         for band in bands:
             edges = list(map(_edges, patches[band], valid))
-            step = _between(centres, np.array(list(map(_shift, known, edges))))
+            shifts = np.array(list(map(_shift, known, edges)))
+            step = _between(centres, shifts, valid.shape[-1])
             matrices[band] = matrices[anchor] if step is None else step @ matrices[anchor]
             if step is None:
                 lost.append(band)
-            else:
+            elif np.median(shifts[:, 2]) < 0.6:
                 anchor, known = band, edges
     return matrices, lost

@@ -13,7 +13,7 @@ from ...algorithms.spectral.components import noise_filter, smoothing_filter
 from ..job import Job
 from ..messages import UserError
 from ..reading.cube import as_cube
-from ..reading.grid import CELL, grown
+from ..reading.grid import CELL, grown, overlap, within
 from ..reading.picture import as_picture
 from ..reading.raster import Raster
 from ..writing.geotiff import new_copy, new_floats
@@ -29,7 +29,8 @@ def remove_spots(job: Job, raster: Raster) -> dict[str, Any]:
         read, like = picture.read, picture.as_rgb()
 
     def clean(window: Window) -> tuple[Array, Array]:
-        (values, valid), core = read(grown(window, HALO)), np.s_[..., HALO:-HALO, HALO:-HALO]
+        seen = overlap(grown(window, HALO), raster.grid.whole)
+        (values, valid), core = read(seen), (..., *within(window, seen).toslices())
         return remove_flecks(values, valid, job.radius or 1)[core], valid[core] & raster.wanted(window)
 
     with new_copy(job, like, raster.area_grid) as write:

@@ -17,7 +17,12 @@ from .resampling import matrix_of, warped
 def registered(job: Job, cube: Cube) -> tuple[Read, float]:
     """Reads stored values with every band on the middle one; and the furthest, in pixels, that any had to move."""
     raster, (height, width) = cube.raster, cube.raster.grid.shape
-    side = min(max(min(height, width) // 3, 64), height, width, 256 if cube.count <= 64 else 96)
+    if min(height, width) < 64:
+        job.note(
+            "The picture is under 64 pixels across, which is too small to register. The bands were left as they are."
+        )
+        return raster.read, 0.0
+    side = min(max(min(height, width) // 3, 64), 256 if cube.count <= 64 else 96)
     rows, columns = (
         np.unique(np.linspace(side // 2, size - side + side // 2, 4).astype(int)) for size in (height, width)
     )

@@ -1,5 +1,6 @@
 """A colour chart in a picture: where its patches are, what they measure there, and what they truly reflect."""
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +90,12 @@ def _likeness(seen: Array, spectra: Array) -> float:
 def _named_patches(job: Job, grid: Grid, table: Spectra) -> tuple[list[Array], Array]:
     marks, rows = read_marks(job, job.samples, job.class_field, grid), []
     for entry in marks.legend:
-        named = [i for i, names in enumerate(table.names) if meaning(entry.name) in map(meaning, names)]
+        # The first column that has the label decides: an identifier, and not some later column of sizes.
+        columns = (
+            [i for i, cell in enumerate(column) if meaning(cell) == meaning(entry.name)]
+            for column in zip_longest(*table.names, fillvalue="")
+        )
+        named = next(filter(None, columns), [])
         number = code_in(entry.name) or 0
         rows.append(named[0] if len(named) == 1 else number - 1)
         if not 0 <= rows[-1] < len(table.values):
@@ -107,7 +113,10 @@ def read_chart(job: Job, read: Read, grid: Grid) -> Chart:
     table = read_spectra(job.chart) if job.chart else _colorchecker()
     parts = in_pixels(read_layer(job.samples), grid, job.samples)[0]
     if len(parts) in (1, 4) and len(table.values) == 24:
-        layouts = [(list(patches[:, None]), table.values) for patches in _grids(parts)]
+        by_columns = table.values.reshape(6, 4, -1).swapaxes(0, 1).reshape(24, -1)  # As many charts' files are ordered.
+        layouts = [
+            (list(patches[:, None]), spectra) for patches in _grids(parts) for spectra in (table.values, by_columns)
+        ]
     else:
         layouts = [_named_patches(job, grid, table)]
     seen, spectra = max((_measured(read, grid, *layout) for layout in layouts), key=lambda pair: _likeness(*pair))

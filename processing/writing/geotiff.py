@@ -148,7 +148,7 @@ def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Write]:
     options = {
         "photometric": "palette" if like.colour_table else "rgb" if rgb else "minisblack",
         "zlevel": 1,
-        "num_threads": job.threads,
+        "num_threads": job.threads if rgb else 1,  # Threads trip over a mask beside extra bands.
     }
     with new_raster(
         job, job.output, grid, len(like.bands), like.dtype, predictor=3 if like.dtype.kind == "f" else 2, **options

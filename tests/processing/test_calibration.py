@@ -132,3 +132,22 @@ def test_spectral_noise_is_reduced(method):
     danqing.denoise(input=write_cube("n.tif", noisy), method=method, output="d.tif")
     assert (read("d.tif") - CUBE).std() < 0.7 * 0.03
     assert danqing.describe_raster(input="d.tif")["wavelengths"] == NM.tolist()
+
+
+def test_a_charts_table_may_run_down_the_columns():
+    pd.DataFrame(CHART[np.arange(24).reshape(4, 6).T.ravel()], columns=NM).to_csv("t.csv")
+    danqing.reconstruct_reflectance(
+        input=write_raster("s.tif", CUBE[::4]),
+        samples=outline(),
+        chart="t.csv",
+        method="pseudo_inverse",
+        output="r.tif",
+    )
+    assert np.abs(read("r.tif") - CUBE).mean() < 0.01
+
+
+def test_noisy_bands_that_are_already_registered_do_not_drift():
+    rng = np.random.default_rng(0)
+    signal = np.sign(waves(rng, (70, 90), 4)) * np.hanning(120)[:, None, None] ** 2
+    cube = write_raster("c.tif", (signal + rng.normal(0, 0.05, signal.shape)).astype("f4"))
+    assert danqing.stack_bands(input=cube, output="s.tif")["largest_shift"] < 0.7

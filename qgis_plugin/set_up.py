@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -22,10 +23,15 @@ from ..processing.messages import tr
 from .child import Child, launch_command
 from .described import Described
 from .environment import MIRROR_SETTING, PYTHON_SETTING, ROOT, home, interpreter, own_environment, python_in, setting
-from .uv import PYPI, find_uv
 from .workers import stop_workers
 
 PYTHONS = ">=3.11,<3.15"
+# Not every QGIS has pip installed, but nearly every Python carries its wheel.
+_PIP = """
+import pathlib, runpy, sys, sysconfig
+sys.path += map(str, pathlib.Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled").glob("pip*.whl"))
+runpy.run_module("pip", run_name="__main__")
+"""
 
 
 def proxy_variables() -> dict[str, str]:
@@ -50,16 +56,39 @@ def _step(command: list[Any], variables: dict[str, str], feedback: QgsProcessing
     return child.process.returncode == 0
 
 
+def _qgis_pythons() -> list[Path]:
+    """QGIS's own interpreter. `sys.executable` is QGIS itself on Windows and macOS."""
+    places = Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin/python3"), Path(sys.executable).with_name("python")
+    return [path for path in places if path.is_file()][:1]
+
+
+def _find_uv(variables: dict[str, str], feedback: QgsProcessingFeedback) -> str:
+    """uv from the path or from an earlier set-up, or else fetched by pip into a folder of our own."""
+    target = home() / "uv"
+    search = os.pathsep.join([str(target / "bin"), str(target / "Scripts"), os.environ.get("PATH", "")])
+    for python in () if shutil.which("uv", path=search) else _qgis_pythons():
+        command = [python, "-c", _PIP, "install", "--upgrade", "--only-binary=:all:", "--target", target, "uv"]
+        _step(command, {**os.environ, **variables}, feedback, 10)  # This Python does need QGIS's variables.
+    if found := shutil.which("uv", path=search):
+        return found
+    raise QgsProcessingException(
+        tr(
+            "The installer uv could not be fetched; the log above says why. Check the network and QGIS's proxy "
+            "settings, give a package mirror, or install uv yourself."
+        )
+    )
+
+
 def _install(mirror: str, feedback: QgsProcessingFeedback) -> None:
     folder = own_environment()
     home().mkdir(parents=True, exist_ok=True)
-    variables = {"UV_SYSTEM_CERTS": "1", "UV_NO_CONFIG": "1", "UV_DEFAULT_INDEX": mirror or PYPI, **proxy_variables()}
+    variables = {"UV_SYSTEM_CERTS": "1", **proxy_variables()}
+    variables.update(dict.fromkeys(("UV_DEFAULT_INDEX", "PIP_INDEX_URL") if mirror else (), mirror))
     feedback.setProgressText(tr("Fetching the installer"))
-    uv = find_uv(mirror or PYPI, feedback)
+    uv = _find_uv(variables, feedback)
     feedback.setProgressText(tr("Making a Python environment"))
     # uv takes a Python that is installed, or downloads one. QGIS's own is the last resort: its upgrades replace it.
-    own = [path for path in (Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin/python3")) if path.exists()]
-    for python in () if python_in(folder).exists() else (PYTHONS, *own):
+    for python in () if python_in(folder).exists() else (PYTHONS, *_qgis_pythons()):
         shutil.rmtree(folder, ignore_errors=True)
         if _step([uv, "venv", "--no-project", "--python", python, folder], variables, feedback, 15):
             break

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from ..kernel import Array
 
 PATCH = 64
@@ -16,6 +18,11 @@ class Labelling(NamedTuple):
     labels: Array
     confidence: Array
     firmness: Array | None = None
+
+    def cropped(self, core: tuple[slice, ...], wanted: Array) -> "Labelling":
+        """Without the halo around `core`, and with no-data where that is not `wanted`."""
+        firmness = None if self.firmness is None else self.firmness[core]
+        return Labelling(np.where(wanted, self.labels[core], np.int16(-1)), self.confidence[core], firmness)
 
 
 class Labeller(Protocol):

@@ -83,7 +83,7 @@ def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[d
 
 
 def _overwritten(labelling: Labelling, new: Array) -> Labelling:
-    """The user is sure, and a drawn edge is no blend. No-data stays no-data."""
+    """The user is sure. No-data stays no-data."""
     labels, confidence, firmness = labelling
     changed = (new >= 0) & (labels >= 0)
     return Labelling(

@@ -50,9 +50,6 @@ def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window,
         core, wanted = within(window, seen).toslices(), raster.wanted(window)
         if not (valid[core] & wanted).any():
             return Labelling(np.full(wanted.shape, -1, np.int16), np.zeros(wanted.shape, np.uint8))
-        labels, confidence, firmness = model.labeller.label(np.ascontiguousarray(rgb), valid)
-        return Labelling(
-            np.where(wanted, labels[core], np.int16(-1)), confidence[core], None if firmness is None else firmness[core]
-        )
+        return model.labeller.label(np.ascontiguousarray(rgb), valid).cropped(core, wanted)
 
     return raster.map(job, label)

@@ -80,7 +80,7 @@ def _onto_model(job: Job, cube: Cube, model: Model, bands: Array) -> Array | Non
             own=own_level,
             path=job.input,
         )
-    unknown = given is None or np.isnan(wanted).any()
+    unknown = np.isnan(wanted).any()
     if len(wanted) == cube.count and (given is None or unknown or np.abs(given - wanted).max() < 0.5):
         return None
     if given is None or unknown or counts:
@@ -108,9 +108,7 @@ def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Label
 
     def label(window: Window) -> Labelling:
         values, valid = cube.read(grown(window, REACH))
-        core = np.s_[REACH:-REACH, REACH:-REACH]
-        labels, confidence, firmness = model.labeller.label(values if matrix is None else mixed(matrix, values), valid)
-        labels = np.where(cube.raster.wanted(window), labels[core], np.int16(-1))
-        return Labelling(labels, confidence[core], None if firmness is None else firmness[core])
+        labelling = model.labeller.label(values if matrix is None else mixed(matrix, values), valid)
+        return labelling.cropped(np.s_[REACH:-REACH, REACH:-REACH], cube.raster.wanted(window))
 
     return cube.raster.map(job, label, cube.side)

@@ -25,19 +25,19 @@ class ClassRaster:
 
     def read(self, window: Window) -> Array:
         """Indices into the legend, and -1 for no-data and for what is not wanted."""
-        values, valid = self.raster.read(window)
+        values, valid = self.raster.read_wanted(window)
         codes = np.array([entry.code for entry in self.legend])
         if values.dtype == np.uint8:
             labels = np.searchsorted(codes, np.arange(256)).astype(np.int16)[values[0]]
         else:
             labels = np.searchsorted(codes, values[0]).astype(np.int16)
-        labels[~(valid & self.raster.wanted(window))] = -1
+        labels[~valid] = -1
         return labels
 
 
 def _codes(raster: Raster, window: Window) -> list[int]:
-    values, valid = raster.read(window)
-    band, valid = values[0], valid & raster.wanted(window)
+    values, valid = raster.read_wanted(window)
+    band = values[0]
     changes = valid[:, 1:] & ((band[:, 1:] != band[:, :-1]) | ~valid[:, :-1])
     found = pd.unique(np.r_[band[:, 1:][changes], band[:, 0][valid[:, 0]]])
     # A photograph has many values, and they change at nearly every pixel, nearly always by a little.

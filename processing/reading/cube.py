@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -17,8 +16,6 @@ from .header import plausible
 from .opening import open_raster
 from .raster import Raster
 from .surveying import reduced, survey
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
         + [tr("alpha band")] * (raster.alpha is not None)
         + [tr("mask")] * raster.masked
     )
+    missing = list(_lacks(cube, kind))
     facts = {
         "width": grid.width,
         "height": grid.height,
@@ -57,7 +58,7 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
         "values": kind,
         "scale": float(factors[0]) if np.ptp(factors) == 0 else factors.tolist(),
         "nodata": nodata,
-        "missing": list(_lacks(cube, kind)),
+        "missing": missing,
     }
     lines = [
         tr(
@@ -73,6 +74,6 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
             factor=factors[0],
         ),
         tr("No-data: {nodata}", nodata=", ".join(nodata) or "-"),
-        *(tr("Missing: {what}", what=what) for what in _lacks(cube, kind)),
+        *(tr("Missing: {what}", what=what) for what in missing),
     ]
     return {**facts, "description": "\n".join(lines)}

@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent
 ENVS = ROOT / ".envs"
 PYTHON = ENVS / "python" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 QGIS = os.environ.get("DANQING_TEST_QGIS", "3.44")
+TORCH = "torch==2.13.0"
 SHIPPED = (
     "__init__.py",
     "metadata.txt",
@@ -69,6 +70,8 @@ def prepare(*groups: str) -> None:
             *(f"--group={name}" for name in groups),
             UV_SYSTEM_CERTS="1",
         )
+        if groups:  # With pip, which heeds a machine's own sources of wheels: torch's builds differ by gigabytes.
+            python("-m", "pip", "install", "--quiet", "--no-compile", TORCH)
         stamp.touch()
 
 

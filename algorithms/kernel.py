@@ -16,6 +16,12 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def fast_kernel(function: F) -> F:
+    """A kernel whose sums may be reordered, so that they can use vector instructions."""
+    fast = {"reassoc", "nsz", "contract"}
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fast)(function))
+
+
 def inline(function: F) -> F:
     """A few lines that kernels call for each pixel. Inlining spares the reference counting of array arguments."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))

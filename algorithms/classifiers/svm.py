@@ -4,7 +4,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ..kernel import Array
 
@@ -22,13 +21,11 @@ class Svm(NamedTuple):
         """The class with most votes, and from 0 to 1 how clearly it won its closest contest."""
         pairs = np.array(list(combinations(range(len(self.classes)), 2)))
         labels, sureness = np.empty(len(features), int), np.empty(len(features))
-        rows = max(2_000_000 // (len(pairs) + len(self.vectors)), 1)
+        rows, lengths = max(200_000 // (len(pairs) + len(self.vectors)), 1), np.square(self.vectors).sum(1)
         for start in range(0, len(features), rows):
             part = slice(start, start + rows)
-            margins = (
-                np.exp(-self.gamma * cdist(features[part], self.vectors, "sqeuclidean")) @ self.weights
-                + self.intercepts
-            )
+            far = np.square(features[part]).sum(1)[:, None] + lengths - 2 * features[part] @ self.vectors.T
+            margins = np.exp(-self.gamma * far) @ self.weights + self.intercepts
             table = np.full((len(margins), len(self.classes), len(self.classes)), np.inf, np.float32)
             table[:, pairs[:, 0], pairs[:, 1]], table[:, pairs[:, 1], pairs[:, 0]] = margins, -margins
             labels[part] = (table > 0).sum(2).argmax(1)

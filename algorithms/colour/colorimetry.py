@@ -31,7 +31,8 @@ def missing_ranges(wavelengths: Array) -> list[tuple[float, float]]:
 
 def resampling(source: Array, target: Array) -> Array:
     """The matrix (target, source) of linear interpolation between wavelengths, level beyond the ends."""
-    return np.stack([np.interp(target, source, unit) for unit in np.eye(len(source))], 1)
+    places = np.interp(target, source, np.arange(len(source)))
+    return (1 - np.abs(places[:, None] - np.arange(len(source)))).clip(0)
 
 
 def xyz_weights(wavelengths: Array, illuminant: str = "D65", observer: str = "2") -> Array:
@@ -65,6 +66,22 @@ def linear(srgb: Array) -> Array:
 def encoded(light: Array) -> Array:
     """sRGB values of 0 to 1 from light."""
     return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light.clip(0) ** (1 / 2.4) - 0.055).clip(0, 1)
+
+
+def averaging(source: Array, target: Array) -> Array:
+    """As `resampling`, but a spectrometer's fine, noisy channels are averaged over up to 6 nm."""
+    width = min(np.median(np.diff(target)), 6) if len(target) > 1 else 6
+    near = np.abs(target[:, None] - source) <= width / 2
+    counts = near.sum(1, keepdims=True)
+    return np.where(counts >= 4, near / np.maximum(counts, 1), resampling(source, target))
+
+
+def colours_of(wavelengths: Array, spectra: Array) -> tuple[Array, Array] | None:
+    """Lab and sRGB of 0 to 1, both (3, n), of `spectra` (bands, n); or None if they do not cover the visible."""
+    if missing_ranges(wavelengths):
+        return None
+    weights = xyz_weights(wavelengths)
+    return lab_of(weights, spectra), encoded(np.linalg.solve(srgb_to_xyz(), weights) @ spectra)
 
 
 def mixed(matrix: Array, bands: Array) -> Array:

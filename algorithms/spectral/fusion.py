@@ -6,13 +6,21 @@ import numpy as np
 
 from ..classifiers.forest import Forest, fit_forest
 from ..classifiers.simple import Neighbours, Network, RadialNetwork, fit_neighbours, fit_network, fit_radial_network
+from ..classifiers.svm import Svm
 from ..colour.colorimetry import lab_of
 from ..kernel import Array
 from ..segmentation.labelling import Labelling
 from .components import principal_components
 
-Classifier = Forest | Neighbours | Network | RadialNetwork
-KINDS: dict[str, type[Classifier]] = {"rf": Forest, "knn": Neighbours, "bp": Network, "rbf": RadialNetwork}
+Classifier = Svm | Forest | Neighbours | Network | RadialNetwork
+KINDS: dict[str, type[Classifier]] = {
+    "svm": Svm,
+    "forest": Forest,
+    "rf": Forest,
+    "knn": Neighbours,
+    "bp": Network,
+    "rbf": RadialNetwork,
+}
 
 
 def _features(spectra: Array, xyz: Array, projection: Array) -> Array:
@@ -40,7 +48,7 @@ class FusionModel:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], method: str) -> "FusionModel":
         """The model that gave these `arrays`."""
-        kind = KINDS[method.rsplit("_", 1)[1]]
+        kind = KINDS[method.rsplit("_", 1)[-1]]
         classifier = kind(*(arrays[name] for name in kind._fields))
         return cls(arrays["xyz"], arrays["projection"], arrays["standard"], arrays["importance"], classifier)
 

@@ -1,0 +1,1 @@
+"""The published networks. Only this folder imports torch."""

@@ -1,0 +1,43 @@
+"""What the networks have in common."""
+
+from torch import Tensor, nn
+
+
+class Network(nn.Module):
+    """Maps components (n, axes, rows, columns) to logits (n · rows' · columns', classes), one row for each whole patch.
+
+    So one patch gives one row, and a larger picture shares whatever work its patches have in common. The first of the
+    logits is the answer, and any others are trained beside it. `back` (bands, axes) turns components into a spectrum.
+    """
+
+    side: int
+    """Of a patch, whose pixel is at (side // 2, side // 2)."""
+    strip = 16_384
+    """Pixels that may be mapped at once."""
+    epoch = 2560
+    """Patches of an epoch in the quick schedule, however many samples there are."""
+    back: Tensor
+
+    def __init__(self, back: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("back", back)
+
+    def spectra(self, components: Tensor) -> Tensor:
+        """Bands in place of components, on the second axis."""
+        return (components.movedim(1, -1) @ self.back.T).movedim(-1, 1)
+
+    def core(self, maps: Tensor, size: int = 1) -> Tensor:
+        """The part of the input that the middle `size` pixels of its patches cover."""
+        start, lost = self.side // 2 - size // 2, self.side - size
+        return maps[..., start : start + maps.shape[-2] - lost, start : start + maps.shape[-1] - lost]
+
+
+def rows(maps: Tensor) -> Tensor:
+    """(n, channels, rows, columns) as one row for each pixel."""
+    return maps.permute(0, 2, 3, 1).flatten(0, 2)
+
+
+def windows(maps: Tensor, size: int, step: int = 1) -> Tensor:
+    """Every window of `size` by `size` pixels that are `step` apart, as (windows, channels, size, size)."""
+    span = step * (size - 1) + 1
+    return maps.unfold(2, span, 1).unfold(3, span, 1)[..., ::step, ::step].permute(0, 2, 3, 1, 4, 5).flatten(0, 2)

@@ -1,0 +1,1 @@
+"""Naming pigments from their spectra."""

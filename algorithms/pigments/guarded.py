@@ -1,0 +1,76 @@
+"""Any method for pigments. The default method stands guard over the others, and says what is unknown."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..kernel import Array
+from ..segmentation.labelling import Labeller, Labelling
+from ..spectral.fusion import KINDS, FusionModel
+from .auto import REACH, PigmentModel, Swatches
+from .baselines import MEASURES, NearestMean
+
+
+@dataclass(frozen=True)
+class PigmentMethod:
+    """The default method's `swatches`, another method's `classifier`, or both. `fitted` is the swatches on an image."""
+
+    swatches: Swatches | None
+    classifier: Labeller | None
+    fitted: PigmentModel | None = None
+
+    @property
+    def reach(self) -> int:
+        """Pixels of context that are wanted on every side."""
+        return REACH if self.swatches or hasattr(self.classifier, "network") else 0
+
+    def on(self, others: Array, usable: Array, blur: Array | None = None) -> "PigmentMethod":
+        """For the image of which `others` are patches. `blur` does to a spectrum what that image's camera does."""
+        if not self.swatches:
+            return self
+        swatches = self.swatches if blur is None else self.swatches._replace(spectra=blur @ self.swatches.spectra)
+        return replace(self, fitted=swatches.on(others, usable))
+
+    def label(self, bands: Array, valid: Array) -> Labelling:
+        """Classify (bands, rows, columns). Unknown pigment gets the label after the last class's."""
+        own, guard = (part and part.label(bands, valid) for part in (self.classifier, self.fitted))
+        if not (own and guard and self.fitted):
+            return own or guard or Labelling(np.full(valid.shape, -1, np.int16), np.zeros(valid.shape, np.uint8))
+        unknown = guard.labels == len(self.fitted.clouds.means)
+        return Labelling(np.where(unknown, guard.labels, own.labels), own.confidence * ~unknown)
+
+    def arrays(self) -> dict[str, Array]:
+        """The weights, for a model file."""
+        swatches = {
+            f"swatches.{name}": array for name, array in (self.swatches._asdict() if self.swatches else {}).items()
+        }
+        return swatches | (self.classifier.arrays() if self.classifier else {})
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array], method: str, bands: int, entries: int) -> "PigmentMethod":
+        """The method that gave these `arrays`, for a legend of so many `entries`. Raises if they are not whole."""
+        swatches, classes = None, entries
+        if method == "auto" or "swatches.labels" in arrays:
+            swatches = Swatches(*(arrays[f"swatches.{name}"] for name in Swatches._fields))
+            classes -= int(swatches.manner[1] < NEVER)
+            swatches.check(bands, classes)
+        classifier: Labeller
+        if method == "auto":
+            return cls(swatches, None)
+        if method in MEASURES:
+            classifier, width = NearestMean(method, arrays["means"]), arrays["means"].shape[1]
+        elif method in KINDS:
+            classifier = FusionModel.from_arrays(arrays, method)
+            width = arrays["votes"].shape[1] if method == "knn" else arrays["classes"].max() + 1
+        else:
+            from ..networks.model import NetworkModel
+
+            classifier, width = NetworkModel.from_arrays(arrays, method, classes), classes
+        if width != classes:
+            raise ValueError
+        classifier.label(np.ones((bands, 2, 2), np.float32), np.ones((2, 2), bool))
+        return cls(swatches, classifier)
+
+
+NEVER = 1e30
+"""A limit of strangeness under which nothing is unknown."""

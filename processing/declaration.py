@@ -22,6 +22,7 @@ class Kind(Enum):
     RASTER = "raster"
     LAYER = "vector layer"
     RASTER_OR_LAYER = "raster or vector layer"
+    RASTER_OR_TABLE = "raster, or file of spectra"
     FILE = "file"
     FOLDER = "folder or pattern"
     FIELD = "field"
@@ -37,8 +38,10 @@ class Kind(Enum):
     FILE_OUT = "new file"
 
 
-INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.FILE, Kind.FOLDER)
+INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT)
+TEXT_FIGURES = ("description", "method_used", "best_method", "best_match", "recipe")
+"""All other figures are numbers."""
 
 
 @dataclass(frozen=True)

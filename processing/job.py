@@ -80,15 +80,20 @@ class Job:
         self.notes.append(tr(text, **values))
         self.feedback.note(self.notes[-1])
 
+    @property
+    def reached(self) -> float:
+        """The share of the run that is done when the present stage is."""
+        return self._stage[1]
+
     def stage(self, doing: str, until: float) -> None:
         """Begin the part of the work after which the run is `until` done."""
-        self._stage = (self._stage[1], until, tr(doing))
+        self._stage = (self.reached, max(until, self.reached), tr(doing))
         self.advance(0)
 
-    def advance(self, share: float) -> None:
-        """The present stage is `share` done."""
+    def advance(self, share: float, detail: str = "") -> None:
+        """The present stage is `share` done. A `detail` is shown in place of its name."""
         start, end, doing = self._stage
-        self.feedback.progress(start + share * (end - start), doing)
+        self.feedback.progress(start + share * (end - start), detail or doing)
 
     def each(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
         """Map in this machine's threads, in order, holding only a few results at a time."""

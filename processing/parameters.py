@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .declaration import Kind, Parameter
 
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
 SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
+PIGMENTS, CONCENTRATION = "Pigments", "Pigment concentration"
 
 TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
 CAD = (".dxf", ".dwg")
@@ -189,6 +192,7 @@ CLASS_MAP = (
     Parameter("areas", Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)),
     REPORT,
 )
+SPECTRAL_MAP = tuple(replace(part, help="") if part.name == "output" else part for part in CLASS_MAP)
 
 CUBE = Parameter(
     "input",
@@ -254,6 +258,101 @@ CHART = (
         "Spectra of the chart",
         "CSV, Excel or CGATS. By default: the ColorChecker Classic, as made before November 2014.",
     ),
+)
+PIGMENT_SAMPLES = replace(
+    SAMPLES,
+    required=True,
+    help="About ten points or small polygons on each pigment. An overlap of two pigments is sampled as a class.",
+)
+PIGMENT_MAP = (
+    Parameter(
+        "unknown",
+        Kind.SWITCH,
+        "Mark unsampled pigments as unknown",
+        "Otherwise every pixel gets the nearest class.",
+        True,
+    ),
+    *SPECTRAL_MAP,
+    Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next image.", choices=MODELS),
+)
+CLASS_FIGURES = {
+    "class_count": "Classes",
+    "polygon_count": "Number of polygons",
+    "overall_accuracy": "Accuracy on held-out samples",
+}
+TRAINING = (
+    Parameter(
+        "schedule",
+        Kind.CHOICE,
+        "Training schedule",
+        "For networks. quick augments the samples and stops early. paper is the published one, which needs many "
+        "samples.",
+        "quick",
+        choices=("quick", "paper"),
+        advanced=True,
+    ),
+    Parameter("epochs", Kind.INTEGER, "Epochs", "By default: the schedule's.", least=1, most=100_000, advanced=True),
+    Parameter(
+        "learning_rate", Kind.NUMBER, "Learning rate", "By default: the schedule's.", least=1e-7, most=1, advanced=True
+    ),
+    Parameter(
+        "batch_size", Kind.INTEGER, "Batch size", "By default: the schedule's.", least=2, most=4096, advanced=True
+    ),
+    Parameter(
+        "device",
+        Kind.CHOICE,
+        "Processor for networks",
+        "auto takes CUDA or Apple's GPU where there is one.",
+        "auto",
+        choices=("auto", "cpu"),
+        advanced=True,
+    ),
+)
+LIBRARY = Parameter(
+    "library",
+    Kind.FILE,
+    "Spectral library",
+    "From 'Build a swatch library'; or a table, an ENVI library, a spectrometer's file, or a folder of them.",
+    required=True,
+)
+SPECTRA = Parameter(
+    "input",
+    Kind.RASTER_OR_TABLE,
+    "Spectral image or table",
+    "Reflectance: a cube, or any file of spectra.",
+    required=True,
+)
+CONCENTRATION_UNIT = Parameter(
+    "concentration_unit",
+    Kind.CHOICE,
+    "Unit of the concentrations",
+    "auto takes percent where a heading or cell says so, or where values reach above 2.",
+    "auto",
+    choices=("auto", "fraction", "percent"),
+    advanced=True,
+)
+GROUND = Parameter(
+    "ground",
+    Kind.CHOICE,
+    "Ground under thin paint",
+    "Counts only where the swatches were measured over black and white.",
+    "white",
+    choices=("white", "black"),
+    advanced=True,
+)
+SHARES = Parameter(
+    "output",
+    Kind.FILE_OUT,
+    "Shares",
+    "From 0 to 1. A .tif with a band for each pigment; a .csv for a table.",
+    required=True,
+    choices=(*TIFF, ".csv"),
+)
+SHARE_MAP = (
+    Parameter("zones", Kind.LAYER, "Polygons to average over"),
+    Parameter("averages", Kind.LAYER_OUT, "Averages", "Those polygons, with their mean shares.", choices=LAYERS),
+    Parameter("class_map", Kind.RASTER_OUT, "Class map", choices=TIFF),
+    *(replace(part, usual=False) for part in CLASS_MAP if part.name != "output"),
 )
 
 

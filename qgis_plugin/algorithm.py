@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..processing.declaration import OUTPUTS, Kind, Tool
+from ..processing.declaration import OUTPUTS, TEXT_FIGURES, Kind, Tool
 from ..processing.messages import tr
 from ..processing.parameters import LAYERS, TIFF
 from .described import Described
@@ -58,7 +58,7 @@ class ToolAlgorithm(Described):
         for parameter in self.tool.parameters:
             self.addParameter(qgis_parameter(parameter))
         for name, label in self.tool.figures.items():
-            kind = QgsProcessingOutputString if name in ("description", "method_used") else QgsProcessingOutputNumber
+            kind = QgsProcessingOutputString if name in TEXT_FIGURES else QgsProcessingOutputNumber
             self.addOutput(kind(name.upper(), tr(label)))
 
     def prepareAlgorithm(

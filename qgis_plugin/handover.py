@@ -46,6 +46,8 @@ class Handover:
         value: Any
         if parameter.kind in (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER):
             value = self._layer(parameter)
+        elif parameter.kind is Kind.RASTER_OR_TABLE:
+            value = self._raster_or_file(parameter)
         elif parameter.kind in (Kind.RASTER_OUT, Kind.LAYER_OUT):
             value = algorithm.parameterAsOutputLayer(*arguments)
         elif parameter.kind is Kind.FILE_OUT:
@@ -92,6 +94,25 @@ class Handover:
         if whole and plain and layer.fields().count() == layer.dataProvider().fields().count():
             return str(parts["path"]) + (f"|layername={parts['layerName']}" if parts.get("layerName") else "")
         return self._copy(self.algorithm.parameterAsSource(*arguments) if chosen else layer, parameter)
+
+    def _raster_or_file(self, parameter: Parameter) -> str:
+        """A table is read from its file, by the tools' own reader, and not as QGIS has understood it."""
+        given = self.given[parameter.name.upper()]
+        if isinstance(given, str) and Path(given).suffix.lower() == ".sli":
+            return given
+        layer = self.algorithm.parameterAsLayer(self.given, parameter.name.upper(), self.context)
+        if isinstance(layer, core.QgsRasterLayer):
+            return self._raster(layer, parameter)
+        if layer is None:
+            return str(given)
+        if layer.isModified() or layer.subsetString() or not _parts(layer).get("path"):
+            raise QgsProcessingException(
+                tr(
+                    "'{name}' has a filter or changes that are not in a file. Export it as CSV first.",
+                    name=layer.name(),
+                )
+            )
+        return str(_parts(layer)["path"])
 
     def _raster(self, layer: core.QgsRasterLayer, parameter: Parameter) -> str:
         if layer.providerType() != "gdal":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from qgis import core
 from qgis.core import Qgis
@@ -10,7 +11,16 @@ from qgis.core import Qgis
 from ..processing.declaration import OUTPUTS, Kind, Parameter
 from ..processing.messages import tr
 
+
+class _LayerOrFile(core.QgsProcessingParameterMapLayer):
+    """Lists the project's layers, and also takes a file that QGIS itself cannot open, such as a spectrometer's."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return (isinstance(value, str) and bool(value)) or super().checkValueIsAcceptable(value, context)
+
+
 _PLAIN = {
+    Kind.RASTER_OR_TABLE: _LayerOrFile,
     Kind.RASTER: core.QgsProcessingParameterRasterLayer,
     Kind.LAYER: core.QgsProcessingParameterFeatureSource,
     Kind.RASTER_OR_LAYER: core.QgsProcessingParameterMapLayer,

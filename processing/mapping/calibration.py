@@ -97,7 +97,7 @@ def _white(job: Job, cube: Cube, read: Read, dark: Frame) -> Frame:
 def _white_reflectance(job: Job, cube: Cube) -> Array:
     if not job.white_spectrum:
         return np.full(cube.count, job.white_reflectance, np.float32)
-    _, wavelengths, values = read_spectra(job.white_spectrum)
+    wavelengths, values = read_spectra(job.white_spectrum)[1:3]
     if (
         cube.wavelengths is None
         or cube.wavelengths[0] < wavelengths[0] - 20

@@ -1,6 +1,5 @@
 """Colour differences from a reference, and their grades."""
 
-import re
 from collections.abc import Generator
 
 import numpy as np
@@ -19,6 +18,7 @@ from ..reading.colours import Colours, open_colours
 from ..reading.layers import in_pixels, read_layer
 from ..reading.legend import Entry, Legend
 from ..reading.raster import Read
+from ..reading.typed import typed_lab
 from ..writing.geotiff import new_floats
 from ..writing.styles import attach_style, ramp_style
 
@@ -31,17 +31,6 @@ _GRADES = {
 def grades() -> Legend:
     """The six classes of ΔE."""
     return [Entry(code, tr(name), colour) for code, (name, colour) in enumerate(_GRADES.items(), 1)]
-
-
-def _typed_lab(text: str) -> Array:
-    numbers = re.split(r"[\s,;，]+", text.strip("()[] "))
-    if (
-        len(numbers) != 3
-        or not all(re.fullmatch(r"[-+]?\d{1,3}(\.\d*)?", number) for number in numbers)
-        or not 0 <= float(numbers[0]) <= 100
-    ):
-        raise UserError("'reference_lab' must be three numbers L,a,b with L from 0 to 100, such as 62.5,3.1,14.")
-    return np.array(numbers, float)
 
 
 def _is_layer(source: str) -> bool:
@@ -80,7 +69,7 @@ def read_reference(job: Job, colours: Colours) -> Array | Read:
     if bool(job.reference) == bool(job.reference_lab):
         raise UserError("Give one reference: a layer that marks sound surface, an earlier image, or 'reference_lab'.")
     if job.reference_lab:
-        return _typed_lab(job.reference_lab)
+        return typed_lab(job, "reference_lab")
     if not _is_layer(job.reference):
         return _earlier(job, colours)
     grid = colours.source.raster.grid

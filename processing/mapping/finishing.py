@@ -1,7 +1,7 @@
 """Finishing a class map: raster, confidence, polygons, CAD drawing, area table and report."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -17,11 +17,12 @@ from ..reading.picture import Picture
 from ..reading.surveying import empty
 from ..writing.formats import check_format, write_drawing
 from ..writing.geotiff import code_table, new_class_raster, new_raster
-from ..writing.report import Accuracy, write_report
+from ..writing.report import Accuracy, Section, write_report
 from ..writing.styles import attach_style, ramp_style
 from ..writing.tables import write_table
 from .corrections import Cells, corrected, read_corrections
 from .outlining import Cell, check_min_area, outline
+from .previews import Preview
 
 PREVIEW = 2000
 
@@ -33,11 +34,10 @@ def check_outputs(job: Job, picture: Picture | Cube) -> None:
 
 
 def _written(
-    job: Job, cells: Cells, picture: Picture | Cube, legend: Legend, counts: Array, preview: Array, name: str
+    job: Job, cells: Cells, picture: Picture | Cube, legend: Legend, counts: Array, preview: Preview, name: str
 ) -> Iterator[Cell]:
     """Write each cell, add it to `counts` and to the `preview`, and pass it on."""
     grid, codes = picture.raster.area_grid, code_table(legend)
-    step = -(-max(grid.shape) // PREVIEW)
     with ExitStack() as stack:
         classes = job.values[name] and stack.enter_context(new_class_raster(job, name, grid, legend))
         sureness = job.values.get("confidence") and stack.enter_context(
@@ -49,10 +49,7 @@ def _written(
             if sureness:
                 sureness.write(np.where(labels < 0, np.nan, confidence / np.float32(100))[None], window=window)
             counts += np.bincount(labels.ravel() + 1, minlength=len(legend) + 1)[1:]
-            small = labels[-window.row_off % step :: step, -window.col_off % step :: step]
-            preview[-(-window.row_off // step) :, -(-window.col_off // step) :][: small.shape[0], : small.shape[1]] = (
-                small
-            )
+            preview.add(window, labels)
             yield window, labels, firmness
     if not counts.any():
         raise empty(picture.raster)
@@ -74,7 +71,8 @@ def _area_rows(legend: Legend, counts: Array, grid: Grid) -> list[dict[str, Any]
     ]
 
 
-def _map_image(preview: Array, legend: Legend) -> Image.Image:
+def map_image(preview: Array, legend: Legend) -> Image.Image:
+    """Labels in their colours."""
     colours = np.array([*((*entry.rgb, 255) for entry in legend), (0, 0, 0, 0)], np.uint8)
     if len(colours) > 256:
         return Image.fromarray(colours[preview])
@@ -90,6 +88,7 @@ def finish(
     legend: Legend,
     accuracy: Accuracy | None,
     name: str = "output",
+    sections: Sequence[Section] = (),
     **tables: Any,
 ) -> dict[str, Any]:
     """Write the outputs of `CLASS_MAP` that the job asks for, in one pass over the cells, and give the results.
@@ -100,9 +99,8 @@ def finish(
     if job.values.get("corrections"):
         marks = read_corrections(job, picture.raster, legend)
         cells, legend = corrected(job, cells, picture.raster, marks), marks.legend
-    step = -(-max(grid.shape) // PREVIEW)
-    counts, preview = np.zeros(len(legend), np.int64), np.empty([-(-size // step) for size in grid.shape], np.int16)
-    job.stage("Mapping", 0.75)
+    counts, preview = np.zeros(len(legend), np.int64), Preview(grid.shape, PREVIEW)
+    job.stage("Mapping", max(0.75, job.reached + 0.05))
     written = _written(job, cells, picture, legend, counts, preview, name)
     job.stack.callback(written.close)  # type: ignore[attr-defined]
     if drawn := [output for output in ("polygons", "dxf") if job.values[output]]:
@@ -121,7 +119,8 @@ def finish(
         write_report(
             job,
             accuracy,
-            {"Photograph": picture.reduced(job, PREVIEW)[0], "Class map": _map_image(preview, legend)},
+            {"Photograph": picture.reduced(job, PREVIEW)[0], "Class map": map_image(preview.values, legend)},
+            sections=sections,
             **areas,
         )
     return {"class_count": len(legend), **results, **areas}

@@ -1,21 +1,18 @@
 """An honest accuracy from the training samples."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...algorithms.accuracy import agreement, confusion, folds_of
 from ...algorithms.kernel import Array
-from ...algorithms.segmentation.labelling import Labeller
 from ..job import Job
 from ..messages import tr
 from ..writing.report import Accuracy
-from .lessons import Lessons
+from .lessons import Fit, Lessons
 
 FOLDS = 3
 
 
-def held_out_accuracy(job: Job, lessons: Lessons, fit: Callable[[Array, Array, Array], Labeller]) -> Accuracy:
+def held_out_accuracy(job: Job, lessons: Lessons, fit: Fit) -> Accuracy:
     """Repeat the whole fit without some samples, and see what it makes of them."""
     legend, (_, _, labels, groups), patches, valid = lessons
     if not job.samples:
@@ -35,7 +32,7 @@ def held_out_accuracy(job: Job, lessons: Lessons, fit: Callable[[Array, Array, A
 
     def judged(fold: int) -> Array:
         test = folds == fold
-        labeller = fit(patches[:, ~test], valid[~test], labels[~test])
+        labeller = fit(lessons.where(~test))
         found = labeller.label(
             np.ascontiguousarray(patches[:, test].reshape(len(patches), -1, side)), valid[test].reshape(-1, side)
         ).labels

@@ -1,11 +1,12 @@
 """What a method learns from: patches around the user's samples, or around those of a palette that was found."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ...algorithms.segmentation.labelling import PATCH
+from ...algorithms.segmentation.labelling import PATCH, Labeller
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
@@ -27,6 +28,13 @@ class Lessons(NamedTuple):
     pixels: Pixels
     patches: Array
     valid: Array
+
+    def where(self, chosen: Array) -> "Lessons":
+        """Some of the samples."""
+        return Lessons(self.legend, self.pixels.where(chosen), self.patches[:, chosen], self.valid[chosen])
+
+
+Fit = Callable[[Lessons], Labeller]
 
 
 def centres(patches: Array) -> Array:
@@ -105,5 +113,7 @@ def gather_lessons(job: Job, picture: Picture) -> Lessons:
 
 def spectral_lessons(job: Job, cube: Cube) -> Lessons:
     """From the job's `samples` and `class_field`, with patches of 11 by 11 spectra."""
+    if cube.count < 2:
+        raise UserError("{path} has one band, and spectra need more. Run 'Stack bands' first.", path=job.input)
     legend, pixels = _user_samples(job, cube.raster, min(200, 40_000 // cube.count + 20), cube.side)
     return _usable(job, cube.raster, legend, pixels, *cube.scaled(*cube.raster.around(job, *pixels[:2], 11)))

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +14,15 @@ import safetensors.numpy
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.auto import AutoModel
 from ...algorithms.segmentation.labelling import PATCH, Labeller
+from ..extras import need_torch
 from ..messages import UserError
+from ..reading.files import existing
 from ..reading.legend import Legend, parsed_legend
 
 FORMAT = 1
 MOST_BYTES = 2**30
+PIGMENTS, CONCENTRATION = "pigments/", "concentration/"
+"""How the names of these kinds of method begin."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +43,43 @@ def _digest(arrays: dict[str, Array]) -> str:
     return hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()
 
 
-def save_model(path: Path, model: Model, provenance: str) -> None:
-    """Write a model."""
-    arrays = {name: np.ascontiguousarray(array) for name, array in model.labeller.arrays().items()}
-    arrays |= {} if model.bands is None else {"bands": model.bands}
-    header = {
-        "danqing_format": str(FORMAT),
-        "method": model.method,
-        "input": model.input,
-        "legend": json.dumps(model.legend),
-        "made": provenance,
-        "sha256": _digest(arrays),
-    }
+def write_arrays(path: Path, arrays: dict[str, Array], provenance: str, **header: str) -> None:
+    """Write any kind of model."""
+    arrays = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    header |= {"danqing_format": str(FORMAT), "made": provenance, "sha256": _digest(arrays)}
     path.write_bytes(safetensors.numpy.save(arrays, header))
+
+
+@contextmanager
+def model_arrays(path: str) -> Iterator[tuple[dict[str, str], dict[str, Array]]]:
+    """The header and arrays of any kind of model. Whatever proves wrong with them within the block is damage."""
+    if existing(path).stat().st_size > MOST_BYTES:
+        raise UserError("{path} is over 1 GB, so it is not a Danqing model.", path=path)
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header, arrays = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if int(header["danqing_format"]) > FORMAT:
+            raise UserError("{path} was made by a newer Danqing. Upgrade this one.", path=path)
+        finite = all(np.isfinite(array).all() for name, array in arrays.items() if name != "bands")
+        if header["sha256"] != _digest(arrays) or not finite:
+            raise ValueError
+        yield header, arrays
+    except UserError:
+        raise
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
+        raise UserError(
+            "{path} is not a Danqing model, or it is damaged. Copy it again, or train a new one.", path=path
+        ) from None
+
+
+def save_model(path: Path, model: Model, provenance: str) -> None:
+    """Write a model for class maps."""
+    arrays = model.labeller.arrays() | ({} if model.bands is None else {"bands": model.bands})
+    write_arrays(path, arrays, provenance, method=model.method, input=model.input, legend=json.dumps(model.legend))
 
 
 def _painting_labeller(method: str, arrays: dict[str, Array], classes: int) -> Labeller:
     """Compiled code trusts its indices, so whatever they come from is checked here."""
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise ValueError
     labeller: Labeller
     if method == "auto":
         labeller = AutoModel.from_arrays(arrays)
@@ -77,11 +101,12 @@ def _painting_labeller(method: str, arrays: dict[str, Array], classes: int) -> L
 
 
 def _spectral_labeller(method: str, arrays: dict[str, Array], classes: int, bands: int) -> Labeller:
+    from ...algorithms.pigments.guarded import PigmentMethod
     from ...algorithms.spectral.fusion import FusionModel
     from ...algorithms.spectral.weathering import ShapeModel
 
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise ValueError
+    if method.startswith(PIGMENTS):
+        return PigmentMethod.from_arrays(arrays, method.removeprefix(PIGMENTS), bands, classes)
     labeller = ShapeModel(**arrays) if method == "auto" else FusionModel.from_arrays(arrays, method)
     widths = [arrays[name].shape[-1] for name in ("votes", "output", "mixing", "shares") if name in arrays] or [
         len(arrays["centres"])
@@ -93,28 +118,16 @@ def _spectral_labeller(method: str, arrays: dict[str, Array], classes: int, band
 
 
 def load_model(path: str) -> Model:
-    """Read a model."""
-    if not Path(path).is_file():
-        raise UserError("There is no file {path}.", path=path)
-    try:
-        if Path(path).stat().st_size > MOST_BYTES:
-            raise UserError("{path} is over 1 GB, so it is not a Danqing model.", path=path)
-        with safetensors.safe_open(path, "numpy") as file:
-            header, arrays = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if int(header["danqing_format"]) > FORMAT:
-            raise UserError("{path} was made by a newer Danqing. Upgrade this one.", path=path)
-        if header["sha256"] != _digest(arrays):
-            raise ValueError
-        legend = parsed_legend(header["legend"])
-        method, bands = header["method"], arrays.pop("bands", None)
-        if bands is None:
-            return Model(method, legend, _painting_labeller(method, arrays, len(legend)), header["input"])
-        return Model(
-            method, legend, _spectral_labeller(method, arrays, len(legend), len(bands) - 1), header["input"], bands
+    """Read a model for class maps."""
+    with model_arrays(path) as (header, arrays):
+        if header["method"].startswith(CONCENTRATION):
+            raise UserError("{path} is a model of concentration. Give it to 'Map concentration'.", path=path)
+        legend, method, bands = parsed_legend(header["legend"]), header["method"], arrays.pop("bands", None)
+        if any(name.startswith("network.") for name in arrays):
+            need_torch()
+        labeller = (
+            _painting_labeller(method, arrays, len(legend))
+            if bands is None
+            else _spectral_labeller(method, arrays, len(legend), len(bands) - 1)
         )
-    except UserError:
-        raise
-    except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
-        raise UserError(
-            "{path} is not a Danqing model, or it is damaged. Copy it again, or train a new one.", path=path
-        ) from None
+        return Model(method, legend, labeller, header["input"], bands)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from rasterio.windows import Window
 
-from ...algorithms.kernel import Array
 from ...algorithms.segmentation.auto import fit_auto
 from ...algorithms.segmentation.labelling import HALO, Labeller, Labelling
 from ..job import Job
@@ -16,8 +15,9 @@ from .lessons import Lessons
 from .model_file import Model
 
 
-def fit_painting(patches: Array, valid: Array, labels: Array, method: str, seed: int) -> Labeller:
+def fit_painting(lessons: Lessons, method: str, seed: int) -> Labeller:
     """Any of the methods for painted work."""
+    patches, valid, labels = lessons.patches, lessons.valid, lessons.pixels.labels
     if method == "auto":
         return fit_auto(patches, valid, labels)
     from ...algorithms.segmentation.published import fit_published
@@ -27,7 +27,7 @@ def fit_painting(patches: Array, valid: Array, labels: Array, method: str, seed:
 
 def train(job: Job, picture: Picture, lessons: Lessons, method: str) -> Model:
     """Fit a method."""
-    labeller = fit_painting(lessons.patches, lessons.valid, lessons.pixels.labels, method, job.seed)
+    labeller = fit_painting(lessons, method, job.seed)
     return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb")
 
 

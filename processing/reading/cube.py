@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
@@ -23,6 +23,10 @@ class Cube:
     """A raster whose `bands` are the good ones, sorted."""
 
     raster: Raster
+    _surveys: dict[bool, tuple[Array, Array]] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[type, tuple[Raster]]:
+        return Cube, (self.raster,)  # A cluster's workers need no survey.
 
     @property
     def wavelengths(self) -> Array | None:
@@ -61,14 +65,18 @@ class Cube:
         """Each cell's window, a pixelwise function of its values, and which of its pixels are valid and wanted."""
 
         def apply(window: Window) -> tuple[Array, Array]:
-            values, valid = self.read(window)
-            return function(values), valid & self.raster.wanted(window)
+            values, valid = self.scaled(*self.raster.read_wanted(window))
+            return function(values), valid
 
         return self.raster.map(job, apply, self.side)
 
     def survey(self, job: Job, wanted: bool = True) -> tuple[Array, Array]:
         """Patches (bands, n, 24, 24) from all over, and their validity."""
-        return self.scaled(*survey(job, self.raster, min(144, max(12_000 // self.count, 12)), 24, wanted)[:2])
+        wanted &= self.raster.stencil is not None or self.raster.area != self.raster.grid.whole
+        if wanted not in self._surveys:
+            count = min(144, max(12_000 // self.count, 12))
+            self._surveys[wanted] = self.scaled(*survey(job, self.raster, count, 24, wanted)[:2])
+        return self._surveys[wanted]
 
     def level(self, job: Job) -> float:
         """The value that 99% of the raster is below."""
@@ -79,13 +87,29 @@ class Cube:
         """Whether values that reach this `level` are on a scale of 0 to 1. Unscaled whole numbers never are."""
         return level <= 2 and (self.raster.dtype.kind == "f" or bool((self.raster.header.factors != 1).all()))
 
+    def known_wavelengths(self) -> Array:
+        """For a tool that cannot do without them."""
+        if self.wavelengths is None:
+            raise UserError(
+                "{path} does not say its bands' wavelengths, and they are needed here. Give 'wavelengths'.",
+                path=self.raster.name,
+            )
+        return self.wavelengths
+
+    def check_reflectance(self, job: Job) -> None:
+        """Refuse raw counts."""
+        if not self.is_reflectance(level := self.level(job)):
+            raise UserError(
+                "{path} has values up to about {level:.4g}, so it holds raw counts and not reflectance from 0 to 1. "
+                "Run 'Calibrate reflectance' first. If it is reflectance in percent or times 10000, give that as "
+                "'reflectance_scale'.",
+                path=self.raster.name,
+                level=level,
+            )
+
     def colour_weights(self, job: Job, illuminant: str = "D65", observer: str = "2") -> Array:
         """The matrix to XYZ, for a cube from which colour can truly be had."""
-        name, wavelengths = self.raster.name, self.wavelengths
-        if wavelengths is None:
-            raise UserError(
-                "{path} does not say its bands' wavelengths, and colour needs them. Give 'wavelengths'.", path=name
-            )
+        name, wavelengths = self.raster.name, self.known_wavelengths()
         if missing := missing_ranges(wavelengths):
             ranges = ", ".join(f"{low:.0f}-{high:.0f} nm" for low, high in missing)
             raise UserError(
@@ -94,14 +118,7 @@ class Cube:
                 path=name,
                 ranges=ranges,
             )
-        if not self.is_reflectance(level := self.level(job)):
-            raise UserError(
-                "{path} has values up to about {level:.4g}, so it holds raw counts and not reflectance from 0 to 1. "
-                "Run 'Calibrate reflectance' first. If it is reflectance in percent or times 10000, give that as "
-                "'reflectance_scale'.",
-                path=name,
-                level=level,
-            )
+        self.check_reflectance(job)
         return xyz_weights(wavelengths, illuminant, observer)
 
     def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:

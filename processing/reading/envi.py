@@ -34,10 +34,11 @@ def envi_header(path: Path) -> Path | None:
         return path
     beside = [Path(f"{stem}{ending}") for stem in (path, path.with_suffix("")) for ending in (".hdr", ".HDR")]
     header = None if path.suffix.lower() in _SELF_DESCRIBING else _existing(beside)
-    return header if header and "samples" in _fields(header) else None
+    return header if header and "samples" in header_fields(header) else None
 
 
-def _fields(header: Path) -> dict[str, str]:
+def header_fields(header: Path) -> dict[str, str]:
+    """The values of a header by their keys, in lower case."""
     with header.open("rb") as file:
         lines = str(decoded(file.read(2**24)) or "").splitlines()
     text = "\n".join(line for line in lines if not line.lstrip().startswith(";"))
@@ -45,7 +46,8 @@ def _fields(header: Path) -> dict[str, str]:
     return {" ".join(key.lower().split()): value.strip().strip("{}").strip() for key, value in pairs}
 
 
-def _list(fields: dict[str, str], key: str, count: int, default: float) -> Array:
+def number_list(fields: dict[str, str], key: str, count: int, default: float) -> Array:
+    """A list with a number for each band. Raises `ValueError` if it has not."""
     values = np.array(re.findall(r"[^\s,]+", fields[key]), float) if fields.get(key) else np.full(count, default)
     if len(values) != count:
         raise ValueError(f"'{key}' lists {len(values)} values for {count} bands")
@@ -69,8 +71,8 @@ def _grid(job: Job, fields: dict[str, str], shape: tuple[int, ...]) -> Grid:
         )
 
 
-def open_envi(job: Job, name: str, header: Path) -> Raster:
-    """Open a cube that is named by its header or its data."""
+def data_file(name: str, header: Path) -> Path:
+    """The data of a cube or library that is named by its header or its data."""
     stem = header.with_suffix("")
     data = (
         Path(name)
@@ -83,8 +85,18 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
             path=name,
             stem=stem.name,
         )
+    return data
+
+
+def stored_type(fields: dict[str, str]) -> np.dtype[np.generic]:
+    """Of the values in the file."""
+    return np.dtype("<>"[int(fields.get("byte order") or 0)] + _TYPES[int(fields["data type"])])
+
+
+def open_envi(job: Job, name: str, header: Path) -> Raster:
+    """Open a cube that is named by its header or its data."""
+    data, fields = data_file(name, header), header_fields(header)
     job.staging.protect([str(header), str(data)])
-    fields = _fields(header)
     if "library" in fields.get("file type", "").lower():
         raise UserError("{path} is a library of spectra, and not a picture.", path=name)
     try:
@@ -92,7 +104,7 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
             tuple(int(fields[key]) for key in ("bands", "lines", "samples")),
             int(fields.get("header offset") or 0),
         )
-        stored = np.dtype("<>"[int(fields.get("byte order") or 0)] + _TYPES[int(fields["data type"])])
+        stored = stored_type(fields)
         order, scale = (
             _ORDERS[fields.get("interleave", "bsq").lower()],
             float(fields.get("reflectance scale factor") or 1),
@@ -108,7 +120,7 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
                 needed=needed,
             )
         wavelengths, gains, offsets, good = (
-            _list(fields, key, shape[0], default)
+            number_list(fields, key, shape[0], default)
             for key, default in (("wavelength", np.nan), ("data gain values", 1), ("data offset values", 0), ("bbl", 1))
         )
         nodata = (float(fields["data ignore value"]),) if fields.get("data ignore value") else ()

@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
+from .files import listed
 from .header import Header
 from .lazy import lazy_pixels
 from .raster import Raster
@@ -32,15 +33,9 @@ def band_files(name: str) -> list[Path]:
 
     Our own outputs are left out, since users save them in the same folder.
     """
-    path = Path(name)
-    if not path.is_dir() and ("*" not in path.name or path.exists()):
+    if (found := listed(name)) is None:
         return []
-    found = path.iterdir() if path.is_dir() else path.parent.glob(path.name)
-    files = [
-        file
-        for file in found
-        if file.suffix.lower() in _IMAGES and not file.name.startswith(".") and not _is_ours(file)
-    ]
+    files = [file for file in found if file.suffix.lower() in _IMAGES and not _is_ours(file)]
     if not files:
         raise UserError("{path} holds no band images ({endings}).", path=name, endings=", ".join(_IMAGES))
     return sorted(files, key=lambda file: (_numbers(file), file.name))

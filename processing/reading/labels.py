@@ -20,7 +20,8 @@ def field_named(layer: gpd.GeoDataFrame, *wanted: str) -> str | None:
     )
 
 
-def _class_field(layer: gpd.GeoDataFrame, wanted: str | None, source: str) -> str:
+def class_field(layer: gpd.GeoDataFrame, wanted: str | None, source: str) -> str:
+    """The field that is `wanted`, or else the one that plainly holds the class."""
     fields = [str(column) for column in layer.columns if column != layer.geometry.name]
     others = [field for field in fields if field.casefold() not in ("id", "fid", "objectid")]
     usual = [
@@ -71,7 +72,7 @@ def read_labels(
     Whole numbers keep their values. Names and codes are completed from the fields `name` and `class` where those
     agree with the labels, and colours from `colour`; otherwise names get the codes 1, 2, 3 in alphabetical order.
     """
-    field = _class_field(layer, field, source)
+    field = class_field(layer, field, source)
     texts = [tidy(label) for label in layer[field]]
     spellings = {key(text): text for text in reversed(dict.fromkeys(texts)) if text}
     if not spellings:

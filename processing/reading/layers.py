@@ -12,6 +12,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
+from .files import existing
 from .grid import Grid, moved
 
 
@@ -33,8 +34,7 @@ def _shapefile_encoding(path: str) -> str | None:
 def read_layer(source: str) -> gpd.GeoDataFrame:
     """Read a file, or `file|layername=name` as QGIS writes it. Heights are dropped."""
     path, _, name = source.partition("|layername=")
-    if not Path(path).exists():
-        raise UserError("There is no file {path}.", path=path)
+    existing(path)
     try:
         names = [name] if name else [layer for layer, kind in pyogrio.list_layers(path) if kind]
         if not names:

@@ -5,11 +5,13 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from ..messages import UserError
+from ..messages import UserError, tr
 
 MOST_CLASSES = 1000
 TAG = "DANQING_LEGEND"
@@ -45,6 +47,19 @@ def is_colour(value: object) -> bool:
 def spare_colour(code: int) -> str:
     """A colour for a class that has none, far from those of the codes next to it."""
     return hex_colour(255 * part for part in colorsys.hsv_to_rgb(code * 0.618 % 1, 0.65, 0.9 - 0.2 * (code % 3)))
+
+
+def told_apart(legend: Legend) -> Legend:
+    """With each colour moved as little as will set it off from those before it. Many pigments look alike."""
+    taken = np.empty((0, 3))
+    shifts = np.array(
+        sorted(product(range(-72, 73, 18), repeat=3), key=lambda shift: np.abs(shift).sum() + 5 * np.ptp(shift))
+    )
+    for entry in legend:
+        tried = (entry.rgb + shifts).clip(0, 255)
+        gaps = np.linalg.norm(tried[:, None] - taken[:40], axis=2).min(1, initial=255)
+        taken = np.vstack([taken, tried[np.argmax(gaps >= 30)]])
+    return [entry._replace(colour=hex_colour(rgb)) for entry, rgb in zip(legend, taken, strict=True)]
 
 
 def tidy(label: Any) -> str:
@@ -93,11 +108,18 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
     return legend, indices
 
 
+def with_unknown(legend: Legend) -> Legend:
+    """And then a class for what is none of them. Its code is 254 if all others are below that."""
+    name, taken = tr("unknown"), {meaning(entry.name) for entry in legend}
+    code = max(254, *(entry.code + 1 for entry in legend))
+    return [*legend, Entry(code, tr("unknown, not sampled") if meaning(name) in taken else name, "#ff00ff")]
+
+
 def parsed_legend(text: str) -> Legend:
     """The legend that `json.dumps` wrote. Raises `ValueError` or `TypeError` on anything else."""
     legend = [Entry(int(code), tidy(name), colour) for code, name, colour in json.loads(text)]
     codes = {entry.code for entry in legend}
-    if not 0 < len(codes) == len(legend) <= MOST_CLASSES or not all(
+    if not 0 < len(codes) == len(legend) <= MOST_CLASSES + 1 or not all(
         is_colour(e.colour) and abs(e.code) < 2**31 for e in legend
     ):
         raise ValueError

@@ -21,6 +21,7 @@ from ..job import Job
 from ..messages import UserError
 from .burning import Stencil
 from .envi import envi_header, open_envi
+from .files import existing
 from .folders import band_files, stacked
 from .grid import CELL, Grid, overlap, spanning
 from .header import header_of
@@ -162,8 +163,8 @@ def _open_gdal(job: Job, name: str, file: str) -> Raster:
 def _open(job: Job, name: str) -> Raster:
     if files := band_files(name):
         return stacked(name, files, [_with_alpha(job, _open_gdal(job, str(file), str(file))) for file in files])
-    if not Path(name).exists() and ":" not in name[2:] and not name.startswith("/vsi"):
-        raise UserError("There is no file {path}.", path=name)
+    if ":" not in name[2:] and not name.startswith("/vsi"):
+        existing(name)
     if header := envi_header(Path(name)):
         raster = open_envi(job, name, header)
         _check_size(name, *raster.pixels.shape)

@@ -15,17 +15,22 @@ from .tables import Table, numbers_in, read_tables
 
 
 class Spectra(NamedTuple):
-    """Each spectrum's other cells, such as its name; rising wavelengths; and reflectance (spectra, wavelengths)."""
+    """Each spectrum's other cells, such as its name; rising wavelengths; and reflectance (spectra, wavelengths).
+
+    `headings` name those other cells, and `scale` is the value that the file has for white.
+    """
 
     names: list[list[str]]
     wavelengths: Array
     values: Array
+    headings: tuple[str, ...] = ()
+    scale: float = 1
 
 
 def _wavelength(cell: str) -> float | None:
     """Of a heading such as 400, 400nm, R400, SPECTRAL_NM_400 or 0.4."""
     found = re.fullmatch(
-        r"(?:r|nm|wl|spec(?:tral)?[_ ]?(?:nm)?)?[_ ]?(\d+(?:[.,]\d+)?(?:e[-+]?\d\d?)?) ?\(?(?:nm|[uμ]m)?\)?",
+        r"(?:r|nm|wl|spec(?:tral)?[_ ]?(?:nm)?)?[_ ]?(\d+(?:[.,]\d+)?(?:e[-+]?0?\d\d?)?) ?\(?(?:nm|[uμ]m)?\)?",
         unicodedata.normalize("NFKC", cell).strip().lower(),
     )
     return float(found[1].replace(",", ".")) if found else None
@@ -62,6 +67,7 @@ def _in_rows(path: Path, table: Table) -> Spectra | None:
             names,
             np.array(list(columns.values())),
             numbers_in(path, {line: [row[i] for i in columns] for line, row in rows.items()}),
+            tuple(tidy(cell) for i, cell in enumerate(heading) if i not in columns),
         )
     return None
 
@@ -83,14 +89,34 @@ def _in_columns(path: Path, table: Table, axis: int) -> Spectra | None:
         i for i in numbered if [row[i].strip() for row in list(rows.values())[:3]] not in (list("012"), list("123"))
     ]
     values = numbers_in(path, {line: [row[i] for i in numbered] for line, row in rows.items()})
-    names = [[tidy(row[i]) for row in table[: min(rows) - 1] if i < len(row) and row[i].strip()] for i in numbered]
-    return Spectra(names, np.array(wavelengths), values.T)
+    above = [row + [""] * width for row in table[: min(rows) - 1] if any(map(str.strip, row[:axis] + row[axis + 1 :]))]
+    names = [[tidy(row[i]) for row in above] for i in numbered]
+    return Spectra(names, np.array(wavelengths), values.T, tuple(tidy(row[axis]) for row in above))
 
 
-def read_spectra(source: str) -> Spectra:
-    """Read a table. Values are percent if any is above 2, as no reflectance is."""
+def white_of(path: Path, values: Array, given: float | None) -> float:
+    """The value that stands for a perfect white: that `given`, or 100 if any is above 2, as no reflectance is."""
+    # A spectrometer's ratio is wild in the few channels where air or the lamp leave it no light.
+    low, high = np.nanquantile(values, (0.05, 0.95) if values.shape[1] > 500 else (0, 1))
+    white = given or (100 if high > 2 else 1)
+    if high > 2 * white or low < -0.05 * max(white, 4):
+        raise UserError(
+            "{path} has values from {low:g} to {high:g}, so they are not reflectance as a fraction or in percent.",
+            path=path,
+            low=low,
+            high=high,
+        )
+    return white
+
+
+def read_spectra(source: str, white: float | None = None) -> Spectra:
+    """Read a table."""
     path = Path(source)
-    tables = read_tables(path)[0]
+    return spectra_in(path, read_tables(path)[0], white)
+
+
+def spectra_in(path: Path, tables: list[Table], white: float | None) -> Spectra:
+    """From whichever of the ways to read a file has wavelengths."""
     # Wavelengths in nanometres cannot be mistaken for a smoothly rising spectrum, so they are looked for first.
     doubts: list[UserError] = []
     found: list[Spectra] = []
@@ -110,13 +136,6 @@ def read_spectra(source: str) -> Spectra:
                 "{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it.", path=path
             ),
         )
-    names, wavelengths, values = found[0]
-    if values.max() > 200 or values.min() < -5:
-        raise UserError(
-            "{path} has values from {low:g} to {high:g}, so they are not reflectance as a fraction or in percent.",
-            path=path,
-            low=values.min(),
-            high=values.max(),
-        )
-    order = np.argsort(wavelengths)
-    return Spectra(names, nanometres(wavelengths)[order], values[:, order] / (100 if values.max() > 2 else 1))
+    names, wavelengths, values, headings, _ = found[0]
+    order, white = np.argsort(wavelengths), white_of(path, values, white)
+    return Spectra(names, nanometres(wavelengths)[order], (values[:, order] / white).round(10), headings, white)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
+from .files import existing
 from .layers import decoded
 
 Table = list[list[str]]
@@ -22,9 +23,7 @@ def read_tables(path: Path) -> tuple[list[Table], list[str]]:
 
     The caller knows what heading to look for, and so which way is right.
     """
-    if not path.is_file():
-        raise UserError("There is no file {path}.", path=path)
-    if path.stat().st_size > MOST_BYTES:
+    if existing(path).stat().st_size > MOST_BYTES:
         raise UserError("{path} is over 200 MB, which is too large for a table.", path=path)
     try:
         if path.suffix.lower() == ".xlsx":
@@ -50,7 +49,7 @@ def numbers_in(path: Path, rows: dict[int, list[str]]) -> Array:
         for cell in row
     )
     mark = "," if commas else r"\."
-    number = re.compile(rf"[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?\d\d?)?")
+    number = re.compile(rf"[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?0?\d\d?)?")
     for line, row in cells.items():
         for cell in row:
             if not number.fullmatch(cell):

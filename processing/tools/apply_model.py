@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Parameter(
         "input", Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
     ),
-    Parameter("model", Kind.FILE, "Model", "Saved by 'Segment a painting' or 'Map weathering'.", required=True),
+    Parameter("model", Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True),
     *shared.CLASS_MAP,
     *shared.CUBE_OPTIONS,
     class_count="Classes",
@@ -29,7 +29,7 @@ def apply_model(job: Job) -> dict[str, Any]:
 
     Photographs should have a like resolution and white balance. Spectra are resampled to the bands of the model.
     """
-    from ..mapping import weathering
+    from ..mapping import spectral
     from ..mapping.finishing import check_outputs, finish
     from ..mapping.model_file import load_model
     from ..mapping.painting import labelled
@@ -45,5 +45,5 @@ def apply_model(job: Job) -> dict[str, Any]:
         None,
         model.legend,
     )
-    cells = weathering.labelled(job, picture, model) if isinstance(picture, Cube) else labelled(job, picture, model)
+    cells = spectral.labelled(job, picture, model) if isinstance(picture, Cube) else labelled(job, picture, model)
     return finish(job, picture, cells, model.legend, accuracy)

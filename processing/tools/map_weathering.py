@@ -38,13 +38,11 @@ METHODS = (
         "auto",
         choices=METHODS,
     ),
-    *(replace(parameter, help="") if parameter.name == "output" else parameter for parameter in shared.CLASS_MAP),
+    *shared.SPECTRAL_MAP,
     Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next wall.", choices=shared.MODELS),
     shared.SEED,
     *shared.CUBE_OPTIONS,
-    class_count="Classes",
-    polygon_count="Number of polygons",
-    overall_accuracy="Accuracy on held-out samples",
+    **shared.CLASS_FIGURES,
 )
 def map_weathering(job: Job) -> dict[str, Any]:
     """Map kinds and grades of weathering, such as salt and dust, from a spectral image and a few samples of each.
@@ -56,15 +54,16 @@ def map_weathering(job: Job) -> dict[str, Any]:
     from ..mapping.holding_out import held_out_accuracy
     from ..mapping.lessons import spectral_lessons
     from ..mapping.model_file import save_model
-    from ..mapping.weathering import fitter, importance, in_papers_colours, labelled, model_of
+    from ..mapping.spectral import labelled, model_of
+    from ..mapping.weathering import fitter, importance, in_papers_colours
     from ..reading.cube import open_cube
 
     job.stage("Learning", 0.2)
     cube = open_cube(job)
     check_outputs(job, cube)
-    fit, lessons = fitter(job, cube), spectral_lessons(job, cube)
+    lessons, fit = spectral_lessons(job, cube), fitter(job, cube)
     lessons = lessons._replace(legend=in_papers_colours(lessons.legend))
-    model = model_of(job, cube, lessons.legend, fit(lessons.patches, lessons.valid, lessons.pixels.labels))
+    model = model_of(job, cube, job.method, lessons.legend, fit(lessons))
     if job.model:
         save_model(job.model, model, job.provenance)
     accuracy = held_out_accuracy(job, lessons, fit) if job.report else None

@@ -33,9 +33,7 @@ METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_
     Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next beam.", choices=shared.MODELS),
     shared.SEED,
     *shared.RASTER_OPTIONS,
-    class_count="Classes",
-    polygon_count="Number of polygons",
-    overall_accuracy="Accuracy on held-out samples",
+    **shared.CLASS_FIGURES,
 )
 def segment_painting(job: Job) -> dict[str, Any]:
     """Turn an orthophoto of painted work into a class map, polygons and a CAD drawing.

@@ -55,9 +55,9 @@ def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **optio
 
 
 def code_table(legend: Legend) -> Array:
-    """The code for each index of a legend, then that of no-data, in the smallest type that leaves two codes spare."""
+    """The code for each index of a legend, then that of no-data, in the smallest type that has room for them."""
     codes = [entry.code for entry in legend]
-    dtype = np.int32 if min(codes) < 0 or max(codes) > 65533 else np.uint16 if max(codes) > 253 else np.uint8
+    dtype = np.int32 if min(codes) < 0 or max(codes) > 65534 else np.uint16 if max(codes) > 254 else np.uint8
     return np.array([*codes, np.iinfo(dtype).max], dtype)
 
 

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +14,9 @@ from PIL import Image
 from ...algorithms.accuracy import Agreement
 from ..job import Job
 from ..messages import tr
-from ..reading.legend import Legend
+from ..reading.legend import Legend, is_colour
 from .drawing import area_text
+from .plots import Plot
 
 
 class Accuracy(NamedTuple):
@@ -40,28 +42,42 @@ class Accuracy(NamedTuple):
         }
 
 
-def _embedded(image: Image.Image) -> str:
+class Section(NamedTuple):
+    """A part of a report, in the user's language. The first row of the `table` is its heading."""
+
+    title: str
+    text: str = ""
+    table: Sequence[Sequence[object]] = ()
+    plots: Sequence[Plot] = ()
+    pictures: Sequence[tuple[str, Image.Image]] = ()
+
+
+def embedded(image: Image.Image) -> str:
+    """A picture as an address that holds it."""
     file, kind = io.BytesIO(), "png" if image.mode == "P" else "webp"
     image.save(file, kind, quality=88, method=0)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def write_report(job: Job, accuracy: Accuracy, pictures: dict[str, Image.Image] | None = None, **tables: Any) -> None:
-    """Write the job's `report`. `classes`, `area_unit` and `importance` are as in a class map's results."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+def rendered(template: str, **values: Any) -> str:
+    """One of the pages beside this file, filled in."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "area": area_text,
+        "embedded": embedded,
         "percent": lambda share: "-" if math.isnan(share) else f"{100 * share:.1f}%",
     }
-    template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
-    embedded = {caption: _embedded(image) for caption, image in (pictures or {}).items()}
-    page = template.render(
-        tr=tr,
-        title=Path(job.input).name,
-        made=json.loads(job.provenance),
-        notes=job.notes,
-        accuracy=accuracy,
-        pictures=embedded,
-        **tables,
+    environment.tests["colour"] = is_colour
+    return environment.get_template(template).render(tr=tr, **values)
+
+
+def write_report(
+    job: Job, accuracy: Accuracy | None, pictures: dict[str, Image.Image] | None = None, **tables: Any
+) -> None:
+    """Write the job's `report`, with any `sections`. `classes`, `area_unit` and `importance` are as in the results."""
+    title, made = Path(job.values.get("input") or job.library).name, json.loads(job.provenance)
+    page = rendered(
+        "report.html", title=title, made=made, notes=job.notes, accuracy=accuracy, pictures=pictures or {}, **tables
     )
     job.report.write_text(page, "utf-8")

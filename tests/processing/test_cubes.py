@@ -153,6 +153,6 @@ def test_tables_of_spectra(form):
             f"CGATS.17\nBEGIN_DATA_FORMAT\n{heading}\nEND_DATA_FORMAT\nNUMBER_OF_SETS 24\nBEGIN_DATA\n{rows}END_DATA\n",
             "utf-8",
         )
-    names, wavelengths, values = read_spectra(path)
+    names, wavelengths, values, *_ = read_spectra(path)
     assert (names[3], wavelengths.tolist()) == (["色块3"], NM.tolist())
     assert np.allclose(values, CHART, atol=1e-6)

@@ -1,0 +1,116 @@
+"""Concentration from a trained model: for a cube, or for a table of spectra."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ...algorithms.colour.colorimetry import averaging
+from ...algorithms.kernel import Array
+from ...algorithms.mixing.concentration import Z90
+from ..job import Job
+from ..messages import UserError, tr
+from ..reading.cube import Cube
+from ..reading.legend import Entry, hex_colour, with_unknown
+from ..reading.recipes import Films
+from ..reading.swatches import Swatch, on_bands
+from ..writing.swatch_tables import write_swatch_table
+from .concentration_file import ConcentrationModel
+from .shares import SHARE_RAMP, Measure, map_shares
+from .spectral import onto
+
+
+def _seen(job: Job, model: ConcentrationModel, black: bool, white: bool) -> Array | None:
+    """Which of the model's bands a measurement over these grounds gives."""
+    if not len(model.fitted.forward.grounds) or (black and white):
+        return None
+    if model.fitted.regression:
+        raise UserError(
+            "This model learnt from films over both black and white, and only one from the method auto can do with "
+            "less."
+        )
+    return np.repeat([black, white], len(model.wavelengths))
+
+
+def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -> dict[str, Any]:
+    """Both rows of a film that was measured over black and over white get the one answer that they give together."""
+    spectra, films, count = on_bands(swatches, model.wavelengths), Films.of(swatches), len(model.pigments)
+    if len(lacking := model.wavelengths[np.isnan(spectra).any(0)]):
+        raise UserError(
+            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm.",
+            path=job.input,
+            low=lacking[0],
+            high=lacking[-1],
+        )
+    found, rows = np.full((len(swatches), 2 * count), np.nan), films.swatches
+    if not len(model.fitted.forward.grounds):
+        rows = np.c_[np.full((rows >= 0).sum(), -1), rows[rows >= 0]]
+    elif job.ground == "black" and (rows[:, 0] < 0).all():
+        rows = rows[:, ::-1]
+    for views in np.unique(rows >= 0, axis=0):
+        some = rows[((rows >= 0) == views).all(1)][:, views]
+        found[some] = model.fitted.estimator(_seen(job, model, *views))(spectra[some].reshape(len(some), -1).T).T[
+            :, None
+        ]
+    shares, deviations = found[:, :count], found[:, count:]
+    columns = {
+        "predicted": shares[:, 0],
+        "uncertainty": deviations[:, 0],
+        "low_90": (shares[:, 0] - Z90 * deviations[:, 0]).clip(0, 1),
+        "high_90": (shares[:, 0] + Z90 * deviations[:, 0]).clip(0, 1),
+    }
+    for name, share, deviation in zip(model.pigments, shares.T, deviations.T, strict=True):
+        columns |= {f"predicted {name}": share, f"uncertainty {name}": deviation} if count > 2 else {}
+    write_swatch_table(job.output, swatches, columns)
+    painted = len(swatches) - len(films.cards)
+    if foreign := painted - np.isfinite(shares[:, 0]).sum():
+        job.note("Spectra that are no mixture of these pigments, and have no concentration: {count}.", count=foreign)
+    return {"pigments": model.pigments, "answered": float(1 - foreign / painted)}
+
+
+def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
+    """The class map is of the first pigment's share, in the job's number of `steps`."""
+    onto(job, given := cube.known_wavelengths(), model.wavelengths)
+    cube.check_reflectance(job)
+    matrix, count, steps = averaging(given, model.wavelengths).astype(np.float32), len(model.pigments), job.steps
+    same = np.array_equal(matrix, np.eye(len(matrix)))
+    estimate = model.fitted.estimator(_seen(job, model, job.ground == "black", job.ground == "white"))
+    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()])
+    legend = [
+        Entry(
+            i + 1,
+            f"{low:.0f}-{high:.0f}%",
+            hex_colour(np.interp(i / (steps - 1), list(SHARE_RAMP), part) for part in colours.T),
+        )
+        for i, (low, high) in enumerate(pairwise(np.linspace(0, 100, steps + 1)))
+    ]
+    sure = bool(job.confidence)
+
+    def classify(values: Array) -> tuple[Array, Array]:
+        share, labels = values[0], np.nan_to_num(np.minimum(np.floor(values[0] * steps), steps - 1), nan=steps)
+        if not sure:
+            return labels, 0 * share
+        low, high = np.where(labels > 0, labels / steps, -9), np.where(labels < steps - 1, (labels + 1) / steps, 9)
+        return labels, ndtr((high - share) / values[count]) - ndtr((low - share) / values[count])
+
+    measures = [
+        Measure("output", model.pigments, slice(0, count), SHARE_RAMP),
+        Measure(
+            "uncertainty", model.pigments, slice(count, 2 * count), {0: "#ffffff", 0.02: "#9ecae1", 0.1: "#08306b"}
+        ),
+    ]
+    how = tr(
+        "The uncertainty is one standard deviation. Nine in ten true shares should lie within 1.645 of them, if the "
+        "paint is like the ladder's."
+    )
+    return map_shares(
+        job,
+        cube,
+        lambda bands: estimate(bands if same else matrix @ bands),
+        measures,
+        classify,
+        with_unknown(legend),
+        how,
+    )

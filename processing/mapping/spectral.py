@@ -1,0 +1,91 @@
+"""Running a model of spectra over a cube, whose bands may not be the model's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...algorithms.colour.colorimetry import mixed, resampling
+from ...algorithms.kernel import Array
+from ...algorithms.pigments.guarded import PigmentMethod
+from ...algorithms.segmentation.labelling import Labeller, Labelling
+from ...algorithms.spectral.weathering import REACH
+from ..job import Job
+from ..messages import UserError
+from ..reading.cube import Cube
+from ..reading.grid import grown
+from ..reading.legend import Legend
+from .model_file import Model
+
+
+def model_of(job: Job, cube: Cube, method: str, legend: Legend, labeller: Labeller) -> Model:
+    """A fitted method, with what it must know of the cube to be used on another."""
+    level, wavelengths = cube.level(job), np.full(cube.count, np.nan) if cube.wavelengths is None else cube.wavelengths
+    kind = "reflectance" if cube.is_reflectance(level) else "counts"
+    return Model(method, legend, labeller, kind, np.append(wavelengths, level))
+
+
+def onto(job: Job, given: Array, wanted: Array) -> Array:
+    """The matrix from the wavelengths of the job's input to a model's, which they must cover."""
+    reach = np.where((wanted < given[0]) | (wanted > given[-1]), 5, max(np.median(np.diff(wanted)), 20))
+    if len(given) > 5:  # Even bands, however few, show as much of a spectrum as that camera can.
+        reach = np.where(reach > 5, np.maximum(reach, min(np.median(np.diff(given)), 40)), reach)
+    if len(lacking := wanted[np.abs(wanted[:, None] - given).min(1) > reach]):
+        raise UserError(
+            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm.",
+            path=job.input,
+            low=lacking[0],
+            high=lacking[-1],
+        )
+    if len(given) != len(wanted) or np.abs(given - wanted).max() >= 0.5:
+        job.note("The bands were resampled to the model's.")
+    return resampling(given, wanted)
+
+
+def _onto_model(job: Job, cube: Cube, model: Model, bands: Array) -> Array | None:
+    """The matrix that gives the model's bands from the cube's, or None if they are the same."""
+    wanted, level, given, own_level = bands[:-1], bands[-1], cube.wavelengths, cube.level(job)
+    counts = model.input == "counts"
+    if cube.is_reflectance(own_level) == counts or (counts and not level / 3 < own_level < level * 3):
+        raise UserError(
+            "The model learnt from values up to about {level:.4g}, and {path} has values up to about {own:.4g}. "
+            "Calibrate both to reflectance, or give 'reflectance_scale'.",
+            level=level,
+            own=own_level,
+            path=job.input,
+        )
+    unknown = np.isnan(wanted).any()
+    if len(wanted) == cube.count and (given is None or unknown or np.abs(given - wanted).max() < 0.5):
+        return None
+    if given is None or unknown or counts:
+        raise UserError(
+            "The model has {count} bands, and {path} has other ones. Only reflectance with known wavelengths can be "
+            "resampled.",
+            count=len(wanted),
+            path=job.input,
+        )
+    return onto(job, given, wanted)
+
+
+def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Labelling]]:
+    """The class map, cell by cell."""
+    matrix = None if model.bands is None else _onto_model(job, cube, model, model.bands)
+    labeller, reach = model.labeller, REACH
+    if isinstance(labeller, PigmentMethod):
+        (others, usable), blur = cube.survey(job, wanted=False), None
+        if matrix is not None and model.bands is not None:
+            others, given, wanted = mixed(matrix, others), cube.known_wavelengths(), model.bands[:-1]
+            blur = (
+                matrix @ resampling(wanted, given) if np.median(np.diff(given)) > np.median(np.diff(wanted)) else None
+            )
+        labeller = labeller.on(others, usable, blur)
+        reach = labeller.reach
+
+    def label(window: Window) -> Labelling:
+        if not (wanted := cube.raster.wanted(window)).any():
+            return Labelling(np.full(wanted.shape, -1, np.int16), np.zeros(wanted.shape, np.uint8))
+        values, valid = cube.read(grown(window, reach))
+        labelling = labeller.label(values if matrix is None else mixed(matrix, values), valid)
+        return labelling.cropped(np.s_[reach : reach + window.height, reach : reach + window.width], wanted)
+
+    return cube.raster.map(job, label, cube.side)

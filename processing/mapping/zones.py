@@ -1,0 +1,83 @@
+"""Means under each feature of a layer, gathered as cells go by. Features may overlap."""
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from rasterio.windows import Window
+
+from ...algorithms.kernel import Array
+from ..job import Job
+from ..messages import UserError
+from ..reading.burning import Stencil
+from ..reading.cube import Cube, open_cube
+from ..reading.grid import Grid, cells, overlap, spanning, within
+from ..reading.labels import class_field, field_named
+from ..reading.layers import in_pixels, read_layer
+from ..reading.legend import tidy
+from ..reading.swatches import Swatch
+
+
+class Zones:
+    """The features of `layer` on a grid, with their `sums` of so many values, and their `counts` of pixels."""
+
+    def __init__(self, source: str, grid: Grid, depth: int) -> None:
+        self.layer: gpd.GeoDataFrame = read_layer(source).reset_index(drop=True)
+        parts, self.owners = in_pixels(self.layer, grid, source)
+        self.source, self.stencil = source, Stencil(parts)
+        self.sums, self.counts = np.zeros((len(self.layer), depth)), np.zeros(len(self.layer), int)
+
+    def names(self, field: str | None = None) -> list[str]:
+        """Each feature's name, or else its number."""
+        field = class_field(self.layer, field, self.source) if field else field_named(self.layer, "name", "class", "id")
+        return [(field and tidy(self.layer[field][i])) or str(i + 1) for i in range(len(self.layer))]
+
+    def near(self, window: Window) -> Array:
+        """The parts that may cover some of a window."""
+        (top, bottom), (left, right) = window.toranges()
+        return np.sort(self.stencil.tree.query(shapely.box(left, top, right, bottom)))
+
+    def add(self, window: Window, values: Array, valid: Array) -> None:
+        """Take in a cell's values (depth, rows, columns)."""
+        for i in self.near(window):
+            left, top, right, bottom = np.floor(self.stencil.parts[i].bounds)
+            if part := overlap(window, spanning(top, left, bottom + 1, right + 1)):
+                rows, columns = within(part, window).toslices()
+                covered = (Stencil(self.stencil.parts[i : i + 1]).burn(part) >= 0) & valid[rows, columns]
+                self.sums[self.owners[i]] += values[:, rows, columns][:, covered].sum(1, float)
+                self.counts[self.owners[i]] += covered.sum()
+
+    @property
+    def means(self) -> Array:
+        """(features, depth), and NaN for a feature on no data."""
+        return np.where(self.counts[:, None], self.sums / np.maximum(self.counts, 1)[:, None], np.nan)
+
+
+def zone_spectra(job: Job, cube: Cube, source: str) -> Zones:
+    """The mean spectrum under each feature. The zones are on the grid of the outputs."""
+    zones, area = Zones(source, cube.raster.area_grid, cube.count), cube.raster.area
+    windows = [window for window in cells(area, cube.side) if len(zones.near(within(window, area)))]
+    for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows, cube.side), strict=True):
+        zones.add(within(window, area), *cube.scaled(*found))
+    if not zones.counts.any():
+        raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
+    if empty := np.count_nonzero(zones.counts == 0):
+        job.note("Samples left out because they are on no-data: {count}.", count=empty)
+    return zones
+
+
+def zone_swatches(job: Job) -> list[Swatch]:
+    """A swatch for each of the job's `samples` in its `input`, with the feature's fields."""
+    cube = open_cube(job)
+    if not job.samples:
+        raise UserError("{path} is a picture. Give 'samples', with a polygon on each swatch.", path=job.input)
+    wavelengths = cube.known_wavelengths()
+    cube.check_reflectance(job)
+    zones = zone_spectra(job, cube, job.samples)
+    table = zones.layer.drop(columns=zones.layer.geometry.name)
+    return [
+        Swatch(name, wavelengths, mean, {str(field): tidy(table[field][i]) for field in table}, Path(job.input).name)
+        for i, (name, mean) in enumerate(zip(zones.names(job.class_field), zones.means, strict=True))
+        if zones.counts[i]
+    ]

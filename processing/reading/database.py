@@ -1,0 +1,49 @@
+"""The swatch library's own file: a table in a GeoPackage or SQLite database, with spectra as JSON lists."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from ..messages import UserError
+from .legend import tidy
+from .swatches import Swatch
+
+SUFFIXES = (".gpkg", ".sqlite")
+TABLE = "swatches"
+DERIVED = ("fid", "ogc_fid", "colour", "lab_l", "lab_a", "lab_b")
+
+
+def read_database(path: Path) -> list[Swatch]:
+    """Columns that the user has added are fields like any other."""
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+            connection.row_factory = sqlite3.Row
+            rows = list(map(dict, connection.execute("SELECT * FROM swatches ORDER BY rowid")))
+    except sqlite3.Error as error:
+        raise UserError("{path} is not a swatch library, or it is damaged: {cause}", path=path, cause=error) from None
+    swatches = []
+    for number, row in enumerate(rows, 1):
+        try:
+            wavelengths, values = (
+                np.array(json.loads(row.pop(name)), float) for name in ("wavelengths", "reflectance")
+            )
+            others, source = dict(json.loads(row.pop("other_fields") or "{}")), tidy(row.pop("source"))
+            if not (
+                wavelengths.shape == values.shape == (len(values),)
+                and len(values) > 1
+                and (np.diff(wavelengths) > 0).all()
+                and np.isfinite(values + wavelengths).all()
+            ):
+                raise ValueError
+            fields = {
+                name: tidy(value) for name, value in (others | row).items() if name not in DERIVED and tidy(value)
+            }
+            swatches.append(Swatch(tidy(row["name"]), wavelengths, values, fields, source))
+        except (KeyError, ValueError, TypeError):
+            raise UserError(
+                "Row {number} of {path} has no whole spectrum. Mend or delete it.", number=number, path=path
+            ) from None
+    return swatches

@@ -1,0 +1,75 @@
+"""The colour-standard database."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Build a swatch library",
+    shared.CONCENTRATION,
+    replace(
+        shared.SPECTRA,
+        label="Spectra",
+        help="A table, an ENVI library, a spectrometer's file, a folder of those, or a reflectance cube.",
+    ),
+    replace(
+        shared.SAMPLES, label="Swatches in the cube", help="Each feature gives one mean spectrum, and keeps its fields."
+    ),
+    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
+    Parameter(
+        "recipes",
+        Kind.FILE,
+        "Table of recipes",
+        "Two columns: a swatch's name, and a composition such as 'azurite 30; chalk 70'.",
+    ),
+    Parameter("composition", Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."),
+    Parameter("grain_size", Kind.TEXT, "Grain size", "For swatches that have none."),
+    Parameter("source", Kind.TEXT, "Source", "By default: the name of the file."),
+    Parameter(
+        "output",
+        Kind.FILE_OUT,
+        "Library",
+        "One that exists is added to, and keeps all that it has.",
+        required=True,
+        choices=(".gpkg", ".sqlite"),
+    ),
+    replace(shared.REPORT, label="Swatch sheet"),
+    shared.CONCENTRATION_UNIT,
+    *shared.CUBE_OPTIONS,
+    added="Swatches added",
+    swatch_count="Swatches in the library",
+)
+def build_library(job: Job) -> dict[str, Any]:
+    """Gather measured swatches in one file, each with spectrum, colour, composition, concentration and grain size.
+
+    QGIS opens the library as a table, where it can be edited. Every tool that wants a library takes it.
+    """
+    from ..reading.database import read_database
+    from ..reading.either import holds_spectra
+    from ..reading.library import read_library
+    from ..reading.recipes import with_recipes
+    from ..writing.database import extend_library
+
+    job.stage("Reading the spectra", 0.7)
+    if holds_spectra(job.input):
+        swatches = read_library(job, job.input, job.reflectance_scale)
+    else:
+        from ..mapping.zones import zone_swatches
+
+        swatches = zone_swatches(job)
+    added = extend_library(job, with_recipes(swatches, job.recipes) if job.recipes else swatches)
+    library = read_database(job.output)
+    if job.report:
+        from ..writing.report import write_report
+        from ..writing.sheets import swatch_sheet
+
+        write_report(job, None, sections=swatch_sheet(library))
+    return {"added": added, "swatch_count": len(library)}

@@ -1,0 +1,55 @@
+"""Concentration at every pixel, or for every row of a table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Map concentration",
+    shared.CONCENTRATION,
+    shared.SPECTRA,
+    Parameter("model", Kind.FILE, "Model", "From 'Train a concentration model'.", required=True),
+    Parameter(
+        "steps",
+        Kind.INTEGER,
+        "Bands of concentration",
+        "For the class map, the polygons and the drawing.",
+        5,
+        least=2,
+        most=50,
+    ),
+    shared.GROUND,
+    shared.SHARES,
+    Parameter(
+        "uncertainty", Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
+    ),
+    *shared.SHARE_MAP,
+    *shared.CUBE_OPTIONS,
+    answered="Share of the spectra that got an answer",
+)
+def map_concentration(job: Job) -> dict[str, Any]:
+    """Find each pigment's share, and how far to trust it, at every pixel of a cube or for every spectrum of a table.
+
+    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments gets no-data. A table
+    gains the columns predicted, uncertainty, low_90 and high_90.
+    """
+    from ..mapping.concentration_file import ConcentrationModel
+    from ..mapping.concentrations import for_cube, for_table
+    from ..mapping.finishing import check_outputs
+    from ..reading.cube import open_cube
+    from ..reading.either import check_table_outputs, holds_spectra
+    from ..reading.library import read_library
+
+    model = ConcentrationModel.load(job.model)
+    check_table_outputs(job, table := holds_spectra(job.input))
+    if table:
+        return for_table(job, model, read_library(job, job.input, job.reflectance_scale))
+    check_outputs(job, cube := open_cube(job))
+    return for_cube(job, model, cube)

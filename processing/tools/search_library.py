@@ -1,0 +1,54 @@
+"""Looking a colour or a spectrum up in a library."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+from ..messages import UserError
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Search a library",
+    shared.CONCENTRATION,
+    shared.LIBRARY,
+    Parameter("colour", Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb."),
+    replace(shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."),
+    replace(shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."),
+    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
+    Parameter("count", Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000),
+    Parameter(
+        "output",
+        Kind.FILE_OUT,
+        "Table of matches",
+        "With ΔE 2000 for a colour, and the angle in degrees for a spectrum.",
+        choices=(".csv",),
+        usual=True,
+    ),
+    replace(shared.REPORT, label="Swatch sheet"),
+    *shared.CUBE_OPTIONS,
+    best_match="Nearest swatch",
+)
+def search_library(job: Job) -> dict[str, Any]:
+    """List the swatches of a library that are nearest to a colour, or to measured spectra.
+
+    With neither, the swatch sheet shows the whole library.
+    """
+    from ..mapping.searching import search
+    from ..reading.library import read_library
+    from ..writing.report import write_report
+    from ..writing.tables import write_table
+
+    if job.colour and job.input:
+        raise UserError("Give either a colour or spectra, not both.")
+    rows, sections, curves = search(job, read_library(job, job.library))
+    if job.output:
+        write_table(job.output, ["sought", "rank", "name", "delta_e" if job.colour else "angle", "source"], rows)
+    if job.report:
+        write_report(job, None, sections=sections)
+    return {"best_match": rows[0][2] if rows else None, "matches": rows, "curves": curves}

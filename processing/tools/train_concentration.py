@@ -1,0 +1,80 @@
+"""From a ladder of swatches to a model of concentration."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Train a concentration model",
+    shared.CONCENTRATION,
+    Parameter(
+        "input",
+        Kind.FILE,
+        "Ladder",
+        "A table of spectra with their concentrations, or a swatch library.",
+        required=True,
+    ),
+    Parameter(
+        "target",
+        Kind.TEXT,
+        "Column with the concentration",
+        "Several, with commas between, for more than two pigments; or pigments of a library's compositions. By "
+        "default: concentration.",
+    ),
+    Parameter(
+        "method",
+        Kind.CHOICE,
+        "Method",
+        "auto is the most accurate. boa_frnn is the published method, and the rest are its rivals.",
+        "auto",
+        choices=("auto", "boa_frnn", "kubelka_munk", "frnn", "boa_svm", "svm", "bp"),
+    ),
+    Parameter("model", Kind.FILE_OUT, "Model", "For 'Map concentration'.", required=True, choices=shared.MODELS),
+    shared.REPORT,
+    Parameter(
+        "compare",
+        Kind.SWITCH,
+        "Compare all methods in the report",
+        "It takes about half a minute.",
+        True,
+        advanced=True,
+    ),
+    shared.CONCENTRATION_UNIT,
+    shared.CUBE_OPTIONS[1],
+    shared.SEED,
+    rmse="RMSE on held-out swatches, in points",
+)
+def train_concentration(job: Job) -> dict[str, Any]:
+    """Learn the concentration of pigments from a ladder of mixed swatches.
+
+    Eleven steps with a few replicates each give about one point of error. Three steps will do for a rough figure, and
+    thin paint is then best measured over black and over white, with names that end in _ob and _ow.
+    """
+    from itertools import count
+
+    from ...algorithms.mixing.concentration import fit_concentration
+    from ..mapping.concentration_file import ConcentrationModel
+    from ..mapping.ladders import read_ladder
+    from ..mapping.training_report import errors_of, sections, validation
+    from ..reading.library import read_library
+    from ..writing.report import write_report
+
+    named, ticks = read_ladder(job, read_library(job, job.input, job.reflectance_scale)), count()
+
+    def watch() -> None:
+        job.advance(1 - 0.99 ** next(ticks))
+
+    job.stage("Learning", 1)
+    fitted, trial, search = fit_concentration(named.ladder, job.method, job.seed, watch)
+    ConcentrationModel(job.method, fitted, named.pigments, named.wavelengths).save(job.model, job.provenance)
+    if job.report:
+        write_report(job, None, sections=sections(job, named, trial, search, watch))
+    found = {"pigments": named.pigments, "settings": search.settings if search else {}}
+    return {**errors_of(trial), "accuracy_method": validation(named), **found}

@@ -1,0 +1,95 @@
+"""Shares of library pigments by Kubelka-Munk, and recipes for retouching."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .. import parameters as shared
+from ..declaration import Kind, Parameter, tool
+from ..messages import UserError
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+@tool(
+    "Unmix pigments",
+    shared.CONCENTRATION,
+    replace(shared.SPECTRA, required=False),
+    shared.LIBRARY,
+    Parameter("colour", Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb."),
+    Parameter(
+        "pigments",
+        Kind.TEXT,
+        "Pigments to choose from",
+        "Names or parts of names, with commas between. By default: all.",
+    ),
+    Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=6),
+    Parameter(
+        "theory",
+        Kind.CHOICE,
+        "Kubelka-Munk theory",
+        "auto takes two constants if the library has mixtures, and finite layers if it has films over black and white.",
+        "auto",
+        choices=("auto", "single_constant", "two_constant", "finite"),
+        advanced=True,
+    ),
+    Parameter(
+        "saunderson",
+        Kind.CHOICE,
+        "Saunderson's correction for gloss",
+        "auto applies it where constants are fitted.",
+        "auto",
+        choices=("auto", "yes", "no"),
+        advanced=True,
+    ),
+    shared.GROUND,
+    Parameter(
+        "max_residual",
+        Kind.NUMBER,
+        "Largest residual of a known pigment",
+        "RMS reflectance. Beyond it the class map says unknown.",
+        0.05,
+        least=0.0001,
+        most=1,
+        advanced=True,
+    ),
+    shared.SHARES,
+    Parameter(
+        "residual", Kind.RASTER_OUT, "Residual", "The RMS difference from the fitted spectrum.", choices=shared.TIFF
+    ),
+    *(replace(part, label="Dominant pigment") if part.name == "class_map" else part for part in shared.SHARE_MAP),
+    shared.CONCENTRATION_UNIT,
+    shared.SEED,
+    *shared.CUBE_OPTIONS,
+    method_used="Theory used",
+    recipe="Recipe",
+    delta_e="Predicted ΔE",
+)
+def unmix_pigments(job: Job) -> dict[str, Any]:
+    """Explain each spectrum as a mixture of a few library pigments, with no ladder; or propose a recipe for a colour.
+
+    A cube gives maps of the shares, the residual and the dominant pigment. A table of spectra, or a colour, gives
+    recipes for retouching, with their predicted ΔE. A small library of likely pigments gives far surer answers than a
+    large one.
+    """
+    from ..mapping.finishing import check_outputs
+    from ..mapping.unmixing import for_colour, for_cube, for_table
+    from ..reading.cube import open_cube
+    from ..reading.either import check_table_outputs, holds_spectra
+    from ..reading.library import read_library
+    from ..reading.typed import typed_lab
+
+    if bool(job.input) == bool(job.colour):
+        raise UserError(
+            "Give either a colour or spectra, not both." if job.input else "Give an input to unmix, or a colour to mix."
+        )
+    check_table_outputs(job, table := not job.input or holds_spectra(job.input))
+    library = read_library(job, job.library)
+    if job.colour:
+        return for_colour(job, library, typed_lab(job, "colour"))
+    if table:
+        return for_table(job, library, read_library(job, job.input, job.reflectance_scale))
+    check_outputs(job, cube := open_cube(job))
+    return for_cube(job, library, cube)

@@ -1,0 +1,30 @@
+"""Swatches side by side, for a report."""
+
+from collections.abc import Sequence
+
+from ..messages import tr
+from ..reading.swatches import Swatch
+from .database import swatch_colours
+from .plots import Series, plot
+from .report import Section
+
+SHOWN = {"composition": "Composition", "concentration": "Concentration", "grain_size": "Grain size"}
+
+
+def swatch_sheet(swatches: Sequence[Swatch]) -> list[Section]:
+    """Each swatch's colour and facts, and the spectra of the first of them."""
+    labs, colours = swatch_colours(swatches)
+    table: list[list[object]] = [[tr("Name"), tr("Colour"), "L*, a*, b*", *map(tr, SHOWN.values()), tr("Source")]]
+    for swatch, lab, colour in zip(swatches, labs, colours, strict=True):
+        table.append(
+            [
+                swatch.name,
+                colour or "-",
+                ", ".join(f"{part:.1f}" for part in lab) if colour else "-",
+                *map(swatch.field, SHOWN),
+                swatch.source,
+            ]
+        )
+    lines = [Series(swatch.name, swatch.wavelengths, swatch.values) for swatch in swatches[:72]]
+    plots = [plot("", (tr("Wavelength, nm"), tr("Reflectance")), lines[i : i + 6]) for i in range(0, len(lines), 6)]
+    return [Section(tr("Swatches"), table=table), Section(tr("Spectra"), plots=plots)]

@@ -6,11 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 YARDSTICK = Path(os.environ.get("DANQING_YARDSTICK", ROOT.parent / "shared" / "yardstick"))
+DATA = YARDSTICK.parent / "data"
 WORK = Path(tempfile.gettempdir(), "danqing-benchmarks")
 DANQING = (sys.executable, "-m", "danqing")
 PALETTES = {
@@ -32,6 +33,29 @@ def scene(seed: int, width: int = 2000, height: int = 1000, palette: str = "") -
         code = f"import beam_scene as b; {paints}; b.write_scene(b.Path({str(folder)!r}), {seed}, {width}, {height})"
         subprocess.run([sys.executable, "-B", "-c", code], cwd=YARDSTICK, check=True)
     return folder
+
+
+def spectral_scene(kind: str, seed: int, **options: int) -> Path:
+    """The folder of one of the yardstick's murals, grottoes, ladders or Indian Pines splits."""
+    folder = WORK / "-".join(map(str, (kind, seed, *options.values())))
+    if not (folder / "made").exists():
+        given = (f"--{name}={value}" for name, value in {"seed": seed, **options}.items())
+        timed(sys.executable, "-B", YARDSTICK / "spectral_scenes.py", kind, folder, *given)
+        (folder / "made").touch()
+    return folder
+
+
+def ours(tool: str, **values: object) -> tuple[str, ...]:
+    """The command of a tool."""
+    return *DANQING, tool.replace("_", "-"), *(f"--{name.replace('_', '-')}={value}" for name, value in values.items())
+
+
+def run_chosen(*parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or all."""
+    WORK.mkdir(exist_ok=True)
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
 
 
 def timed(*command: object, repeats: int = 1) -> tuple[float, float]:

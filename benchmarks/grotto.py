@@ -9,30 +9,18 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import rasterio
-from bench import DANQING, WORK, YARDSTICK, heading, row, score, timed
+from bench import DANQING, DATA, WORK, YARDSTICK, heading, row, score, spectral_scene, timed
 from danqing.algorithms.colour.colorimetry import lab_of, science, xyz_weights
 from danqing.algorithms.colour.difference import delta_e
 from danqing.algorithms.spectral.reconstruction import SETTINGS, fit_reconstruction, held_out, rmse
 from danqing.processing.reading.spectra import read_spectra
 
-DATA, OUT = YARDSTICK.parent / "data", WORK / "spectral.tif"
+OUT = WORK / "spectral.tif"
 
 
 def grotto(seed: int) -> Path:
     """The yardstick's grotto, at the paper's size."""
-    folder = WORK / f"grotto-{seed}"
-    if not (folder / "samples.gpkg").exists():
-        timed(
-            sys.executable,
-            "-B",
-            YARDSTICK / "spectral_scenes.py",
-            "grotto",
-            folder,
-            f"--seed={seed}",
-            "--width=1276",
-            "--height=1028",
-        )
-    return folder
+    return spectral_scene("grotto", seed, width=1276, height=1028)
 
 
 def weathering(cube: Path, samples: Path, *options: str) -> tuple[object, ...]:

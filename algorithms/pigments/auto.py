@@ -137,7 +137,7 @@ def fit_swatches(patches: Array, valid: Array, labels: Array, groups: Array, oth
         model = Swatches(spectra[:, ~test], labels[~test], np.array([broad, 0])).on(others, usable)
         shares, strangeness = map(middles, model.voted(mixed(model.axes @ back, quiet[:, rows]), mask[rows]))
         trials.append((np.count_nonzero(shares.argmax(0) != labels[test]), strangeness))
-    broad = int(trials[0][0] - trials[1][0] > max(0.045 * test.sum(), 4))
+    broad = int(trials[0][0] > 0.06 * test.sum() and trials[0][0] - trials[1][0] > 4)
     strangeness = trials[broad][1]
     limit = 3 * np.quantile(strangeness, 0.99) if broad else 2 * np.quantile(strangeness, 0.9)
     return Swatches(spectra, labels, np.array([broad, max(STRANGE, limit)]))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from .declaration import Tool
 from .feedback import Feedback
@@ -13,7 +13,10 @@ def as_function(tool: Tool) -> Callable[..., dict[str, Any]]:
     """A function that takes the tool's parameters by keyword, and returns its results."""
 
     def function(*, feedback: Feedback | None = None, **values: Any) -> dict[str, Any]:
-        from .job import run
+        if not tool.parameters:  # These are about the libraries, and so must run where those are broken.
+            tool.checked(values)
+            return tool.steps(cast(Any, feedback or Feedback()))
+        from .running import run
 
         return {name: value for name, value in run(tool, values, feedback).items() if name != "styles"}
 

@@ -9,8 +9,6 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from tqdm import tqdm
-
 from .. import __version__
 from .api import as_function
 from .catalogue import all_tools
@@ -30,7 +28,9 @@ class _Parser(argparse.ArgumentParser):
 
 class _Terminal(Feedback):
     def __init__(self) -> None:
-        self.bar = tqdm(total=1, disable=None, leave=False, bar_format="{desc:30} {percentage:3.0f}% {bar} {elapsed}")
+        from tqdm import tqdm
+
+        self.bar = tqdm(total=1, disable=None, leave=False, bar_format="{desc:40} {percentage:3.0f}% {bar} {elapsed}")
 
     def progress(self, share: float, doing: str) -> None:
         self.bar.n = share
@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="TOOL")
     for tool in all_tools().values():
         command = commands.add_parser(tool.name.replace("_", "-"), help=tr(tool.label), description=tr(tool.help))
-        command.set_defaults(tool=tool)
+        command.set_defaults(_tool=tool)
         command.add_argument("--json", action="store_true", help=tr("Print the results as JSON."))
         advanced = command.add_argument_group(tr("advanced"))
         for parameter in tool.parameters:
@@ -76,9 +76,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a tool. The status is 2 for the user's mistake, and 130 after an interruption."""
     try:
         values = vars(_parser().parse_args(arguments))
-        tool, as_json, terminal = values.pop("tool"), values.pop("json"), _Terminal()
-        with terminal.bar:
-            results = as_function(tool)(feedback=terminal, **values)
+        tool, as_json = values.pop("_tool"), values.pop("json")
+        if tool.name == "doctor":
+            results = as_function(tool)()
+        else:
+            with (terminal := _Terminal()).bar:
+                results = as_function(tool)(feedback=terminal, **values)
     except UserError as error:
         print(f"danqing: {error}", file=sys.stderr)
         return 2

@@ -36,10 +36,11 @@ class Kind(Enum):
     RASTER_OUT = "new raster"
     LAYER_OUT = "new vector layer"
     FILE_OUT = "new file"
+    FOLDER_OUT = "folder"
 
 
 INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
-OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT)
+OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
 TEXT_FIGURES = ("description", "method_used", "best_method", "best_match", "recipe")
 """All other figures are numbers."""
 
@@ -96,7 +97,7 @@ class Parameter:
             return os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
         if self.kind in OUTPUTS:
             path = Path(value).expanduser().absolute()
-            if path.suffix.lower() not in self.choices and ".*" not in self.choices:
+            if self.choices and path.suffix.lower() not in self.choices and ".*" not in self.choices:
                 raise UserError(
                     "The name for '{name}' must end in {suffixes}: {path}",
                     name=self.name,
@@ -105,7 +106,7 @@ class Parameter:
                 )
             return path
         if self.kind is Kind.CHOICE:
-            return self.choices[self.choices.index(str(value).lower())]
+            return self.choices[self.choices.index(str(value).lower().replace("-", "_"))]
         if self.kind is Kind.SWITCH:
             return bool(("false", "true", "no", "yes", "0", "1").index(str(value).lower()) % 2)
         if self.kind is Kind.EXTENT:

@@ -3,41 +3,30 @@
 import json
 import os
 import tempfile
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask
-import rasterio
-from numba.core import event
-from threadpoolctl import threadpool_limits
 
 from .. import __version__
 from .declaration import INPUTS, OUTPUTS, Tool
 from .feedback import Feedback
-from .messages import UserError, tr
+from .messages import tr
 from .staging import Staging
 
+if TYPE_CHECKING:
+    from .cluster import Cluster
+    from .reading.raster import Raster
+
+LOCAL = ("threads", "synchronous")
 T = TypeVar("T")
 U = TypeVar("U")
-
-
-class _FirstCompilation(event.Listener):
-    def __init__(self, feedback: Feedback) -> None:
-        self.feedback, self.told = feedback, False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.told:
-            self.told = True
-            self.feedback.note(tr("Preparing fast code for this computer. This takes up to a minute, and only once."))
-
-    def on_end(self, _: event.Event) -> None:
-        pass
 
 
 class Job:
@@ -49,12 +38,19 @@ class Job:
         self.tool, self.values, self.feedback, self.staging, self.stack = tool, values, feedback, staging, stack
         self.notes: list[str] = []
         self.styles: dict[str, str] = {}
-        self.scratch = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="danqing-", ignore_cleanup_errors=True))
-        )
-        self.threads = values.get("workers") or min(os.cpu_count() or 1, 8)
         self._places = {name: staging.place(path) for name, path in staging.outputs.items()}
-        self._stage = (0.0, 0.0, "")
+        self.on_cluster = values.get("scheduler") not in (None, *LOCAL)
+        # A cluster's workers read our copies of JPEGs and the like, and of our folders they can see only the outputs'.
+        beside = next(iter(staging.folders.values()), None) if self.on_cluster else None
+        self.scratch = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="danqing-", dir=beside, ignore_cleanup_errors=True))
+        )
+        self.sheet: Raster | None = None
+        """Several images as one, in place of the input."""
+        self.learn_only = False
+        """Whether a tool that learns stops once it has its model."""
+        self.threads = values.get("workers") or min(os.cpu_count() or 1, 8)
+        self._stage, self._shown = (0.0, 0.0, ""), (0.0, "")
         self._pool = ThreadPoolExecutor(self.threads)
         for folder in (self.scratch, *staging.folders.values()):
             feedback.scratch(folder)
@@ -63,6 +59,15 @@ class Job:
         if name not in self.__dict__.get("values", ()):
             raise AttributeError(name)
         return self._places.get(name, self.values[name])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SimpleNamespace, (), self.values  # On a cluster a job is only its parameters.
+
+    @cached_property
+    def _cluster(self) -> "Cluster":
+        from .cluster import Cluster
+
+        return Cluster(self.scheduler, self.stack)
 
     @property
     def provenance(self) -> str:
@@ -93,7 +98,12 @@ class Job:
     def advance(self, share: float, detail: str = "") -> None:
         """The present stage is `share` done. A `detail` is shown in place of its name."""
         start, end, doing = self._stage
-        self.feedback.progress(start + share * (end - start), detail or doing)
+        self._shown = start + share * (end - start), detail or doing
+        self.pulse()
+
+    def pulse(self) -> None:
+        """Tell of the progress again, which lets a wait be cancelled."""
+        self.feedback.progress(*self._shown)
 
     def each(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
         """Map in this machine's threads, in order, holding only a few results at a time."""
@@ -107,15 +117,15 @@ class Job:
 
     def each_cell(self, function: Callable[[T], U], cells: Sequence[T], side: int) -> Iterator[U]:
         """Map over a raster's cells of `side` pixels, in order and with progress, one Dask graph to a tile."""
-        if self.scheduler not in ("threads", "synchronous"):
-            raise UserError("'scheduler' cannot be {value!r}. It takes: threads, synchronous.", value=self.scheduler)
-        remaining, size = iter(cells), max(self.tile_size // side, 1) ** 2
-        tasks = (dask.delayed(function, traverse=False)(dask.delayed(cell, traverse=False)) for cell in remaining)
-        tiles = iter(lambda: list(islice(tasks, size)), [])
-        done = 0
-        for results in (self.each if self.scheduler == "threads" else map)(
-            lambda tile: dask.compute(*tile, scheduler="sync"), tiles
-        ):
+        size, done = max(self.tile_size // side, 1) ** 2, 0
+        tiles = [cells[start : start + size] for start in range(0, len(cells), size)]
+
+        def compute(tile: Sequence[T]) -> Sequence[U]:
+            tasks = (dask.delayed(function, traverse=False)(dask.delayed(cell, traverse=False)) for cell in tile)
+            return dask.compute(*tasks, scheduler="sync")
+
+        local = self.each if self.scheduler == "threads" else map
+        for results in self._cluster.each(function, tiles, self.pulse) if self.on_cluster else local(compute, tiles):
             yield from results
             done += len(results)
             self.advance(done / len(cells))
@@ -123,40 +133,3 @@ class Job:
     def stop(self) -> None:
         """End the threads, which lets go of the files that they have open."""
         self._pool.shutdown(cancel_futures=True)
-
-
-def run(
-    tool: Tool, values: dict[str, Any], feedback: Feedback | None = None, protected: Iterable[str] = ()
-) -> dict[str, Any]:
-    """Run a tool. The results are the outputs' paths, the tool's figures, `notes`, and QGIS `styles` for the outputs.
-
-    No output may replace an input, or a file in `protected`.
-    """
-    values, feedback = tool.checked(values), feedback or Feedback()
-    given = [parameter for parameter in tool.parameters if values[parameter.name] is not None]
-    sources = [*protected, *(values[parameter.name] for parameter in given if parameter.kind in INPUTS)]
-    outputs = {parameter.name: values[parameter.name] for parameter in given if parameter.kind in OUTPUTS}
-    staging = Staging(outputs, [Path(source.split("|")[0]) for source in sources])
-    try:
-        with ExitStack() as stack:
-            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20))
-            stack.enter_context(threadpool_limits(1, "blas"))  # Tiles already fill the cores.
-            stack.enter_context(
-                warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning)
-            )
-            stack.enter_context(event.install_listener("numba:compile", _FirstCompilation(feedback)))
-            job = Job(tool, values, feedback, staging, stack)
-            try:
-                figures = tool.steps(job)
-            finally:
-                job.stop()
-        feedback.progress(1, tr("Done"))
-        staging.commit()
-    except Exception as error:
-        staging.check_space(error)
-        if isinstance(error, OSError):
-            raise UserError("A file could not be read or written: {cause}", cause=error.__cause__ or error) from error
-        raise
-    finally:
-        staging.discard()
-    return {**{name: str(path) for name, path in outputs.items()}, **figures, "notes": job.notes, "styles": job.styles}

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-import gettext
+import json
+import locale
+import os
+import re
+from functools import cache
 from pathlib import Path
 
-_CATALOGUE = gettext.translation("danqing", Path(__file__).parent.parent / "locale", fallback=True)
+LANGUAGE = "DANQING_LANGUAGE"
+"""The environment variable that overrules the system's language. The plugin sets it to QGIS's."""
+
+
+@cache
+def _catalogue(language: str) -> dict[str, str]:
+    simplified = re.match(r"zh(?![_-](tw|hk|mo|hant))|chinese \(simp", language, re.IGNORECASE)
+    return json.loads(Path(__file__).with_name("zh_CN.json").read_bytes()) if simplified else {}
+
+
+@cache
+def _system_language() -> str:
+    named = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    return next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
 
 
 def tr(text: str, /, **values: object) -> str:
     """Translate `text`, then fill in its `{fields}`. Users' own words go in fields, and so stay as they are."""
-    text = _CATALOGUE.gettext(text) if text else text
+    text = _catalogue(os.environ.get(LANGUAGE) or _system_language()).get(text, text)
     return text.format(**values) if values else text
 
 

@@ -8,7 +8,7 @@ from .declaration import Kind, Parameter
 
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
 SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
-PIGMENTS, CONCENTRATION = "Pigments", "Pigment concentration"
+PIGMENTS, CONCENTRATION, SET_UP = "Pigments", "Pigment concentration", "Set-up"
 
 TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
 CAD = (".dxf", ".dwg")
@@ -99,7 +99,7 @@ RASTER_OPTIONS = (
         "scheduler",
         Kind.TEXT,
         "Dask scheduler",
-        "threads, or synchronous for one tile at a time.",
+        "threads; synchronous, for one tile at a time; or the address of a Dask cluster, such as tcp://host:8786.",
         "threads",
         advanced=True,
     ),

@@ -34,7 +34,7 @@ def reference() -> str:
         own = [
             parameter for parameter in tool.parameters if not any(parameter.name in group for group in shared.values())
         ]
-        parts += [f"## `{tool.name}`", f"{tool.group} > {tool.label}. {tool.help}", _table(own)]
+        parts += [f"## `{tool.name}`", f"{tool.group} > {tool.label}. {tool.help}", *[_table(own)] * bool(own)]
         if shared:
             parts.append(
                 "Also: " + ", ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in shared) + "."

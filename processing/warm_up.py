@@ -1,26 +1,65 @@
-"""Running every tool once on a small beam, so that compilation is paid at set-up and not in the first job."""
+"""Running every kind of tool once on a small beam, so that compilation is paid at set-up and not in the first job."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .catalogue import all_tools
-from .job import run
+from .feedback import Feedback
+from .helpers import Helpers
+from .messages import tr
+from .running import run
+from .writing.tables import write_table
+
+Runs = list[tuple[str, dict[str, Any]]]
 
 
-def warm_up() -> None:
-    """Compile, printing the name of each tool as it is done."""
-    with tempfile.TemporaryDirectory() as folder:
-        photo, samples, classes, spare = (Path(folder, name) for name in ("beam.tif", "s.gpkg", "c.tif", "x.tif"))
-        runs: list[tuple[str, dict[str, Any]]] = [
-            ("demo_beam", {"output": photo, "samples": samples, "length": 0.5}),
-            ("segment_painting", {"input": photo, "output": classes, "dxf": Path(folder, "c.dxf"), "min_area": 9}),
-            ("vectorise", {"input": classes, "output": Path(folder, "v.gpkg"), "smoothing": 0}),
-            ("superpixels", {"input": photo, "output": spare}),
-            ("segment_painting", {"input": photo, "samples": samples, "output": spare, "method": "missa_svm"}),
-            ("colour_difference", {"input": photo, "reference_lab": "50,0,0", "output": spare}),
-            ("map_weathering", {"input": photo, "samples": samples, "output": spare, "method": "pca_rf"}),
-        ]
+def _chains(folder: Path) -> tuple[Runs, Runs]:
+    """Two lists that share few kernels, so that two cores can compile them side by side."""
+    photo, samples, ladder, model = (folder / name for name in ("beam.tif", "s.gpkg", "l.csv", "m.danqing"))
+    run(all_tools()["demo_beam"], {"output": photo, "samples": samples, "length": 0.5})
+    nm = np.arange(450, 651, 20)
+    write_table(
+        ladder, ["concentration", *map(str, nm)], ([share, *(0.8 - share * nm / 1000)] for share in (0, 0.5, 1))
+    )
+    first: Runs = [
+        ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
+        ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
+    ]
+    given = {"input": photo, "output": folder / "x.tif"}
+    cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}
+    second: Runs = [
+        ("superpixels", given),
+        ("segment_painting", {**given, "samples": samples, "method": "missa_svm"}),
+        ("colour_difference", {**given, "reference_lab": "50,0,0"}),
+        ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
+        ("classify_pigments", {**given, "samples": samples, "method": "sam"}),
+        ("match_library", {**cube, "library": ladder}),
+        ("train_concentration", {"input": ladder, "model": model}),
+        ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),
+        ("unmix_pigments", {**cube, "library": ladder}),
+    ]
+    return first, second
+
+
+def warm_up(feedback: Feedback | None = None) -> None:
+    """Compile. With no `feedback`, the name of each tool is printed as it is done."""
+    helpers, done = Helpers(), list[str]()
+
+    def follow(runs: Runs) -> None:
         for name, values in runs:
-            run(all_tools()[name], values)
-            print(name, flush=True)
+            helpers.run(name, values)
+            done.append(name)
+            if feedback:
+                feedback.progress(len(done) / 11, tr("Preparing fast code for this computer"))
+            else:
+                print(name, flush=True)
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ThreadPoolExecutor(2) as pool:
+        try:
+            list(pool.map(follow, _chains(Path(folder))))
+        finally:
+            helpers.stop()

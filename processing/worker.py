@@ -1,7 +1,7 @@
 """The process in which QGIS runs the tools. It stays warm, and speaks lines of JSON.
 
-In: {"tool", "values", "protected"}. Out: any number of {"progress", "doing"}, {"note"} and {"scratch"}, then one
-{"results"} or {"error"}.
+In: {"tool"} and the arguments of `run`. Out: any number of {"progress", "doing"}, {"note"} and {"scratch"},
+then one {"results"} or {"error"}.
 """
 
 import gc
@@ -58,11 +58,11 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_listen, args=(descriptor, orders, pipe), daemon=True).start()
     gc.set_threshold(200_000)  # As in the command.
-    from .job import run
+    from .running import run
 
     while request := json.loads(orders.get()):
         try:
-            pipe.send(results=run(all_tools()[request["tool"]], request["values"], pipe, request["protected"]))
+            pipe.send(results=run(all_tools()[request.pop("tool")], feedback=pipe, **request))
         except UserError as error:
             pipe.send(error=str(error))
         except Exception:

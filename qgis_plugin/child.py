@@ -36,12 +36,12 @@ def clean_environment() -> dict[str, str]:
     if root := variables.get("OSGEO4W_ROOT"):  # Windows finds libraries along the path.
         folders = variables.get("PATH", "").split(os.pathsep)
         variables["PATH"] = os.pathsep.join(folder for folder in folders if not Path(folder).is_relative_to(root))
-    return {**variables, "PYTHONUTF8": "1", "PYTHONSAFEPATH": "1"}
+    return {**variables, "PYTHONUTF8": "1"}
 
 
 def launch_command(python: Path, entry: str) -> list[str]:
     """The command that calls `module:function` of the processing layer."""
-    return [str(python), str(Path(__file__).with_name("launch.py")), entry]
+    return [str(python), "-P", str(Path(__file__).parent.parent / "processing" / "launch.py"), entry]
 
 
 class Child:

@@ -13,6 +13,7 @@ from qgis.core import QgsApplication, QgsProcessingException
 from ..processing.messages import tr
 
 ROOT = Path(__file__).resolve().parent.parent
+MODELS = ROOT / "qgis_plugin" / "models"
 PYTHON_SETTING, MIRROR_SETTING = "DANQING_PYTHON", "DANQING_MIRROR"
 
 
@@ -45,6 +46,10 @@ def is_ready() -> bool:
 
 def interpreter() -> Path:
     """The interpreter that the user named, or that of the plugin's own environment."""
+    if not is_ready() and any(home().glob("python-*/ready")):
+        raise QgsProcessingException(
+            tr("This version of Danqing needs other libraries. Run 'Set up Danqing' (danqing:set_up) once more.")
+        )
     if not is_ready():
         raise QgsProcessingException(
             tr(

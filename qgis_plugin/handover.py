@@ -24,6 +24,20 @@ def _wkt(crs: core.QgsCoordinateReferenceSystem) -> str | None:
     return crs.toWkt(core.Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
 
 
+def overrides(layer: core.QgsRasterLayer) -> dict[str, Any]:
+    """The `crs` and `nodata` that are set in a raster's properties, and so are not in its file."""
+    ranges = layer.dataProvider().userNoDataValues(1)
+    if len(ranges) > 1 or any(span.min() != span.max() for span in ranges):
+        raise QgsProcessingException(
+            tr(
+                "'{name}' has several additional no-data values. Keep one, or export it as a GeoTIFF first.",
+                name=layer.name(),
+            )
+        )
+    crs = _wkt(layer.crs()) if layer.crs() != layer.dataProvider().crs() else None
+    return {"crs": crs, "nodata": ranges[0].min() if ranges else None}
+
+
 class Handover:
     """The `values` of one run, and the files behind its layers, which are `protected` from being overwritten."""
 
@@ -50,7 +64,7 @@ class Handover:
             value = self._raster_or_file(parameter)
         elif parameter.kind in (Kind.RASTER_OUT, Kind.LAYER_OUT):
             value = algorithm.parameterAsOutputLayer(*arguments)
-        elif parameter.kind is Kind.FILE_OUT:
+        elif parameter.kind in (Kind.FILE_OUT, Kind.FOLDER_OUT):
             value = algorithm.parameterAsFileOutput(*arguments)
         elif parameter.kind is Kind.EXTENT:
             box = algorithm.parameterAsExtent(*arguments, self.crs)
@@ -120,16 +134,8 @@ class Handover:
                 tr("'{name}' is not a raster file. Export it as a GeoTIFF first.", name=layer.name())
             )
         if parameter.name == "input":
-            self.crs, ranges = layer.crs(), layer.dataProvider().userNoDataValues(1)
-            if len(ranges) > 1 or any(span.min() != span.max() for span in ranges):
-                raise QgsProcessingException(
-                    tr(
-                        "'{name}' has several additional no-data values. Keep one, or export it as a GeoTIFF first.",
-                        name=layer.name(),
-                    )
-                )
-            self.values["crs"] = _wkt(layer.crs()) if layer.crs() != layer.dataProvider().crs() else None
-            self.values["nodata"] = ranges[0].min() if ranges else None
+            self.crs = layer.crs()
+            self.values.update(overrides(layer))
         return str(layer.source())
 
     def _copy(self, source: Any, parameter: Parameter) -> str:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 
-from ..processing.messages import tr
+from ..processing.messages import LANGUAGE, tr
+from .algorithm import OFFERS
 from .described import icon
-from .environment import is_ready
+from .environment import MODELS, is_ready
 from .provider import Provider
 
 MENU = "Danqing 丹青"
@@ -21,29 +24,85 @@ class Plugin:
         self.iface = iface
         self.provider: Provider | None = None
         self.actions: list[Any] = []
+        self.panel: Any = None
+        os.environ.setdefault(LANGUAGE, QgsApplication.locale())
 
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.load_models()
 
     def initGui(self) -> None:
         from qgis.PyQt.QtWidgets import QAction
 
+        self.initProcessing()
+        for label, act in (
+            (tr("Teach by clicking"), self.show_panel),
+            (tr("Segment a painting"), partial(self.show_dialog, "segment_painting")),
+            (tr("Edit a Danqing model"), self.edit_model),
+            (tr("Set up Danqing"), partial(self.show_dialog, "set_up")),
+            (tr("Diagnose Danqing"), partial(self.show_dialog, "doctor")),
+        ):
+            self.actions.append(QAction(icon(), f"{label}…", self.iface.mainWindow()))
+            self.actions[-1].triggered.connect(lambda _, act=act: act())
+            self.iface.addPluginToMenu(MENU, self.actions[-1])
+        self.iface.addToolBarIcon(self.actions[0])
+        OFFERS.networks.connect(self.offer_networks)
+        if not is_ready():
+            self._offer(tr("Before the first use, Danqing must download its libraries."))
+
+    def show_dialog(self, name: str, **values: str) -> None:
+        """Open an algorithm's dialog."""
         import processing
 
-        self.initProcessing()
-        for name in ("danqing:segment_painting", "danqing:set_up"):
-            label = QgsApplication.processingRegistry().algorithmById(name).displayName()
-            self.actions.append(QAction(icon(), f"{label}…", self.iface.mainWindow()))
-            self.actions[-1].triggered.connect(lambda _, name=name: processing.execAlgorithmDialog(name))
-            self.iface.addPluginToMenu(MENU, self.actions[-1])
-        if not is_ready():
-            text = tr("Before the first use, choose Plugins > Danqing > Set up Danqing.")
-            self.iface.messageBar().pushMessage(MENU, text, Qgis.MessageLevel.Info, 15)
+        processing.execAlgorithmDialog(f"danqing:{name}", values)
+
+    def _offer(self, text: str, **values: str) -> None:
+        from qgis.PyQt.QtWidgets import QPushButton
+
+        message, button = self.iface.messageBar().createMessage(MENU, text), QPushButton(tr("Set up Danqing"))
+        button.clicked.connect(lambda: self.show_dialog("set_up", **values))
+        message.layout().addWidget(button)
+        self.iface.messageBar().pushWidget(message, Qgis.MessageLevel.Info, 0)
+
+    def offer_networks(self) -> None:
+        """After a run that wanted torch."""
+        self._offer(tr("The networks need torch, which set-up can add."), NETWORKS="cpu")
+
+    def show_panel(self) -> None:
+        """The panel is built only when it is first wanted, so that QGIS starts no slower."""
+        from qgis.PyQt.QtCore import Qt
+
+        from .panel.dock import Panel
+
+        if self.panel is None:
+            self.panel = Panel(self.iface)
+            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
+        self.panel.setUserVisible(True)
+
+    def edit_model(self) -> None:
+        """Open a copy of one of the shipped models in the modeller."""
+        from processing.modeler.ModelerDialog import ModelerDialog
+        from qgis.PyQt.QtWidgets import QFileDialog
+
+        if path := QFileDialog.getOpenFileName(
+            self.iface.mainWindow(), tr("Edit a Danqing model"), str(MODELS), "*.model3"
+        )[0]:
+            dialog = ModelerDialog.create()
+            dialog.loadModel(path)
+            dialog.model().setSourceFilePath("")  # An upgrade would take away changes saved in the plugin's folder.
+            dialog.show()
 
     def unload(self) -> None:
+        if self.actions:
+            OFFERS.networks.disconnect(self.offer_networks)
+            self.iface.removeToolBarIcon(self.actions[0])
         for action in self.actions:
             self.iface.removePluginMenu(MENU, action)
+        if self.panel is not None:
+            self.panel.close()
+            self.iface.removeDockWidget(self.panel)
+            self.panel.deleteLater()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..processing.catalogue import all_tools
@@ -11,7 +11,8 @@ from ..processing.messages import tr
 from ..processing.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
 from .described import icon
-from .environment import MIRROR_SETTING, PYTHON_SETTING
+from .doctor import Doctor
+from .environment import MIRROR_SETTING, MODELS, PYTHON_SETTING
 from .set_up import SetUp
 from .workers import stop_workers
 
@@ -47,8 +48,18 @@ class Provider(QgsProcessingProvider):
             ProcessingConfig.removeSetting(name)
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (SetUp(), *map(ToolAlgorithm, all_tools().values())):
+        tools = (ToolAlgorithm(tool) for tool in all_tools().values() if tool.parameters)
+        for algorithm in (SetUp(), Doctor(), *tools):
             self.addAlgorithm(algorithm)
+        self.load_models()
+
+    def load_models(self) -> None:
+        """A model can be read only once the registry has the tools that it is made of."""
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            for path in sorted(MODELS.glob("*.model3")):
+                if (model := QgsProcessingModelAlgorithm()).fromFile(str(path)):
+                    model.setSourceFilePath(str(path))
+                    self.addAlgorithm(model)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in TIFF]

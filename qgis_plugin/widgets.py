@@ -29,6 +29,7 @@ _PLAIN = {
     Kind.TEXT: core.QgsProcessingParameterString,
     Kind.CRS: core.QgsProcessingParameterCrs,
     Kind.EXTENT: core.QgsProcessingParameterExtent,
+    Kind.FOLDER_OUT: core.QgsProcessingParameterFolderDestination,
     Kind.RASTER_OUT: core.QgsProcessingParameterRasterDestination,
     Kind.LAYER_OUT: core.QgsProcessingParameterVectorDestination,
 }

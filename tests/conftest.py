@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from danqing.algorithms.demo_beam import draw_beam
 from hypothesis import HealthCheck, settings
 from scenes import Scene
 
+os.environ["DANQING_LANGUAGE"] = "en"
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -54,7 +54,7 @@ def hatches(path):
     return frame.area.groupby(frame["Layer"].str.removesuffix("_HATCH")).sum()
 
 
-def refused(tool, match, **values):
+def refused(tool, match, /, **values):
     """The tool must raise one message, and leave the folder as it was."""
     before = {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
     with pytest.raises(danqing.UserError, match=match):

@@ -51,7 +51,7 @@ def test_the_declarations_load_with_the_standard_library_alone():
     modules = run(sys.executable, "-c", code).split()
     assert {name.split(".")[0] for name in modules} - sys.stdlib_module_names == {"danqing"}
     own = [ROOT.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules if name.startswith("danqing.")]
-    for file in [*filter(Path.exists, own), *(ROOT / "qgis_plugin").glob("*.py")]:
+    for file in [*filter(Path.exists, own), *(ROOT / "qgis_plugin").rglob("*.py")]:
         ast.parse(file.read_text("utf-8"), feature_version=(3, 9))
 
 

@@ -86,12 +86,9 @@ def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
         )
         for i, (low, high) in enumerate(pairwise(np.linspace(0, 100, steps + 1)))
     ]
-    sure = bool(job.confidence)
 
     def classify(values: Array) -> tuple[Array, Array]:
         share, labels = values[0], np.nan_to_num(np.minimum(np.floor(values[0] * steps), steps - 1), nan=steps)
-        if not sure:
-            return labels, 0 * share
         low, high = np.where(labels > 0, labels / steps, -9), np.where(labels < steps - 1, (labels + 1) / steps, 9)
         return labels, ndtr((high - share) / values[count]) - ndtr((low - share) / values[count])
 

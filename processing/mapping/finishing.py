@@ -34,9 +34,16 @@ def check_outputs(job: Job, picture: Picture | Cube) -> None:
 
 
 def _written(
-    job: Job, cells: Cells, picture: Picture | Cube, legend: Legend, counts: Array, preview: Preview, name: str
+    job: Job,
+    cells: Cells,
+    picture: Picture | Cube,
+    legend: Legend,
+    counts: Array,
+    sure: Array,
+    preview: Preview,
+    name: str,
 ) -> Iterator[Cell]:
-    """Write each cell, add it to `counts` and to the `preview`, and pass it on."""
+    """Write each cell, add it to `counts`, to the summed confidence `sure` and to the `preview`, and pass it on."""
     grid, codes = picture.raster.area_grid, code_table(legend)
     with ExitStack() as stack:
         classes = job.values[name] and stack.enter_context(new_class_raster(job, name, grid, legend))
@@ -49,6 +56,7 @@ def _written(
             if sureness:
                 sureness.write(np.where(labels < 0, np.nan, confidence / np.float32(100))[None], window=window)
             counts += np.bincount(labels.ravel() + 1, minlength=len(legend) + 1)[1:]
+            sure += (confidence * (labels >= 0)).sum(dtype=np.uint32)
             preview.add(window, labels)
             yield window, labels, firmness
     if not counts.any():
@@ -96,12 +104,16 @@ def finish(
     `name` is the parameter of the class raster, and `tables` go into the report and the results.
     """
     grid, results = picture.raster.area_grid, accuracy.results() if accuracy else {}
+    if job.learn_only:
+        if job.report:
+            write_report(job, accuracy, sections=sections)
+        return results
     if job.values.get("corrections"):
         marks = read_corrections(job, picture.raster, legend)
         cells, legend = corrected(job, cells, picture.raster, marks), marks.legend
     counts, preview = np.zeros(len(legend), np.int64), Preview(grid.shape, PREVIEW)
     job.stage("Mapping", max(0.75, job.reached + 0.05))
-    written = _written(job, cells, picture, legend, counts, preview, name)
+    written = _written(job, cells, picture, legend, counts, sure := np.zeros(1), preview, name)
     job.stack.callback(written.close)  # type: ignore[attr-defined]
     if drawn := [output for output in ("polygons", "dxf") if job.values[output]]:
         drawing = outline(job, written, grid, legend, 0.85)
@@ -123,4 +135,6 @@ def finish(
             sections=sections,
             **areas,
         )
+    if "confidence" in job.values:
+        results["mean_confidence"] = float(sure[0] / counts.sum() / 100)
     return {"class_count": len(legend), **results, **areas}

@@ -11,7 +11,7 @@ from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
 from ..reading.grid import CELL
-from ..reading.legend import Entry, Legend, hex_colour
+from ..reading.legend import Entry, Legend, has_own_colours, hex_colour
 from ..reading.picture import Picture
 from ..reading.raster import Raster
 from ..reading.samples import Pixels, read_marks, thinned
@@ -105,6 +105,8 @@ def gather_lessons(job: Job, picture: Picture) -> Lessons:
     lessons = _usable(
         job, picture.raster, legend, pixels, *picture.as_bytes(*picture.raster.around(job, *pixels[:2], PATCH))
     )
+    if has_own_colours(legend):
+        return lessons
     colours = [_paint_colour(centres(lessons.patches)[:, lessons.pixels.labels == i]) for i in range(len(legend))]
     return lessons._replace(
         legend=[entry._replace(colour=colour) for entry, colour in zip(legend, colours, strict=True)]

@@ -13,7 +13,7 @@ from ..job import Job
 from ..messages import tr
 from ..methods import PLAIN_METHODS
 from ..reading.cube import Cube, open_cube
-from ..reading.legend import Legend, hex_colour, spare_colour, told_apart, with_unknown
+from ..reading.legend import Legend, has_own_colours, hex_colour, told_apart, with_unknown
 from ..writing.plots import Series, plot
 from ..writing.report import Section
 from .finishing import check_outputs, finish
@@ -39,8 +39,7 @@ def _class_means(lessons: Lessons) -> list[Any]:
 
 def in_own_colours(job: Job, cube: Cube, lessons: Lessons) -> Legend:
     """Each class in the colour of its samples, where the cube shows colour and the layer gave none."""
-    plain = all(entry.colour == spare_colour(entry.code) for entry in lessons.legend)
-    if not plain or cube.wavelengths is None or not cube.is_reflectance(cube.level(job)):
+    if has_own_colours(lessons.legend) or cube.wavelengths is None or not cube.is_reflectance(cube.level(job)):
         return lessons.legend
     if not (colours := colours_of(cube.wavelengths, np.stack(_class_means(lessons), 1))):
         return lessons.legend

@@ -95,7 +95,7 @@ def stored_type(fields: dict[str, str]) -> np.dtype[np.generic]:
 
 def open_envi(job: Job, name: str, header: Path) -> Raster:
     """Open a cube that is named by its header or its data."""
-    data, fields = data_file(name, header), header_fields(header)
+    data, fields = data_file(name, header).absolute(), header_fields(header)
     job.staging.protect([str(header), str(data)])
     if "library" in fields.get("file type", "").lower():
         raise UserError("{path} is a library of spectra, and not a picture.", path=name)

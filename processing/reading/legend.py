@@ -49,6 +49,11 @@ def spare_colour(code: int) -> str:
     return hex_colour(255 * part for part in colorsys.hsv_to_rgb(code * 0.618 % 1, 0.65, 0.9 - 0.2 * (code % 3)))
 
 
+def has_own_colours(legend: Legend) -> bool:
+    """Whether the user's layer gave the classes colours."""
+    return any(entry.colour not in ("", spare_colour(entry.code)) for entry in legend)
+
+
 def told_apart(legend: Legend) -> Legend:
     """With each colour moved as little as will set it off from those before it. Many pigments look alike."""
     taken = np.empty((0, 3))

@@ -131,6 +131,7 @@ def _open_gdal(job: Job, name: str, file: str) -> Raster:
             raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
         _check_size(name, source.count, source.height, source.width)
         header, file = header_of(source), _tiled(job, source)
+    file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
     with rasterio.open(file) as source:
         pixels = cast(
             xr.DataArray,
@@ -174,6 +175,8 @@ def _open(job: Job, name: str) -> Raster:
 
 def open_raster(job: Job, parameter: str = "input") -> Raster:
     """Open the raster of a parameter. The job's georeferencing, extent and mask are those of `input`."""
+    if job.sheet and parameter == "input":
+        return job.sheet
     name = job.values[parameter]
     try:
         raster = _with_alpha(job, _open(job, name))

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement  # Only write
 
 import numpy as np
 import rasterio
-from rasterio.enums import ColorInterp
+from rasterio.enums import ColorInterp, Resampling
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
@@ -21,6 +21,8 @@ from ..reading.legend import TAG, Legend
 from ..reading.raster import Raster
 from .styles import attach_style, class_raster_style
 
+OVERVIEWS = 2048
+"""A raster with a longer side gets overviews."""
 Write = Callable[[Window, Array, Array], None]
 """Writes a window's values and their validity."""
 
@@ -41,6 +43,11 @@ def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **optio
     ) as target:
         target.update_tags(DANQING=job.provenance)
         yield target
+        if max(grid.shape) > OVERVIEWS and path.parent != job.scratch:
+            # QGIS draws from half size well enough without an overview, and that one would cost more than all the rest.
+            factors = [2**level for level in range(2, (max(grid.shape) // 256).bit_length() + 1)]
+            smooth = target.colorinterp[0] == ColorInterp.red
+            target.build_overviews(factors, Resampling.average if smooth else Resampling.nearest)
     # GDAL writes the last blocks on closing, and rasterio does not pass a failure on from there.
     with rasterio.open(path) as written:
         size = path.stat().st_size

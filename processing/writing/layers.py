@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -48,6 +49,16 @@ def write_layer(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> None:
         raise UserError(
             "{name} could not be written; the disk may be full. {cause}", name=path.name, cause=error
         ) from None
+
+
+def write_scratch_layer(job: Job, name: str, table: pd.DataFrame, geometry: Array) -> str:
+    """Features with no coordinate system, for this run alone. A field `fid` need not be unique."""
+    path = job.scratch / f"{name}.gpkg"
+    with warnings.catch_warnings(action="ignore"):
+        gpd.GeoDataFrame(table.reset_index(drop=True), geometry=geometry).to_file(
+            path, layer="samples", FID="danqing_key"
+        )
+    return str(path)
 
 
 def write_points(

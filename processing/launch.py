@@ -1,4 +1,4 @@
-"""Run by the tools' own interpreter: loads the plugin's folder as `danqing`, whatever that folder is called.
+"""Run by a worker's interpreter: loads this project's folder as `danqing`, whatever that folder is called.
 
 So the tools are always the plugin's version, and upgrading the plugin needs no second installation.
 """

@@ -1,0 +1,87 @@
+"""Running a tool: checking its parameters, and making its outputs appear whole or not at all."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import rasterio
+from numba.core import event
+from threadpoolctl import threadpool_limits
+
+from .declaration import INPUTS, OUTPUTS, Kind, Tool
+from .feedback import Feedback
+from .job import LOCAL, Job
+from .messages import UserError, tr
+from .staging import Staging
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, feedback: Feedback) -> None:
+        self.feedback, self.told = feedback, False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.told:
+            self.told = True
+            self.feedback.note(tr("Preparing fast code for this computer. This takes up to a minute, and only once."))
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def check_scheduler(name: str | None) -> None:
+    """Refuse, before any work, what is neither a local scheduler nor an address."""
+    if name and name not in LOCAL and not re.fullmatch(r"(\w+://)?\S+:\d{1,5}/?", name):
+        form = "threads, synchronous, tcp://host:8786"
+        raise UserError("'{name}' cannot be {value!r}. It takes: {form}.", name="scheduler", value=name, form=form)
+
+
+@contextmanager
+def running(tool: Tool, values: dict[str, Any], feedback: Feedback, protected: Iterable[str] = ()) -> Iterator[Job]:
+    """A job with these checked `values`. No output may replace an input, or a file in `protected`."""
+    check_scheduler(values.get("scheduler"))
+    given = [parameter for parameter in tool.parameters if values[parameter.name] is not None]
+    sources = [*protected, *(values[parameter.name] for parameter in given if parameter.kind in INPUTS)]
+    files = [
+        parameter.name for parameter in given if parameter.kind in OUTPUTS and parameter.kind is not Kind.FOLDER_OUT
+    ]
+    staging = Staging({name: values[name] for name in files}, [Path(source.split("|")[0]) for source in sources])
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20))
+            stack.enter_context(threadpool_limits(1, "blas"))  # Tiles already fill the cores.
+            stack.enter_context(
+                warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning)
+            )
+            stack.enter_context(event.install_listener("numba:compile", _FirstCompilation(feedback)))
+            job = Job(tool, values, feedback, staging, stack)
+            try:
+                yield job
+            finally:
+                job.stop()
+        feedback.progress(1, tr("Done"))
+        staging.commit()
+    except Exception as error:
+        staging.check_space(error)
+        if isinstance(error, OSError):
+            raise UserError("A file could not be read or written: {cause}", cause=error.__cause__ or error) from error
+        raise
+    finally:
+        staging.discard()
+
+
+def run(
+    tool: Tool,
+    values: dict[str, Any],
+    feedback: Feedback | None = None,
+    protected: Iterable[str] = (),
+    learn_only: bool = False,
+) -> dict[str, Any]:
+    """Run a tool. The results are the outputs' paths, its figures, `notes`, and QGIS `styles` for the outputs."""
+    with running(tool, tool.checked(values), feedback or Feedback(), protected) as job:
+        job.learn_only = learn_only
+        figures = tool.steps(job)
+    outputs = {name: str(path) for name, path in job.staging.outputs.items()}
+    return {**outputs, **figures, "notes": job.notes, "styles": job.styles}

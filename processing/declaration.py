@@ -10,7 +10,7 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .messages import UserError, tr
+from .messages import UserError, later, tr
 
 if TYPE_CHECKING:
     from .job import Job
@@ -88,7 +88,11 @@ class Parameter:
         if self.choices:
             return f"{tr(self.kind.value)} ({', '.join(self.choices)})"
         if self.least > -math.inf:
-            text = "{kind} from {least:g} to {most:.10g}" if self.most < math.inf else "{kind} from {least:g}"
+            text = (
+                later("{kind} from {least:g} to {most:.10g}")
+                if self.most < math.inf
+                else later("{kind} from {least:g}")
+            )
             return tr(text, kind=tr(self.kind.value), least=self.least, most=self.most)
         return tr(self.kind.value)
 

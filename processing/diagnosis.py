@@ -13,7 +13,7 @@ from importlib import metadata
 from pathlib import Path
 
 from .. import __version__
-from .messages import UserError, tr
+from .messages import UserError, later, tr
 
 ROOT = Path(__file__).parent.parent
 _MODULES = {"colour-science": "colour", "pillow": "PIL", "scikit-image": "skimage", "scikit-learn": "sklearn"}
@@ -86,11 +86,11 @@ def _networks() -> str:
 
 
 CHECKS: dict[str, Callable[[], str]] = {
-    "Libraries": _libraries,
-    "Coordinate systems": _coordinates,
-    "Temporary folder": _disk,
-    "Fast code": _fast_code,
-    "Networks (torch)": _networks,
+    later("Libraries"): _libraries,
+    later("Coordinate systems"): _coordinates,
+    later("Temporary folder"): _disk,
+    later("Fast code"): _fast_code,
+    later("Networks (torch)"): _networks,
 }
 
 

@@ -31,6 +31,11 @@ def tr(text: str, /, **values: object) -> str:
     return text.format(**values) if values else text
 
 
+def later(text: str) -> str:
+    """Mark a text for the catalogue, where `tr` gets it only later."""
+    return text
+
+
 class UserError(ValueError):
     """A mistake in the input or the settings. The message names the cause and the cure."""
 

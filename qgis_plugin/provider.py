@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessing
 from qgis.PyQt.QtGui import QIcon
 
 from ..processing.catalogue import all_tools
-from ..processing.messages import tr
+from ..processing.messages import later, tr
 from ..processing.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
 from .described import icon
@@ -17,8 +17,8 @@ from .set_up import SetUp
 from .workers import stop_workers
 
 _SETTINGS = {
-    PYTHON_SETTING: "An existing Python that has Danqing's libraries (leave empty to use its own)",
-    MIRROR_SETTING: "Package mirror for set-up (the address of a PyPI index)",
+    PYTHON_SETTING: later("An existing Python that has Danqing's libraries (leave empty to use its own)"),
+    MIRROR_SETTING: later("Package mirror for set-up (the address of a PyPI index)"),
 }
 
 
@@ -58,7 +58,7 @@ class Provider(QgsProcessingProvider):
         if QgsApplication.processingRegistry().providerById(self.id()):
             for path in sorted(MODELS.glob("*.model3")):
                 if (model := QgsProcessingModelAlgorithm()).fromFile(str(path)):
-                    model.setSourceFilePath(str(path))
+                    model.setGroup(tr("Workflows"))
                     self.addAlgorithm(model)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:

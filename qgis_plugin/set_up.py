@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputString
 
 from ..processing.declaration import Kind, Parameter
-from ..processing.messages import tr
+from ..processing.messages import later, tr
 from ..processing.parameters import SET_UP
 from .child import launch_command
 from .described import Described
@@ -29,7 +29,7 @@ PARAMETERS = (
     Parameter("packages", Kind.FOLDER, "Folder of packages to install from", "For a computer with no network."),
     Parameter("save_packages", Kind.FOLDER_OUT, "Only save the packages, for another computer"),
 )
-HELP = (
+HELP = later(
     "Download the libraries that the tools need, into a folder of their own in your QGIS profile, and prepare them "
     "for this computer. It takes a few minutes and about 1 GB, and changes nothing in QGIS itself."
 )

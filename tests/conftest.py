@@ -26,3 +26,10 @@ def small(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """One process sets QGIS up and runs its tests, and the other runs the rest."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        item.add_marker(pytest.mark.xdist_group("qgis" if item.path.parent.name == "qgis_plugin" else "python"))

@@ -1,5 +1,7 @@
 import ast
 import configparser
+import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -55,10 +57,29 @@ def test_the_declarations_load_with_the_standard_library_alone():
         ast.parse(file.read_text("utf-8"), feature_version=(3, 9))
 
 
-def test_the_plugin_has_the_packages_version():
+def test_the_zip_meets_the_plugin_repositorys_rules():
+    """All but the contact address and the links, which only whoever publishes it can give. The linters run Bandit."""
+    path = runpy.run_path(str(ROOT / "dev.py"))["build_zip"](Path("danqing.zip"))
+    with zipfile.ZipFile(path) as archive:
+        texts = {name: archive.read(name).decode("utf-8") for name in archive.namelist()}
+        assert not [entry for entry in archive.infolist() if entry.external_attr >> 16 & 0o111]
+    assert path.stat().st_size < 25e6 and not any("\0" in text for text in texts.values())
+    assert all(re.fullmatch(r"danqing(/\w[\w.-]*)+", name) and "__pycache__" not in name for name in texts)
+    assert (
+        "GNU GENERAL PUBLIC LICENSE" in texts["danqing/LICENSE"] and "def classFactory" in texts["danqing/__init__.py"]
+    )
     metadata = configparser.ConfigParser()
-    metadata.read(ROOT / "metadata.txt", "utf-8")
-    assert metadata["general"]["version"] == danqing.__version__
+    metadata.read_string(texts["danqing/metadata.txt"])
+    general = metadata["general"]
+    assert all(general[key] for key in ("name", "description", "about", "author", "qgisMinimumVersion"))
+    assert general["version"] == danqing.__version__ and f"danqing/{general['icon']}" in texts
+
+
+def test_the_doctor_names_a_broken_library():
+    assert run(sys.executable, "-m", "danqing", "doctor").strip().endswith("All is in order.")
+    Path("rasterio.py").write_text("raise OSError('DLL load failed')")
+    done = subprocess.run([sys.executable, "-m", "danqing", "doctor"], capture_output=True, text=True)
+    assert done.returncode == 2 and "rasterio (DLL load failed)" in done.stderr and "Traceback" not in done.stderr
 
 
 def test_the_reference_page_is_current():

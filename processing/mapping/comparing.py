@@ -16,7 +16,7 @@ from ...algorithms.pigments.guarded import PigmentMethod
 from ...algorithms.splits import BLOCK, BUFFER, random_split, spatial_split
 from ..extras import need_torch
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import UserError, later, tr
 from ..methods import PIGMENT_METHODS, PLAIN_METHODS
 from ..reading.classes import ClassRaster, open_classes
 from ..reading.cube import Cube
@@ -32,12 +32,12 @@ from .spectral import labelled, model_of
 
 PICTURE = 700
 MEASURES = {
-    "overall_accuracy": "OA, %",
-    "average_accuracy": "AA, %",
-    "kappa": "Kappa, %",
-    "precision": "Precision, %",
-    "recall": "Recall, %",
-    "f1": "F1, %",
+    "overall_accuracy": later("OA, %"),
+    "average_accuracy": later("AA, %"),
+    "kappa": later("Kappa, %"),
+    "precision": later("Precision, %"),
+    "recall": later("Recall, %"),
+    "f1": later("F1, %"),
 }
 
 
@@ -214,7 +214,7 @@ def _sections(
     lessons: Lessons,
     recalls: list[Array],
 ) -> list[Section]:
-    table = [[tr(text) for text in ("Method", *MEASURES.values(), "Training, s", "Mapping, s")]] + [
+    table = [[tr(text) for text in ("Method", *MEASURES.values(), later("Training, s"), later("Mapping, s"))]] + [
         [
             row["method"],
             *(f"{100 * row[name]:.2f} ± {100 * row[name + '_sd']:.2f}" for name in MEASURES),

@@ -12,7 +12,7 @@ from ...algorithms.colour.difference import GRADE_BREAKS, delta_e
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import UserError, later, tr
 from ..reading.chart import typical
 from ..reading.colours import Colours, open_colours
 from ..reading.layers import in_pixels, read_layer
@@ -23,9 +23,13 @@ from ..writing.geotiff import new_floats
 from ..writing.styles import attach_style, ramp_style
 
 _GRADES = {
-    "trace (0-0.5)": "#ffffe5", "slight (0.5-1.5)": "#fee391", "noticeable (1.5-3)": "#feb24c",
-    "appreciable (3-6)": "#fc6a32", "large (6-12)": "#d41020", "very large (over 12)": "#67001f",
-}  # fmt: skip
+    later("trace (0-0.5)"): "#ffffe5",
+    later("slight (0.5-1.5)"): "#fee391",
+    later("noticeable (1.5-3)"): "#feb24c",
+    later("appreciable (3-6)"): "#fc6a32",
+    later("large (6-12)"): "#d41020",
+    later("very large (over 12)"): "#67001f",
+}
 
 
 def grades() -> Legend:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...algorithms.colour.colorimetry import missing_ranges
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import UserError, later, tr
 from .cube import Cube, as_cube
 from .picture import is_picture
 from .raster import Raster
@@ -18,8 +18,10 @@ def _kind(job: Job, cube: Cube) -> tuple[str, float | None]:
         level = cube.level(job)
     except UserError:
         cube.raster.read(cube.raster.survey(8, 1)[0])  # A damaged file raises again; an empty one is described.
-        return "no data", None
-    return "photograph" if is_picture(cube.raster) else "reflectance" if cube.is_reflectance(level) else "counts", level
+        return later("no data"), None
+    return later("photograph") if is_picture(cube.raster) else later("reflectance") if cube.is_reflectance(
+        level
+    ) else later("counts"), level
 
 
 def _lacks(cube: Cube, kind: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ import geopandas as gpd
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .legend import Entry, Legend, check_count, code_in, is_colour, meaning, spare_colour, tidy
 
 
@@ -31,9 +31,9 @@ def class_field(layer: gpd.GeoDataFrame, wanted: str | None, source: str) -> str
     if found:
         return found
     text = (
-        "{source} has no field '{wanted}'. Its fields are: {fields}."
+        later("{source} has no field '{wanted}'. Its fields are: {fields}.")
         if wanted
-        else "Say which field of {source} holds the class. Its fields are: {fields}."
+        else later("Say which field of {source} holds the class. Its fields are: {fields}.")
     )
     raise UserError(text, source=source, wanted=wanted, fields=", ".join(fields) or "-")
 

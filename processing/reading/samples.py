@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ..job import Job
+from ..messages import later
 from .burning import Stencil
 from .grid import CELL, Grid, cells
 from .labels import read_labels
@@ -61,9 +62,12 @@ def read_marks(job: Job, source: str, field: str | None, grid: Grid) -> Marks:
     parts, owners = in_pixels(layer, grid, source)
     inside = shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts)
     for text, count in (
-        ("Features left out because they have no label: {count}.", np.count_nonzero(labels < 0)),
-        ("Features left out because they have no geometry: {count}.", len(layer) - len(set(owners))),
-        ("Features left out because they are outside the raster: {count}.", len(set(owners) - set(owners[inside]))),
+        (later("Features left out because they have no label: {count}."), np.count_nonzero(labels < 0)),
+        (later("Features left out because they have no geometry: {count}."), len(layer) - len(set(owners))),
+        (
+            later("Features left out because they are outside the raster: {count}."),
+            len(set(owners) - set(owners[inside])),
+        ),
     ):
         if count:
             job.note(text, count=count)

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
-from ..messages import tr
+from ..messages import later, tr
 from ..reading.swatches import Swatch
 from .database import swatch_colours
 from .plots import Series, plot
 from .report import Section
 
-SHOWN = {"composition": "Composition", "concentration": "Concentration", "grain_size": "Grain size"}
+SHOWN = {
+    "composition": later("Composition"),
+    "concentration": later("Concentration"),
+    "grain_size": later("Grain size"),
+}
 
 
 def swatch_sheet(swatches: Sequence[Swatch]) -> list[Section]:

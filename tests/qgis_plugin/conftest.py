@@ -17,6 +17,7 @@ class Qgis:
         self.variables = {
             **{name: value for name, value in os.environ.items() if not name.startswith("DANQING_")},
             "PATH": os.pathsep.join([str(prefix / "bin"), os.defpath]),
+            "LC_ALL": "C.UTF-8",
             "CONDA_PREFIX": str(prefix),
             "QGIS_CUSTOM_CONFIG_PATH": str(folder),
             "DISPLAY": "none",  # The desktop insists on the variable, even off screen.
@@ -33,11 +34,11 @@ class Qgis:
             self.command(*arguments), env={**self.variables, **variables}, capture_output=True, text=True, timeout=800
         )
 
-    def attempt(self, tool, variables=None, **values):
+    def attempt(self, tool, /, variables=None, **values):
         pairs = [f"{name.upper()}={value}" for name, value in values.items()]
         return self.call("qgis_process", "--json", "run", f"danqing:{tool}", "--", *pairs, **variables or {})
 
-    def run(self, tool, **values):
+    def run(self, tool, /, **values):
         done = self.attempt(tool, **values)
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
         return json.loads(done.stdout)["results"]

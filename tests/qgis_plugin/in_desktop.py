@@ -3,13 +3,15 @@
 import json
 import os
 import threading
+import time
 import traceback
 from pathlib import Path
 
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis import core
-from qgis.PyQt.QtCore import QTimer
-from qgis.utils import iface
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.utils import iface, plugins
 
 import processing
 
@@ -29,6 +31,13 @@ def segment(output, **values):
     return processing.run(
         SEGMENT, {"INPUT": here("photo.tif"), "SAMPLES": here("samples.gpkg"), "OUTPUT": here(output), **values}
     )
+
+
+def spin(until):
+    deadline = time.monotonic() + 40
+    while not until():
+        assert time.monotonic() < deadline, plugins["danqing"].panel.status.text()
+        QTest.qWait(20)
 
 
 def menu():
@@ -130,6 +139,61 @@ def batch():
     window.close()
 
 
+def panel():
+    """With real mouse clicks on the canvas."""
+    project.clear()
+    photo, canvas, maps = loaded(core.QgsRasterLayer(here("photo.tif"), "photo")), iface.mapCanvas(), []
+    plugins["danqing"].show_panel()
+    dock = plugins["danqing"].panel
+    dock.mapping.done.connect(maps.append)
+    spin(lambda: dock.image is photo)
+    canvas.setExtent(photo.extent())
+
+    def click(point, button=Qt.MouseButton.LeftButton):
+        place = canvas.getCoordinateTransform().transform(point)
+        QTest.mouseClick(canvas.viewport(), button, pos=QPoint(round(place.x()), round(place.y())))
+
+    for feature in core.QgsVectorLayer(here("samples.gpkg")).getFeatures():
+        if not dock.paint or dock.paint.name != feature["name"]:
+            dock.name.setText(feature["name"])
+            dock.add_class()
+        dock.clicked(feature.geometry().asPoint(), Qt.MouseButton.LeftButton)
+    spin(lambda: maps and "wrong" in dock.status.text())
+    (layer,), picture = project.mapLayersByName("photo samples"), maps[-1][0]
+    picture.save(here("preview.png"))
+    counts = [layer.featureCount()]
+    for button in (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton):
+        click(photo.extent().center(), button)
+        counts.append(layer.featureCount())
+    segment("clicked.tif", SAMPLES=layer)
+    dock.save_legend(here("legend.json"))
+    project.write(here("project.qgz"))
+    project.clear()
+    project.read(here("project.qgz"))
+    spin(lambda: dock.classes.count())
+    found = {"added": [count - counts[0] for count in counts], "reopened": dock.classes.count()}
+    dock.images.setLayer(loaded(core.QgsRasterLayer(here("bare.tif"), "next")))
+    dock.load_legend(here("legend.json"))
+    found["reused"] = dock.classes.count()
+    dock.images.setLayer(cube := loaded(core.QgsRasterLayer(here("board.tif"), "board")))
+    dock.library.setFilePath(here("library.csv"))
+    dock.clicked(
+        core.QgsPointXY(cube.extent().xMinimum() + 0.05, cube.extent().center().y()), Qt.MouseButton.LeftButton
+    )
+    spin(lambda: len(dock.plot.curves) > 1)
+    dock.plot.grab()
+    dock.close()
+    return {**found, "nearest": dock.plot.curves[1]["name"].split(",")[0]}
+
+
+def table_layers():
+    """A table that is open in QGIS is read from its file."""
+    table = loaded(core.QgsVectorLayer(here("library.csv"), "table"))
+    values = {"INPUT": table, "OUTPUT": here("library.gpkg")}
+    added = processing.run("danqing:build_library", values)["ADDED"]
+    return [added, core.QgsVectorLayer(here("library.gpkg")).featureCount()]
+
+
 def warm_worker_and_cancel():
     from danqing.qgis_plugin import workers
 
@@ -159,7 +223,9 @@ def main():
         layer_properties,
         modeller,
         batch,
+        table_layers,
         warm_worker_and_cancel,
+        panel,
     ):
         try:
             findings[step.__name__] = step()

@@ -1,10 +1,14 @@
+import contextlib
 import json
 import shutil
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pytest
 import rasterio
+from paints import BANDS, PIGMENTS, board, spectra, table
+from PIL import Image
 from scenes import NAMES, band, write_raster
 
 
@@ -16,6 +20,9 @@ def folder(qgis, small, tmp_path_factory):
     bare = small.rgb.copy()
     bare[:, :, -3:] = 0
     write_raster(folder / "bare.tif", bare, crs=None)
+    with contextlib.chdir(folder):
+        board()
+        table("library.csv", spectra(BANDS), BANDS, name=PIGMENTS)
     script = Path(__file__).with_name("in_desktop.py")
     done = qgis.call(
         "timeout",
@@ -39,7 +46,13 @@ def found(folder):
 
 
 def test_the_menu(found):
-    assert found["menu"] == ["Segment a painting…", "Set up Danqing…"]
+    assert found["menu"] == [
+        "Teach by clicking…",
+        "Segment a painting…",
+        "Edit a Danqing model…",
+        "Set up Danqing…",
+        "Diagnose Danqing…",
+    ]
 
 
 def test_the_dialog_loads_styled_results(found):
@@ -79,3 +92,17 @@ def test_the_worker_stays_warm_and_dies_on_cancel(found, folder):
         "next": 9,
     }
     assert not [*folder.glob("cancelled*"), *folder.glob(".danqing*")]
+
+
+def test_a_table_layer_as_input(found):
+    assert found["table_layers"] == [8, 8]
+
+
+def test_teaching_by_clicking(found, folder, small):
+    assert found["panel"] == {"added": [0, 1, 0], "reopened": 9, "reused": 9, "nearest": "cinnabar"}
+    legend, clicked = json.loads((folder / "legend.json").read_bytes()), band(folder / "clicked.tif")
+    names = np.array(["", *(entry["name"] for entry in legend)])
+    assert (names[clicked] == NAMES[small.classes]).mean() > 0.995
+    with Image.open(folder / "preview.png") as preview, rasterio.open(folder / "clicked.tif") as source:
+        assert (np.asarray(preview) == clicked).mean() > 0.995
+        assert bytes(source.colormap(1)[1][:3]).hex() == legend[0]["colour"][1:]

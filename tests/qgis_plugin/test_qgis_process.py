@@ -5,17 +5,19 @@ import time
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pytest
 import rasterio
 import shapely
 from cubes import NM, chart_cube, grotto
 from danqing.processing.catalogue import all_tools
+from paints import BANDS, PIGMENTS, ladder, mural, spectra, table
 from scenes import band, hatches, on_map, write_layer, write_raster
 
 
 def test_every_tool_is_listed_with_help(qgis):
     listed = json.loads(qgis.call("qgis_process", "--json", "list").stdout)["providers"]["danqing"]["algorithms"]
-    assert set(listed) == {f"danqing:{name}" for name in (*all_tools(), "set_up")}
+    assert set(listed) == {f"danqing:{name}" for name in (*all_tools(), "photograph_to_dxf", "bands_to_weathering")}
     assert all(algorithm["short_description"] and algorithm["group"] for algorithm in listed.values())
 
 
@@ -103,26 +105,74 @@ def test_from_band_images_to_a_weathering_map(qgis):
     assert (band("w.tif") == truth)[2:-12, 130:-2].mean() > 0.95
 
 
+def test_pigments_and_concentration_need_no_more_compiling(qgis):
+    cube, truth, samples = mural(1)
+    known = {"input": cube, "samples": samples}
+    table("spectra.csv", spectra(BANDS), BANDS, name=PIGMENTS)
+    runs = [
+        ("classify_pigments", {**known, "output": "c.tif"}),
+        ("compare_methods", {**known, "repeats": 1, "report": "r.html"}),
+        ("build_library", {"input": "spectra.csv", "output": "l.gpkg"}),
+        ("match_library", {"input": cube, "library": "l.gpkg", "output": "m.tif"}),
+        ("unmix_pigments", {"input": cube, "library": "l.gpkg", "output": "u.tif"}),
+        ("unmix_pigments", {"colour": "50,20,20", "library": "l.gpkg", "output": "u.csv"}),
+        ("train_concentration", {"input": ladder("l.csv", 6, 2, 1), "target": "concentration", "model": "m.danqing"}),
+        ("map_concentration", {"input": "l.csv", "model": "m.danqing", "output": "p.csv"}),
+        ("map_concentration", {"input": cube, "model": "m.danqing", "output": "p.tif"}),
+    ]
+    for tool, values in runs:
+        done = qgis.attempt(tool, **values)
+        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+        assert "Preparing fast code" not in done.stdout, tool
+    assert (band("c.tif") == truth)[truth < 7].mean() > 0.98
+    assert np.median(band("p.tif")[truth == 1]) > 0.8
+    assert "Set up Danqing" in qgis.attempt("classify_ssjf", **known, output="n.tif").stderr
+
+
+def test_a_batch_and_the_shipped_models(qgis, small):
+    Path("in").mkdir()
+    for i in range(7):
+        write_raster(f"in/{i}.tif", small.rgb)
+    values = {"tool": "segment_painting", "input": "in", "samples": small.samples, "polygons": "yes", "output": "out"}
+    assert qgis.run("batch", **values)["DONE"] == 7
+    assert (band("out/6.tif") == small.classes).mean() > 0.99
+    Path("in/broken.tif").write_text("no picture")
+    done = qgis.attempt("batch", **values)
+    assert done.returncode != 0 and "broken.tif" in done.stderr
+    outputs = "classes=c.tif", "polygons=p.gpkg", "dxf=d.dxf"
+    qgis.call(
+        "qgis_process",
+        "run",
+        "danqing:photograph_to_dxf",
+        "--",
+        f"INPUT={small.photo}",
+        f"SAMPLES={small.samples}",
+        *outputs,
+    )
+    assert hatches("d.dxf").sum() == pytest.approx(0.42 * 0.24, rel=1e-3)
+    cube, truth, samples = grotto(1)
+    Path("bands").mkdir()
+    for nm, values in zip(NM[::3], cube[::3], strict=True):
+        write_raster(f"bands/{nm}nm.tif", values)
+    outputs = "cube=s.tif", "weathering=w.tif", "report=r.html"
+    qgis.call("qgis_process", "run", "danqing:bands_to_weathering", "--", "INPUT=bands", f"SAMPLES={samples}", *outputs)
+    assert (band("w.tif") == truth)[2:-2, 2:-2].mean() > 0.93
+
+
+def test_the_tools_follow_qgis_language(fresh_qgis):
+    with next(fresh_qgis.profile.glob("QGIS/QGIS*.ini")).open("a") as settings:
+        settings.write("\n[locale]\noverrideFlag=true\nuserLocale=zh-Hans\n")
+    assert "彩画分割" in fresh_qgis.call("qgis_process", "list").stdout
+    done = fresh_qgis.attempt("unmix_pigments", {"DANQING_PYTHON": sys.executable}, library="l.csv", output="o.csv")
+    assert "请给出要解混的输入" in done.stdout + done.stderr
+
+
 def test_a_mistake_gets_its_message_and_no_output(qgis, small):
     done = qgis.attempt("vectorise", input=small.photo, output="p.gpkg")
     assert done.returncode != 0
     assert "a picture and not a class map" in done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr
     assert not list(Path().iterdir())
-
-
-def test_before_set_up_and_with_a_named_python(fresh_qgis, small):
-    done = fresh_qgis.attempt("denoise", input=small.photo, output="n.tif")
-    assert done.returncode != 0
-    assert "danqing:set_up" in done.stdout + done.stderr
-    fresh_qgis.run("demo_beam", variables={"DANQING_PYTHON": sys.executable}, length=0.5, output="b.tif")
-    assert band("b.tif").shape == (400, 500)
-
-
-def test_a_mirror_without_uv_is_named(fresh_qgis, tmp_path):
-    done = fresh_qgis.attempt("set_up", mirror=(tmp_path / "mirror").as_uri())
-    assert done.returncode != 0
-    assert "package mirror" in done.stdout + done.stderr
 
 
 def test_work_dies_with_qgis(qgis, beam):

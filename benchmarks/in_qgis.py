@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import suppress
 
+from qgis import utils
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
 import processing
@@ -28,3 +29,7 @@ threading.Timer(1, feedback.cancel).start()
 with suppress(QgsProcessingException):
     processing.run("danqing:segment_painting", job | {"METHOD": "pso_rf"}, feedback=feedback)
 print(f"From cancel to stop: {time.perf_counter() - start - 1:.2f} s", flush=True)
+utils.unloadPlugin("danqing")
+start = time.perf_counter()
+utils.loadPlugin("danqing"), utils.startPlugin("danqing")
+print(f"Loading and starting the plugin: {time.perf_counter() - start:.3f} s", flush=True)

@@ -65,6 +65,8 @@ def running(tool: Tool, values: dict[str, Any], feedback: Feedback, protected: I
         staging.commit()
     except Exception as error:
         staging.check_space(error)
+        if isinstance(error, MemoryError):
+            raise UserError("Memory ran out. Give fewer 'workers', or work in parts with 'extent'.") from None
         if isinstance(error, OSError):
             raise UserError("A file could not be read or written: {cause}", cause=error.__cause__ or error) from error
         raise

@@ -37,14 +37,12 @@ def _nearest(dots: Array, lengths: Array) -> Array:
 
 
 @fast_kernel
-def _stepped(
-    places: Array, starts: Array, levels: Array, tables: tuple[Array, Array, Array, Array, Array], found: Array
-) -> None:
+def _stepped(places: Array, starts: Array, levels: Array, tables: tuple[Array, Array, Array, Array, Array]) -> Array:
     nodes, neighbours, expected, matrices, deviations = tables
     pigments, depth = nodes.shape[1], places.shape[1]
     out, freedom = np.empty(matrices.shape[3], np.float32), max(depth - pigments + 1, 1)
+    found = np.full((2 * pigments, len(places)), np.nan, np.float32)
     for x in range(len(places)):
-        found[:, x] = np.nan
         for wall in range(2):
             node, misfit = starts[x], 0.0
             for attempt in range(4):
@@ -80,6 +78,7 @@ def _stepped(
                 for i in range(pigments):
                     found[i, x], found[pigments + i, x] = out[i] / whole, deviations[wall, levels[x], node, i]
                 break
+    return found
 
 
 def _recipes(pigments: int) -> Array:
@@ -144,11 +143,7 @@ class Inverse(NamedTuple):
             roughness = np.einsum("ij,ij->j", part, part) - np.einsum("ij,ij->i", places, places)
             # With few bands noise cannot be told from shape, and a camera's usual noise is assumed.
             levels = np.searchsorted(limits, roughness) if spare > 2 else np.full(len(places), 1)
-            _stepped(
-                places,
-                _nearest(self.probes @ places.T, self.lengths),
-                levels,
-                self.tables,
-                found[:, start : start + run],
+            found[:, start : start + run] = _stepped(
+                places, _nearest(self.probes @ places.T, self.lengths), levels, self.tables
             )
         return found

@@ -11,11 +11,11 @@ from ...algorithms.kernel import Array
 from .legend import meaning
 
 ALIASES = {
-    "name": ("name", "sample_name", "sample", "swatch", "名称", "样本", "色块", "sample_id", "id", "编号"),
+    "name": ("name", "sample_name", "sample", "swatch", "名称", "样本", "色块", "色样", "sample_id", "id", "编号"),
     "pigment": ("pigment", "颜料"),
     "composition": ("composition", "recipe", "mixture", "成分", "配比", "配方"),
     "concentration": ("concentration", "share", "浓度"),
-    "grain_size": ("grain_size", "particle_size", "grain", "粒径", "粒度"),
+    "grain_size": ("grain_size", "particle_size", "grain", "粒径", "粒度", "颗粒度"),
     "ground": ("ground", "backing", "substrate", "基底"),
 }
 """The headings under which users keep each thing."""

@@ -145,7 +145,7 @@ def panel():
     photo, canvas, maps = loaded(core.QgsRasterLayer(here("photo.tif"), "photo")), iface.mapCanvas(), []
     plugins["danqing"].show_panel()
     dock = plugins["danqing"].panel
-    dock.mapping.done.connect(maps.append)
+    dock.mapping.done.connect(lambda mapped: maps.append(mapped))
     spin(lambda: dock.image is photo)
     canvas.setExtent(photo.extent())
 

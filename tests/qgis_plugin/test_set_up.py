@@ -43,6 +43,7 @@ def test_an_upgrade_survives_a_cancel_a_lost_network_and_a_full_disk_and_ends_of
             assert process.poll() is None
         process.send_signal(signal.SIGINT)
     assert "could not be installed" in fresh_qgis.attempt("set_up").stderr
+    shutil.rmtree(tmp_path / "cache")
     full = fresh_qgis.call("bash", "-c", 'ulimit -f 4000; trap "" XFSZ; exec "$@"', "bash", *command)
     assert full.returncode != 0 and list(home.glob("python-*/ready")) == [old / "ready"]
     fresh_qgis.run("set_up", packages="packages")

@@ -1,0 +1,157 @@
+"""What must hold in every tool: each is given the same hard files."""
+
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import danqing
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+import shapely
+from cubes import listed, read, write_cube, write_envi
+from paints import BANDS, PIGMENTS, ladder, mural, spectra, table
+from rasterio import Affine
+from scenes import PLACE, band, on_map, refused, write_layer, write_raster
+
+HOSTILE = "=SUM(A1)<script>"
+
+
+@pytest.fixture(scope="module")
+def given(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("given"))
+        cube, _, samples = mural(1, shape=(100, 140))
+        values = (read(cube).clip(0.001) * 1e4).round()
+        danqing.train_concentration(input=ladder("l.csv", 5, 1, 1), model="c.danqing")
+        danqing.classify_pigments(input=cube, samples=samples, output="o.tif", model="p.danqing")
+        library = table("library.csv", spectra(BANDS), BANDS, name=[HOSTILE, *PIGMENTS[1:]])
+        panel = write_layer("panel.gpkg", on_map([shapely.box(60, 60, 70, 70)]))
+        files = {"samples": samples, "library": library, "panel": panel, "c": "c.danqing", "p": "p.danqing"}
+        return values, {name: Path(path).absolute() for name, path in files.items()}
+
+
+CUBE_TOOLS = {
+    "apply_model": {"model": "p"},
+    "calibrate_reflectance": {"panel": "panel"},
+    "classify_pigments": {"samples": "samples"},
+    "colour_difference": {"reference": "panel"},
+    "map_concentration": {"model": "c"},
+    "map_weathering": {"samples": "samples"},
+    "match_library": {"library": "library"},
+    "principal_components": {},
+    "true_colour": {},
+    "unmix_pigments": {"library": "library"},
+}
+
+
+@pytest.mark.parametrize("tool", CUBE_TOOLS)
+def test_a_cube_as_cameras_save_it(tool, given):
+    """Whole numbers with a scale, in BIL and micrometres, out of order, with a bad band and ignored pixels."""
+    values, files = given[0].copy(), given[1]
+    run, others = getattr(danqing, tool), {name: files[key] for name, key in CUBE_TOOLS[tool].items()}
+    values[:, :3, :5] = np.nan
+    run(input=write_cube("clean.tif", (values / 1e4).astype("f4"), BANDS), output="a.tif", **others)
+    header = f"wavelength = {listed(np.r_[BANDS[::-1], 555] / 1000)}\nbbl = {listed([1] * len(BANDS) + [0])}\n"
+    header += "reflectance scale factor = 10000\ndata ignore value = -1\n"
+    header += "map info = {Arbitrary, 1, 1, 573200, 2781900, 0.001, 0.001}"
+    write_envi("壁画 é", np.nan_to_num(np.r_[values[::-1], 0 * values[:1] + 7], nan=-1), header, ".bil", "bil", ">i2")
+    run(input="壁画 é.hdr", output="结果 é.tif", **others)
+    with rasterio.open("a.tif") as clean, rasterio.open("结果 é.tif") as hard:
+        assert np.isclose(clean.read(), hard.read(), atol=0.01, equal_nan=True).mean() > 0.995
+        assert hard.transform.almost_equals(PLACE) and not hard.dataset_mask()[:3, :5].any()
+    Path("壁画 é.bil").write_bytes(Path("壁画 é.bil").read_bytes()[:-2])
+    refused(run, "incomplete", input="壁画 é.hdr", output="a.tif", **others)
+    refused(run, "no-data", input=write_cube("none.tif", np.nan * values.astype("f4"), BANDS), output="a.tif", **others)
+
+
+@pytest.mark.parametrize("tool", CUBE_TOOLS)
+def test_extent_mask_and_a_single_pixel(tool, given):
+    values, files = given
+    run, others = getattr(danqing, tool), {name: files[key] for name, key in CUBE_TOOLS[tool].items()}
+    others |= {"input": write_cube("clean.tif", (values / 1e4).astype("f4"), BANDS), "output": "a.tif"}
+    run(**others, mask=write_layer("m.gpkg", on_map([shapely.Polygon([(10, 20), (90, 20), (10, 80)])])))
+    with rasterio.open("a.tif") as result:
+        assert result.shape == (60, 80) and not result.dataset_mask()[-20:, -20:].any()
+    run(**others, extent="573200.05,573200.051,2781899.95,2781899.951")
+    assert band("a.tif").shape == (1, 1)
+
+
+@pytest.mark.parametrize("tool", ["classify_pigments", "map_weathering", "compare_methods", "build_library"])
+def test_samples_as_people_make_them(tool, given):
+    """A GBK shapefile in degrees with heights, spelt two ways, with empty and stray features."""
+    values, files = given
+    layer = gpd.read_file(files["samples"])[["name", "geometry"]].replace({"azurite": "石青", "ink": HOSTILE})
+    layer.loc[layer.index[layer["name"] == "chalk"][1::2], "name"] = "Chalk "
+    stray = gpd.GeoDataFrame({"name": ["chalk", "chalk"]}, geometry=[None, layer.translate(9)[0]], crs=layer.crs)
+    layer = pd.concat([layer, stray]).to_crs(4490)
+    layer.set_geometry(layer.force_3d(5)).to_file("s.shp", encoding="gbk")
+    Path("s.cpg").unlink()
+    outputs = {"compare_methods": {"methods": "sam"}, "build_library": {"output": "o.gpkg"}}.get(
+        tool, {"output": "o.tif"}
+    )
+    cube = write_cube("c.tif", (values / 1e4).astype("f4"), BANDS)
+    results = getattr(danqing, tool)(input=cube, samples="s.shp", report="r.html", **outputs)
+    page = Path("r.html").read_text("utf-8")
+    assert "石青" in page and "<script>" not in page and "=SUM(A1)&lt;script&gt;" in page
+    assert any("left out" in note for note in results["notes"])
+    assert results.get("class_count", 7) == 7 + (tool == "classify_pigments")
+
+
+def test_a_librarys_names_stay_text(given):
+    values, files = given
+    cube = write_cube("c.tif", (values / 1e4).astype("f4"), BANDS)
+    outputs = {"output": "o.tif", "areas": "a.csv", "report": "r.html", "dxf": "d.dxf"}
+    danqing.match_library(input=cube, library=files["library"], matches="m.csv", **outputs)
+    danqing.unmix_pigments(input=files["library"], library=files["library"], output="u.csv")
+    danqing.search_library(library=files["library"], colour="#306090", output="s.csv")
+    for name in ("a.csv", "m.csv", "u.csv", "s.csv"):
+        cells = pd.read_csv(name, header=None, dtype=str).fillna("").to_numpy().ravel()
+        assert any(HOSTILE in cell for cell in cells) and not any(cell.startswith("=") for cell in cells), name
+    assert "<script>" not in Path("r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("tool", ["denoise", "superpixels", "colour_difference", "principal_components"])
+def test_a_picture_as_programs_save_it(tool, small):
+    """12 bits in 16, in compressed strips, turned, with alpha."""
+    others, turned = {"reference_lab": "50,0,0"} if tool == "colour_difference" else {}, PLACE @ Affine.rotation(20)
+    alpha = np.full((1, *small.rgb.shape[1:]), 255, "uint8")
+    alpha[:, :9] = 0
+    options = {"transform": turned, "photometric": "rgb", "alpha": "yes"}
+    deep = (np.r_[small.rgb, alpha] * (4095 / 255)).round().astype("uint16")
+    getattr(danqing, tool)(input=write_raster("a.tif", np.r_[small.rgb, alpha], **options), output="x.tif", **others)
+    getattr(danqing, tool)(input=write_raster("b.tif", deep, compress="lzw", **options), output="y.tif", **others)
+    with rasterio.open("x.tif") as plain, rasterio.open("y.tif") as hard:
+        assert np.corrcoef(plain.read(1)[9:].ravel(), hard.read(1)[9:].ravel())[0, 1] > 0.9999
+        assert hard.transform == turned and not hard.dataset_mask()[:9].any() and hard.dataset_mask()[9:].all()
+
+
+def test_past_each_limit_the_refusal_is_quick_under_a_cap_on_memory(small):
+    def vrt(name, side, bands):
+        layers = "".join(f'<VRTRasterBand dataType="Byte" band="{i + 1}"/>' for i in range(bands))
+        Path(name).write_text(f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{layers}</VRTDataset>')
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+
+    vrt("wide.vrt", 200_000, 3)
+    vrt("deep.vrt", 1000, 5000)
+    write_layer("many.gpkg", [small.clicks[0]] * 1001, name=[f"paint {i}" for i in range(1001)])
+    write_raster("noise.tif", np.random.default_rng(0).integers(4, size=(6000, 6000), dtype="uint8"), tiled=True)
+    for name, size in (("huge.danqing", 2**31), ("huge.csv", 2**28)):
+        with Path(name).open("wb") as file:
+            file.truncate(size)
+    for command, cause in {
+        "segment-painting --input wide.vrt --output o.tif": "20 gigapixels",
+        "true-colour --input deep.vrt --output o.tif": "4,096 bands",
+        f"segment-painting --input {small.photo} --samples many.gpkg --output o.tif": "more than 1000",
+        "vectorise --input noise.tif --output o.gpkg": "too many to draw",
+        f"apply-model --input {small.photo} --model huge.danqing --output o.tif": "over 1 GB",
+        "build-library --input huge.csv --output o.gpkg": "over 200 MB",
+    }.items():
+        arguments = [sys.executable, "-m", "danqing", *command.split(), "--workers=2"]
+        done = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=cap)
+        assert (done.returncode, cause in done.stderr) == (2, True), (command, done.stderr[-500:])

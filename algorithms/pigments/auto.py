@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from ..accuracy import folds_of
 from ..colour.colorimetry import mixed
@@ -72,6 +73,13 @@ class PigmentModel(NamedTuple):
         confidence = np.where(firmness < 255, 0.5 + firmness / 510, confidence) * (labels < len(shares))
         return Labelling(labels, (100 * confidence + 0.5).astype(np.uint8), firmness)
 
+    def suspects(self, bands: Array, valid: Array) -> bool:
+        """Whether a look at every third pixel finds unknown pigment, of a patch some ten pixels wide."""
+        valid = np.ascontiguousarray(valid[::3, ::3])
+        strangeness = self.voted(quietened(mixed(self.axes, bands[:, ::3, ::3]), valid), valid)[1]
+        strange = valid & (strangeness > self.limit)
+        return bool(ndimage.binary_erosion(strange, np.ones((3, 3))).any())
+
 
 class Swatches(NamedTuple):
     """The samples' spectra (bands, n) and labels, and `manner`: whether work is broad, and the strangeness limit."""
@@ -86,9 +94,9 @@ class Swatches(NamedTuple):
         if not (shapes and self.manner[1] > 0 and np.array_equal(np.unique(self.labels), np.arange(classes))):
             raise ValueError
 
-    def on(self, others: Array, usable: Array) -> PigmentModel:
-        """Fitted to the image of which `others` (bands, n, side, side) are patches."""
-        axes, (broad, limit) = noise_axes(others, usable, self.spectra)[0], self.manner
+    def on(self, others: Array, usable: Array, axes: Array | None = None) -> PigmentModel:
+        """Fitted to the image of which `others` (bands, n, side, side) are patches, on its `axes` if they are known."""
+        axes, (broad, limit) = noise_axes(others, usable, self.spectra)[0] if axes is None else axes, self.manner
         known = [(axes @ self.spectra[:, self.labels == k]).T for k in range(self.labels.max() + 1)]
         if broad:
             return PigmentModel(axes, fit_clouds(known, [mine[:0] for mine in known], None), True, limit)
@@ -134,10 +142,12 @@ def fit_swatches(patches: Array, valid: Array, labels: Array, groups: Array, oth
         return Swatches(spectra, labels, np.array([0, STRANGE]))
     rows, trials = np.repeat(test, side + 4), []
     for broad in (0, 1):
-        model = Swatches(spectra[:, ~test], labels[~test], np.array([broad, 0])).on(others, usable)
-        shares, strangeness = map(middles, model.voted(mixed(model.axes @ back, quiet[:, rows]), mask[rows]))
+        model = Swatches(spectra[:, ~test], labels[~test], np.array([broad, 0])).on(others, usable, axes)
+        shares, strangeness = map(middles, model.voted(np.ascontiguousarray(quiet[:, rows]), mask[rows]))
         trials.append((np.count_nonzero(shares.argmax(0) != labels[test]), strangeness))
-    broad = int(trials[0][0] > 0.06 * test.sum() and trials[0][0] - trials[1][0] > 4)
+        if trials[0][0] <= 0.06 * test.sum():
+            break
+    broad = int(trials[0][0] - trials[-1][0] > 4)
     strangeness = trials[broad][1]
     limit = 3 * np.quantile(strangeness, 0.99) if broad else 2 * np.quantile(strangeness, 0.9)
     return Swatches(spectra, labels, np.array([broad, max(STRANGE, limit)]))

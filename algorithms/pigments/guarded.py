@@ -1,6 +1,7 @@
 """Any method for pigments. The default method stands guard over the others, and says what is unknown."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -33,9 +34,12 @@ class PigmentMethod:
 
     def label(self, bands: Array, valid: Array) -> Labelling:
         """Classify (bands, rows, columns). Unknown pigment gets the label after the last class's."""
-        own, guard = (part and part.label(bands, valid) for part in (self.classifier, self.fitted))
-        if not (own and guard and self.fitted):
-            return own or guard or Labelling(np.full(valid.shape, -1, np.int16), np.zeros(valid.shape, np.uint8))
+        if not self.classifier:
+            return cast(PigmentModel, self.fitted).label(bands, valid)
+        own = self.classifier.label(bands, valid)
+        if not (self.fitted and self.fitted.suspects(bands, valid)):
+            return own
+        guard = self.fitted.label(bands, valid)
         unknown = guard.labels == len(self.fitted.clouds.means)
         return Labelling(np.where(unknown, guard.labels, own.labels), own.confidence * ~unknown)
 

@@ -8,10 +8,10 @@ from ..kernel import Array, fast_kernel
 
 def noise_of(patches: Array, valid: Array, level: float) -> Array:
     """The covariance of what differs between neighbours in (bands, n, rows, columns), edges left out."""
-    steps = np.diff(patches)[:, valid[..., 1:] & valid[..., :-1]]
+    some = np.s_[..., :: valid.size // 20_000 + 1, :]
+    steps = np.diff(patches[some])[:, valid[some][..., 1:] & valid[some][..., :-1]].astype(float)
     noise = np.eye(len(patches)) * (0.003 * level) ** 2
     if steps.shape[1] > 2 * len(patches):
-        steps = steps[:, :: steps.shape[1] // 15_000 + 1].astype(float)
         sizes = np.linalg.norm(steps / (np.median(np.abs(steps), 1, keepdims=True) + 0.001 * level), axis=0)
         calm = steps[:, sizes <= np.quantile(sizes, 0.6)]
         noise += calm @ calm.T / (2 * calm.shape[1])

@@ -57,12 +57,7 @@ class _Batch:
                 results = run(self.plan.tool, self.values(name), Within(self.job, shares, self.status()))
         except UserError as error:
             return str(error)
-        except (
-            ValueError,
-            LookupError,
-            ArithmeticError,
-            MemoryError,
-        ) as error:  # One odd file must not cost the night.
+        except (ValueError, LookupError, ArithmeticError) as error:  # One odd file must not cost the night.
             return repr(error)
         kept = {key: results[key] for key in ("classes", "area_unit", "mean_confidence", "notes") if key in results}
         shown = [self.images[name]] * (self.sizes[name] < SMALL and self.images[name].suffix.lower() != ".vrt") + [

@@ -80,7 +80,7 @@ def _by_pixel(job: Job, cube: Cube, library: References, matcher: Matcher) -> tu
         )
 
     def gathered() -> Ranks:
-        for window, (ranks, counts, sums) in cube.raster.map(job, ranked, cube.side):
+        for window, (ranks, counts, sums) in cube.raster.map(job, ranked, cube.wide_side):
             found.counts[:] += counts
             found.spectra[:] += (sums - counts[:, None] * found.spectra) / np.maximum(found.counts, 1)[:, None]
             yield window, ranks

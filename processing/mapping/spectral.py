@@ -88,4 +88,4 @@ def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Label
         labelling = labeller.label(values if matrix is None else mixed(matrix, values), valid)
         return labelling.cropped(np.s_[reach : reach + window.height, reach : reach + window.width], wanted)
 
-    return cube.raster.map(job, label, cube.side)
+    return cube.raster.map(job, label, cube.wide_side if reach else cube.side)

@@ -49,13 +49,20 @@ class Cube:
         """Of the cells, which hold at most about 40 MB."""
         return next((side for side in (512, 256, 128) if side * side * len(self.raster.pixels) <= 10**7), 64)
 
+    @property
+    def wide_side(self) -> int:
+        """Of cells that are read with a halo and give only labels, and so are worth making larger."""
+        return next((side for side in (512, 256, 128) if side * side * len(self.raster.pixels) <= 2e7), 64)
+
     def scaled(self, values: Array, valid: Array) -> tuple[Array, Array]:
         """True values from stored ones, 0 where they are not valid; and validity."""
         header, values = self.raster.header, values.astype(np.float32, copy=False)
         factors, offsets = (
             part[list(self.raster.bands)].astype(np.float32) for part in (header.factors, header.offsets)
         )
-        return ((values.T * factors + offsets).T * valid if (factors != 1).any() or offsets.any() else values), valid
+        along = (slice(None), *[None] * valid.ndim)
+        values = values * factors[along] if (factors != 1).any() else values
+        return ((values + offsets[along]) * valid if offsets.any() else values), valid
 
     def read(self, window: Window) -> tuple[Array, Array]:
         """Values (bands, rows, columns) and validity."""
@@ -81,7 +88,7 @@ class Cube:
     def level(self, job: Job) -> float:
         """The value that 99% of the raster is below."""
         values, valid = self.survey(job, wanted=False)
-        return float(np.quantile(values[:, valid], 0.99))
+        return float(np.quantile(values[:, valid][:, :: values.size // 300_000 + 1], 0.99))
 
     def is_reflectance(self, level: float) -> bool:
         """Whether values that reach this `level` are on a scale of 0 to 1. Unscaled whole numbers never are."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import rasterio
@@ -26,6 +26,7 @@ from .folders import band_files, stacked
 from .grid import CELL, Grid, overlap, spanning
 from .header import header_of
 from .layers import in_pixels, read_layer
+from .plain_tiff import is_interleaved_cube, plain_pixels
 from .raster import Raster, damaged
 
 MOST_PIXELS, MOST_BANDS = 20_000_000_000, 4096
@@ -48,6 +49,11 @@ def _tiled(job: Job, source: DatasetReader) -> str:
     # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
     costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
     sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
+    if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
+        costly, sequential = (
+            source.compression is not None,
+            bool(source.compression) and rows * columns * source.count > 2**21,
+        )
     if not (warp or sequential or (costly and max(rows, columns) > 2 * CELL)):
         return str(source.name)
     copy = job.scratch / f"tiled-{len(list(job.scratch.iterdir()))}.tif"
@@ -133,10 +139,9 @@ def _open_gdal(job: Job, name: str, file: str) -> Raster:
         header, file = header_of(source), _tiled(job, source)
     file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
     with rasterio.open(file) as source:
-        pixels = cast(
-            xr.DataArray,
-            rioxarray.open_rasterio(file, lock=False, cache=False, parse_coordinates=False, decode_times=False),
-        )
+        if (pixels := plain_pixels(source)) is None:
+            options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
+            pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
         job.stack.callback(pixels.close)
         grid = Grid.of(source.shape, source.transform, source.crs)
         table = source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {}

@@ -57,17 +57,17 @@ class Raster:
 
     def read(self, window: Window) -> tuple[Array, Array]:
         """Values (bands, rows, columns), 0 where they are not valid, and validity. The window may reach outside."""
-        values, valid = (
-            np.zeros((len(self.bands), window.height, window.width), self.dtype),
-            np.zeros((window.height, window.width), bool),
-        )
-        if inside := overlap(window, self.grid.whole):
-            rows, columns = within(inside, window).toslices()
-            try:
+        try:
+            if (inside := overlap(window, self.grid.whole)) == window:
+                return self._read(window)
+            values = np.zeros((len(self.bands), window.height, window.width), self.dtype)
+            valid = np.zeros(values.shape[1:], bool)
+            if inside:
+                rows, columns = within(inside, window).toslices()
                 values[:, rows, columns], valid[rows, columns] = self._read(inside)
-            except RasterioIOError as error:
-                raise damaged(self.name, error) from None
-        return values, valid
+            return values, valid
+        except RasterioIOError as error:
+            raise damaged(self.name, error) from None
 
     def _read(self, window: Window) -> tuple[Array, Array]:
         every = self.pixels.variable[:, *window.toslices()].values
@@ -83,7 +83,7 @@ class Raster:
         if self.masked:
             with rasterio.open(self.file) as source:
                 valid &= source.read_masks(1, window=window) > 0
-        return values if valid.all() else np.where(valid, values, 0), valid
+        return np.ascontiguousarray(values if valid.all() else np.where(valid, values, 0), self.dtype), valid
 
     def wanted(self, window: Window) -> Array:
         """Which pixels of a window are inside the extent and the mask."""

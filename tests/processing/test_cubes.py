@@ -156,3 +156,25 @@ def test_tables_of_spectra(form):
     names, wavelengths, values, *_ = read_spectra(path)
     assert (names[3], wavelengths.tolist()) == (["色块3"], NM.tolist())
     assert np.allclose(values, CHART, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"tiled": True, "blockxsize": 32, "blockysize": 16},
+        {"blockysize": 7, "endianness": "big"},
+        {"blockysize": 1, "bigtiff": "yes"},
+        {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "lzw"},
+        {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True},
+        {"nbits": 12},
+        {"interleave": "band"},
+    ],
+)
+def test_every_layout_of_a_tiff_cube_gives_the_same_pixels(options):
+    values = np.random.default_rng(0).integers(4000, size=(9, 45, 70), dtype="uint16")
+    values[:, :16, :16] = 0
+    path = write_cube("c.tif", values, NM[:9], **options)
+    danqing.stack_bands(input=path, output="o.tif", register=False, extent="573200.003,573201,2781899,2781899.995")
+    assert (read("o.tif") == values[:, 5:, 3:]).all()
+    Path(path).write_bytes(Path(path).read_bytes()[:9000])
+    refused(danqing.stack_bands, "damaged|incomplete", input=path, output="o.tif", register=False)

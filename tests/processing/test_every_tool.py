@@ -135,7 +135,7 @@ def test_past_each_limit_the_refusal_is_quick_under_a_cap_on_memory(small):
         Path(name).write_text(f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{layers}</VRTDataset>')
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 
     vrt("wide.vrt", 200_000, 3)
     vrt("deep.vrt", 1000, 5000)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from ..accuracy import folds_of
 from ..colour.colorimetry import mixed
@@ -73,12 +74,22 @@ class PigmentModel(NamedTuple):
         confidence = np.where(firmness < 255, 0.5 + firmness / 510, confidence) * (labels < len(shares))
         return Labelling(labels, (100 * confidence + 0.5).astype(np.uint8), firmness)
 
-    def suspects(self, bands: Array, valid: Array) -> bool:
-        """Whether a look at every third pixel finds unknown pigment, of a patch some ten pixels wide."""
-        valid = np.ascontiguousarray(valid[::3, ::3])
-        strangeness = self.voted(quietened(mixed(self.axes, bands[:, ::3, ::3]), valid), valid)[1]
-        strange = valid & (strangeness > self.limit)
-        return bool(ndimage.binary_erosion(strange, np.ones((3, 3))).any())
+    def unknown_patches(self, bands: Array, valid: Array) -> Array:
+        """A quick look at every third pixel for even patches of unknown pigment, which then claim what is like them."""
+        coarse, unknown = np.ascontiguousarray(valid[::3, ::3]), np.zeros(valid.shape, bool)
+        quiet, alike = quietened(mixed(self.axes, bands[:, ::3, ::3]), coarse), 4 * len(self.axes)
+        strange = coarse & (self.voted(quiet, coarse)[1] > self.limit)
+        steps = ndimage.maximum_filter(quiet, 3, axes=(1, 2)) - ndimage.minimum_filter(quiet, 3, axes=(1, 2))
+        even = np.square(steps).sum(0) < alike + 0.02 * np.square(quiet).sum(0)
+        if (cores := ndimage.binary_erosion(strange, np.ones((3, 3))) & even).any():
+            far, nearest = ndimage.distance_transform_edt(~cores, return_indices=True)
+            rows, columns = np.nonzero((far < 3).repeat(3, 0).repeat(3, 1)[: len(valid), : valid.shape[1]] & valid)
+            looks, places = quiet[:, *nearest[:, rows // 3, columns // 3]], mixed(self.axes, bands[:, rows, columns])
+            others = cdist(places.T, self.clouds.means, "sqeuclidean").min(1)
+            unknown[rows, columns] = np.square(places - looks).sum(0) < np.minimum(
+                others, alike + 0.05 * np.square(looks).sum(0)
+            )
+        return unknown
 
 
 class Swatches(NamedTuple):

@@ -37,11 +37,12 @@ class PigmentMethod:
         if not self.classifier:
             return cast(PigmentModel, self.fitted).label(bands, valid)
         own = self.classifier.label(bands, valid)
-        if not (self.fitted and self.fitted.suspects(bands, valid)):
+        if not self.fitted:
             return own
-        guard = self.fitted.label(bands, valid)
-        unknown = guard.labels == len(self.fitted.clouds.means)
-        return Labelling(np.where(unknown, guard.labels, own.labels), own.confidence * ~unknown)
+        unknown = self.fitted.unknown_patches(bands, valid)
+        return Labelling(
+            np.where(unknown, np.int16(len(self.fitted.clouds.means)), own.labels), own.confidence * ~unknown
+        )
 
     def arrays(self) -> dict[str, Array]:
         """The weights, for a model file."""

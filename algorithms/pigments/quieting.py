@@ -12,7 +12,7 @@ def noise_of(patches: Array, valid: Array, level: float) -> Array:
     steps = np.diff(patches[some])[:, valid[some][..., 1:] & valid[some][..., :-1]].astype(float)
     noise = np.eye(len(patches)) * (0.003 * level) ** 2
     if steps.shape[1] > 2 * len(patches):
-        sizes = np.linalg.norm(steps / (np.median(np.abs(steps), 1, keepdims=True) + 0.001 * level), axis=0)
+        sizes = np.linalg.norm(steps / (np.median(np.abs(steps[:, ::5]), 1, keepdims=True) + 0.001 * level), axis=0)
         calm = steps[:, sizes <= np.quantile(sizes, 0.6)]
         noise += calm @ calm.T / (2 * calm.shape[1])
     return noise

@@ -9,7 +9,7 @@ from ...algorithms.segmentation.auto import fit_auto
 from ...algorithms.segmentation.labelling import HALO, Labeller, Labelling
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import CELL, grown, overlap, within
+from ..reading.grid import grown, overlap, whole_cell, within
 from ..reading.picture import Picture
 from .lessons import Lessons
 from .model_file import Model
@@ -44,8 +44,7 @@ def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window,
     raster = picture.raster
 
     def label(window: Window) -> Labelling:
-        cell = Window(window.col_off // CELL * CELL, window.row_off // CELL * CELL, CELL, CELL)
-        seen = overlap(grown(cell, HALO), grown(raster.grid.whole, HALO // 4))
+        seen = overlap(grown(whole_cell(window), HALO), grown(raster.grid.whole, HALO // 4))
         rgb, valid = picture.read(seen)
         core, wanted = within(window, seen).toslices(), raster.wanted(window)
         if not (valid[core] & wanted).any():

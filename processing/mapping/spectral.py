@@ -13,7 +13,7 @@ from ...algorithms.spectral.weathering import REACH
 from ..job import Job
 from ..messages import UserError
 from ..reading.cube import Cube
-from ..reading.grid import grown
+from ..reading.grid import grown, overlap, whole_cell, within
 from ..reading.legend import Legend
 from .model_file import Model
 
@@ -81,11 +81,15 @@ def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Label
         labeller = labeller.on(others, usable, blur)
         reach = labeller.reach
 
+    side = cube.wide_side if reach else cube.side
+
     def label(window: Window) -> Labelling:
         if not (wanted := cube.raster.wanted(window)).any():
             return Labelling(np.full(wanted.shape, -1, np.int16), np.zeros(wanted.shape, np.uint8))
-        values, valid = cube.read(grown(window, reach))
+        values, valid = cube.read(
+            seen := overlap(grown(whole_cell(window, side), reach), grown(cube.raster.grid.whole, reach))
+        )
         labelling = labeller.label(values if matrix is None else mixed(matrix, values), valid)
-        return labelling.cropped(np.s_[reach : reach + window.height, reach : reach + window.width], wanted)
+        return labelling.cropped(within(window, seen).toslices(), wanted)
 
-    return cube.raster.map(job, label, cube.wide_side if reach else cube.side)
+    return cube.raster.map(job, label, side)

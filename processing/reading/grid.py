@@ -144,6 +144,11 @@ def within(window: Window, outer: Window) -> Window:
     return Window(window.col_off - outer.col_off, window.row_off - outer.row_off, window.width, window.height)
 
 
+def whole_cell(window: Window, side: int = CELL) -> Window:
+    """The square of the fixed grid that one of `cells` is a part of."""
+    return Window(window.col_off // side * side, window.row_off // side * side, side, side)
+
+
 def cells(window: Window, side: int = CELL) -> Iterator[Window]:
     """The parts of a window in each square of the fixed grid, in reading order."""
     rows, columns = (

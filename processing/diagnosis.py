@@ -67,9 +67,9 @@ def _disk() -> str:
 
 
 def _fast_code() -> str:
-    from ..algorithms.mixing.subsets import best_subsets
+    from ..algorithms.pigments.ranking import two_best
 
-    compiled = any(Path(best_subsets.stats.cache_path).glob("subsets.*.nbi"))  # type: ignore[attr-defined]
+    compiled = any(Path(two_best.stats.cache_path).glob("ranking.*.nbi"))  # type: ignore[attr-defined]
     return tr(
         "prepared"
         if compiled

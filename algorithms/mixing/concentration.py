@@ -100,7 +100,7 @@ def held_out(ladder: Ladder, folds: list[Array], method: str, seed: int, watch: 
                 Concentration(fit_forward(known), None, np.array([1, 0])).estimator()(spectra.T).T, 2, 1
             )
         else:
-            found, deviations = as_shares(fit_regression(known, method, seed, watch)[0](spectra)), 0 * true
+            found, deviations = as_shares(fit_regression(known, method, seed, watch, True)[0](spectra)), 0 * true
         parts.append((true, found, deviations, cdist(true, known.shares).min(1) / 2**0.5))
     return Trial(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
@@ -124,7 +124,8 @@ def fit_concentration(
     if trial and replicates and len(trial.errors):
         inner = np.isfinite(trial.found[:, 0]) & (trial.true.max(1) < 1)
         scores = np.square((trial.found - trial.true) / trial.deviations)[inner].mean(1)
-        calibration[0] = np.sqrt((scores.clip(0, 16).sum() + 80) / (len(scores) + 80))
+        # Few scores say little, so they are pooled with a prior: the fit's own error adds a fifth to the variance.
+        calibration[0] = np.sqrt((scores.clip(0, 16).sum() + 80 * 1.2) / (len(scores) + 80))
     between = held_out(ladder, steps, method, seed, watch) if replicates else trial
     if between and len(between.errors) and not forward.noise[6]:
         known = np.isfinite(between.found[:, 0])

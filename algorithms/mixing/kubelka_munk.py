@@ -32,6 +32,8 @@ class Surface(NamedTuple):
 
     def measured(self, body: Array) -> Array:
         """What an instrument sees of the paint under the surface."""
+        if not any(self):
+            return body
         return self.outer + (1 - self.outer) * (1 - self.inner) * body / (1 - self.inner * body)
 
     def body(self, measured: Array) -> Array:

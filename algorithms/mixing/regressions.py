@@ -75,7 +75,7 @@ def fit_frnn(
     for _ in range(1000 * descent):
         weights = weights + (speed := 0.9 * speed - 2e-5 * loss(weights)[1])
     hidden, output = parts(
-        weights if descent else minimize(loss, weights, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x
+        weights if descent else minimize(loss, weights, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x
     )
     hidden = np.r_[hidden[:-1] / deviation[:, None], [hidden[-1] - mean / deviation @ hidden[:-1]]]
     return Frnn(hidden, output, np.array([list(ACTIVATIONS).index(activation)]))

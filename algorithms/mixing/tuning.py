@@ -20,7 +20,8 @@ KINDS: dict[str, type[Regression]] = {
     "svm": Svr,
     "bp": Frnn,
 }
-TRIALS = 30
+TRIALS = 24
+"""Of a search. One that is repeated only to be tested gets half as many."""
 
 
 class Search(NamedTuple):
@@ -39,7 +40,7 @@ def _network_settings(point: Array) -> dict[str, Any]:
     return {
         "width": round(300 ** point[0]),
         "activation": activation,
-        "ridge": float(f"{10 ** (5 * point[1] - 7):.2g}"),
+        "ridge": float(f"{10 ** (2.5 * point[1] - 5):.2g}"),
     }
 
 
@@ -50,7 +51,7 @@ def _svr_settings(point: Array) -> dict[str, Any]:
 
 
 def fit_regression(
-    ladder: Ladder, method: str, seed: int, watch: Callable[[], None]
+    ladder: Ladder, method: str, seed: int, watch: Callable[[], None], tested: bool = False
 ) -> tuple[Regression, Search | None]:
     """On the interpolated ladder. A search is judged on measured swatches kept from its fits and interpolation."""
     wide = ladder.interpolated()[:2]
@@ -76,5 +77,5 @@ def fit_regression(
         return float(np.log(np.square(np.concatenate(errors)).mean() + 1e-10) / 2)
 
     draw = _draw_network if method == "boa_frnn" else lambda rng, count: rng.random((count, 3))
-    points, costs = entropy_search(cost, draw, TRIALS, seed)
+    points, costs = entropy_search(cost, draw, TRIALS // (1 + tested), seed)
     return fit(*wide, **(best := settings(points[costs.argmin()]))), Search(best, np.exp(costs))

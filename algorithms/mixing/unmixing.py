@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import Array
-from .kubelka_munk import DARKEST, Paints, remission
-from .subsets import all_subsets, best_subsets, pair_rows
+from ..kernel import Array, kernel
+from .kubelka_munk import DARKEST, Paints, Surface, remission
+from .subsets import all_subsets, best_subsets
 
 NOISE, LIGHT = 0.005, 0.04
 """How far a spectrum is trusted: in one band, and in its brightness."""
@@ -29,12 +29,13 @@ class Problem(NamedTuple):
         """The packed Gram matrix, the pulls, and the target's own square, with the shade fitted out of each."""
         (k, s, _), (a, b, shade, target) = paints, self
         i, j = np.triu_indices(len(k))
-        gram = (k[i] * k[j]) @ (a * a) + (k[i] * s[j] + s[i] * k[j]) @ (a * b) if (s != 1).any() else None
-        if gram is None:  # Single-constant paint needs a third of the work.
-            cross = k @ (a * b)
-            gram = (k[i] * k[j]) @ (a * a) + cross[i] + cross[j] + np.einsum("ij,ij->j", b, b)
+        gram = (k[i] * k[j]) @ (a * a)
+        if (s == 1).all():  # Single-constant paint needs a third of the work.
+            cross = k @ (a * b) + np.einsum("ij,ij->j", b, b) / 2
+            gram += cross[i]
+            gram += cross[j]
         else:
-            gram += (s[i] * s[j]) @ (b * b)
+            gram += (k[i] * s[j] + s[i] * k[j]) @ (a * b) + (s[i] * s[j]) @ (b * b)
         unit = shade / np.sqrt(np.einsum("ij,ij->j", shade, shade) + (NOISE / LIGHT) ** 2)
         along = k @ (a * unit) + s @ (b * unit)
         gram -= along[i] * along[j]
@@ -50,17 +51,25 @@ class Problem(NamedTuple):
         return self.absorbing[:, :1] * paints.absorption.T + self.scattering[:, :1] * paints.scattering.T
 
 
+@kernel
+def _take(
+    amounts: Array, least: Array, misfit: Array, floor: float, subsets: Array, chosen: Array, found: Array
+) -> None:
+    for x in range(len(least)):
+        if misfit[x] + floor < WORTH * least[x] and (found[0, x] + found[-1, x] > 0 or subsets.shape[1] == 1):
+            amounts[:, x], least[x] = 0, misfit[x]
+            for i in range(subsets.shape[1]):
+                amounts[subsets[chosen[x], i], x] = found[i, x] + 1e-12
+
+
 def _fewest(problem: Problem, paints: Paints, most: int) -> Array:
     """Amounts (pigments, n)."""
     gram, pulls, own = problem.normal(paints)
     (count, total), floor = pulls.shape, 4 * (NOISE / 4) ** 2
-    amounts, least = np.zeros((count, total)), np.full(total, np.inf)
-    for size in range(1, min(most, count) + 1):
-        gains, chosen, found = best_subsets(gram, pair_rows(count), pulls, all_subsets(count, size))
-        misfit = own - gains if len(own) else 1 / (gains + 1e-300)
-        better = np.flatnonzero((misfit + floor < WORTH * least) & ((gains > 0) | (size == 1)))
-        amounts[:, better], least[better] = 0, misfit[better]
-        amounts[all_subsets(count, size)[chosen[better]].T, better] = found[:, better] + 1e-12
+    amounts, least = np.zeros((count, total), np.float32), np.full(total, np.inf, np.float32)
+    for size, (gains, chosen, found) in enumerate(best_subsets(gram, pulls, most), 1):
+        misfit = own - gains if len(own) else 1 / (gains + np.float32(1e-30))
+        _take(amounts, least, misfit.astype(np.float32), floor, all_subsets(count, size), chosen, found)
     return amounts if len(own) else amounts / amounts.sum(0)
 
 
@@ -83,7 +92,7 @@ class Unmixer(NamedTuple):
     def film(self, spectra: Array, amounts: Array) -> tuple[Problem, Paints]:
         """The problem near these amounts, and the paints with their bands repeated for each ground."""
         paints, seen = self.paints, self.paints.seen
-        absorbed, scattered = amounts.T @ paints.absorption, amounts.T @ paints.scattering
+        absorbed, scattered = (amounts.T.astype(float) @ part for part in paints[:2])
         here = seen(absorbed, scattered, self.grounds)
         by_k, by_s = (
             (seen(absorbed * (1 + 1e-6 * dk), scattered * (1 + 1e-6 * (1 - dk)), self.grounds) - here) / 1e-6
@@ -109,10 +118,12 @@ class Unmixer(NamedTuple):
     def __call__(self, spectra: Array) -> Array:
         """From (bands, n): each pigment's share, then the RMS misfit in reflectance, then the film's thickness."""
         found = np.empty((len(self.paints.absorption) + 2, spectra.shape[1]), np.float32)
-        for start in range(0, spectra.shape[1], run := max(32_768 // len(spectra), 128)):
-            part, out = spectra[:, start : start + run].astype(float), found[:, start : start + run]
-            amounts = self.amounts(part)
-            misses = self.paints.reflectance(amounts.T, self.grounds) - part.T
+        k, s, surface = self.paints
+        single = self._replace(paints=Paints(k.astype(np.float32), s.astype(np.float32), Surface(*map(float, surface))))
+        for start in range(0, spectra.shape[1], run := max(65_536 // len(spectra), 256)):
+            part, out = spectra[:, start : start + run].astype(np.float32), found[:, start : start + run]
+            amounts = single.amounts(part)
+            misses = single.paints.reflectance(amounts.T, self.grounds) - part.T
             out[-1] = amounts.sum(0)
             out[:-2], out[-2] = amounts / out[-1], np.sqrt(np.einsum("ij,ij->i", misses, misses) / len(part))
         return found

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         "Pigments to choose from",
         "Names or parts of names, with commas between. By default: all.",
     ),
-    Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=6),
+    Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4),
     Parameter(
         "theory",
         Kind.CHOICE,

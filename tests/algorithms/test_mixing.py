@@ -3,7 +3,7 @@ import pytest
 from danqing.algorithms.mixing.kubelka_munk import Surface, layer, remission
 from danqing.algorithms.mixing.ladder import Ladder
 from danqing.algorithms.mixing.regressions import ACTIVATIONS
-from danqing.algorithms.mixing.subsets import all_subsets, best_subsets, pair_rows
+from danqing.algorithms.mixing.subsets import best_subsets
 from danqing.algorithms.search.entropy import entropy_search
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -28,10 +28,10 @@ def test_layers_and_surfaces_go_both_ways(seed):
 @settings(max_examples=30)
 def test_the_best_of_all_subsets_is_scipys_nnls(seed):
     rng = np.random.default_rng(seed)
-    columns, target = rng.random((12, 5)), rng.random(12)
-    gram, pulls = (columns.T @ columns)[np.triu_indices(5)][:, None], (columns.T @ target)[:, None]
-    gain = max(best_subsets(gram, pair_rows(5), pulls, all_subsets(5, size))[0][0] for size in range(1, 6))
-    assert target @ target - gain == pytest.approx(nnls(columns, target)[1] ** 2)
+    columns, target = rng.random((12, 4)), rng.random(12)
+    gram, pulls = (columns.T @ columns)[np.triu_indices(4)][:, None], (columns.T @ target)[:, None]
+    gain = max(gains[0] for gains, _, _ in best_subsets(gram, pulls, 4))
+    assert target @ target - gain == pytest.approx(nnls(columns, target)[1] ** 2, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)

@@ -69,3 +69,4 @@ def serve() -> None:
             pipe.send(error=traceback.format_exc())
         pipe.folders.clear()
         gc.collect()  # Which also closes any file that is still open.
+        gc.freeze()  # What is left is the libraries', and looking through it again would take longer than a small job.

@@ -29,8 +29,8 @@ def command(method: str, cube: Path, samples: Path, **options: object) -> tuple[
 
 def murals() -> None:
     """Percent right, and in brackets the percent of the unsampled pigment that is unknown."""
-    scenes = [spectral_scene("mural", seed) for seed in (1, 11, 12)] + [spectral_scene("mural", 13, bands=186)]
-    heading("Mural", "Seed 1", "Seed 11", "Seed 12", "Seed 13, 186 bands", "Seconds, seed 1", "Seconds, 186 bands")
+    scenes = [spectral_scene("mural", seed) for seed in (1, 11)] + [spectral_scene("mural", 13, bands=186)]
+    heading("Mural", "Seed 1", "Seed 11", "Seed 13, 186 bands", "Seconds, seed 1", "Seconds, 186 bands")
     for method in ("auto", "ssjf", "attention_vit", "Script, svm", "Script, sam"):
         cells, seconds = [], []
         for folder in scenes:

@@ -18,6 +18,7 @@ from .. import __version__
 from .declaration import INPUTS, OUTPUTS, Tool
 from .feedback import Feedback
 from .messages import tr
+from .reading.grid import CELL
 from .staging import Staging
 
 if TYPE_CHECKING:
@@ -82,8 +83,9 @@ class Job:
 
     def note(self, text: str, /, **values: object) -> None:
         """Tell the user something, now and in the results."""
-        self.notes.append(tr(text, **values))
-        self.feedback.note(self.notes[-1])
+        if (told := tr(text, **values)) not in self.notes:
+            self.notes.append(told)
+            self.feedback.note(told)
 
     @property
     def reached(self) -> float:
@@ -115,9 +117,12 @@ class Job:
         while pending:
             yield pending.popleft().result()
 
-    def each_cell(self, function: Callable[[T], U], cells: Sequence[T], side: int) -> Iterator[U]:
-        """Map over a raster's cells of `side` pixels, in order and with progress, one Dask graph to a tile."""
-        size, done = max(self.tile_size // side, 1) ** 2, 0
+    def each_cell(self, function: Callable[[T], U], cells: Sequence[T]) -> Iterator[U]:
+        """Map over a raster's cells, in order and with progress, one Dask graph to a tile.
+
+        A cube's cells are smaller than a picture's but as heavy, so a tile holds no more of them.
+        """
+        size, done = max(self.tile_size // CELL, 1) ** 2, 0
         tiles = [cells[start : start + size] for start in range(0, len(cells), size)]
 
         def compute(tile: Sequence[T]) -> Sequence[U]:

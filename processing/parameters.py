@@ -80,7 +80,7 @@ RASTER_OPTIONS = (
         "tile_size",
         Kind.INTEGER,
         "Tile size",
-        "Side in pixels of the work given out at once. It never changes a result.",
+        "Side in pixels of the work given out at once, and less for many bands. It never changes a result.",
         1024,
         least=1,
         most=8192,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..algorithms.classifiers.simple import fit_neighbours
 from .catalogue import all_tools
 from .feedback import Feedback
 from .helpers import Helpers
@@ -48,6 +49,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
 def warm_up(feedback: Feedback | None = None) -> None:
     """Compile. With no `feedback`, the name of each tool is printed as it is done."""
     helpers, done = Helpers(), list[str]()
+    fit_neighbours(np.eye(7), np.arange(7)).predict(np.eye(7))  # A photograph has too few bands to reach this one.
 
     def follow(runs: Runs) -> None:
         for name, values in runs:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from ..messages import UserError, later, tr
 from ..methods import PIGMENT_METHODS, PLAIN_METHODS
 from ..reading.classes import ClassRaster, open_classes
 from ..reading.cube import Cube
-from ..reading.grid import within
+from ..reading.grid import grown, overlap, within
 from ..reading.legend import matched
 from ..writing.report import Section
 from .finishing import map_image
@@ -168,6 +169,16 @@ def _mapped(job: Job, cube: Cube, model: Model, reference: ClassRaster | None) -
     return map_image(preview.values, model.legend), {name: float(value) for name, value in figures.items()}
 
 
+def _middle(job: Job, cube: Cube) -> Cube:
+    """With no reference to measure them by, the maps are only small pictures, and need not cover a large image."""
+    area = cube.raster.area
+    if cube.raster.stencil or area.width * area.height <= 2 * PICTURE**2:
+        return cube
+    job.note("The maps, and their times, are of the middle of the image only. Give 'extent' to choose another part.")
+    middle = grown(Window(area.col_off + area.width // 2, area.row_off + area.height // 2, 0, 0), PICTURE // 2)
+    return Cube(replace(cube.raster, area=overlap(middle, area)))
+
+
 def _figures(found: Agreement) -> list[float]:
     tested = found.matrix.sum(1) > 0
     means = (np.nan_to_num(part[tested]).mean() for part in (found.precision, found.recall, found.f1))
@@ -176,8 +187,9 @@ def _figures(found: Agreement) -> list[float]:
 
 def compare(job: Job, cube: Cube, lessons: Lessons, methods: list[str]) -> tuple[list[dict[str, Any]], list[Section]]:
     """A row of figures for each method, and the report."""
+    shown = cube if job.reference else _middle(job, cube)
     parts, reference, legend = splits(job, lessons), reference_of(job, cube), lessons.legend
-    rows, pictures, recalls = list[dict[str, Any]](), [(tr("Photograph"), cube.reduced(job, PICTURE)[0])], []
+    rows, pictures, recalls = list[dict[str, Any]](), [(tr("Photograph"), shown.reduced(job, PICTURE)[0])], []
     if reference:
         preview, (both, indices) = (
             Preview(cube.raster.area_grid.shape, PICTURE),
@@ -195,7 +207,7 @@ def compare(job: Job, cube: Cube, lessons: Lessons, methods: list[str]) -> tuple
             )
             matrices.append(confusion(lessons.pixels.labels[test], labels, len(legend)))
             seconds.append(spent)
-        picture, figures = _mapped(job, cube, model_of(job, cube, method, legend, fitted), reference)
+        picture, figures = _mapped(job, shown, model_of(job, cube, method, legend, fitted), reference)
         measured = np.array([_figures(agreement(matrix)) for matrix in matrices])
         means, spreads = measured.mean(0).tolist(), measured.std(0, ddof=int(len(parts) > 1)).tolist()
         row = dict(zip(MEASURES, means, strict=True)) | {

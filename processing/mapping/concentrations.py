@@ -44,13 +44,8 @@ def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -
             low=lacking[0],
             high=lacking[-1],
         )
-    found, rows = np.full((len(swatches), 2 * count), np.nan), films.swatches
-    if not len(model.fitted.forward.grounds):
-        rows = np.c_[np.full((rows >= 0).sum(), -1), rows[rows >= 0]]
-    elif job.ground == "black" and (rows[:, 0] < 0).all():
-        rows = rows[:, ::-1]
-    for views in np.unique(rows >= 0, axis=0):
-        some = rows[((rows >= 0) == views).all(1)][:, views]
+    found = np.full((len(swatches), 2 * count), np.nan)
+    for views, some in films.by_grounds(bool(len(model.fitted.forward.grounds)), job.ground == "black"):
         found[some] = model.fitted.estimator(_seen(job, model, *views))(spectra[some].reshape(len(some), -1).T).T[
             :, None
         ]

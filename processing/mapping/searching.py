@@ -1,6 +1,7 @@
 """The swatches of a library that are nearest to a colour or to a spectrum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -35,15 +36,21 @@ def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> Hits:
     return [(library[known[i]], float(differences[i])) for i in np.argsort(differences, kind="stable")[: job.count]]
 
 
-def by_spectrum(job: Job, library: Sequence[Swatch], sought: Swatch) -> Hits:
-    """The nearest swatch of each of the job's `count` of entries, with its angle in degrees."""
-    wavelengths = sought.wavelengths[:: len(sought.wavelengths) // 300 + 1]
-    library, bands, spectra = covered_bands(job, library, wavelengths)
-    own, nearest = on_bands([sought], wavelengths[bands]).T, dict[str, int]()
-    for i in np.argsort(distances("auto", spectra.T, own)[:, 0], kind="stable"):
-        nearest.setdefault(library[i].entry, i)
-    angles = np.degrees(2 * np.arcsin(np.sqrt(distances("sam", spectra.T, own)[:, 0].clip(0, 4)) / 2))
-    return [(library[i], float(angles[i])) for i in list(nearest.values())[: job.count]]
+def by_spectrum(job: Job, library: Sequence[Swatch], sought: Sequence[Swatch]) -> Iterator[Hits]:
+    """For each, the nearest swatch of each of the job's `count` of entries, with its angle in degrees."""
+    for _, alike in groupby(sought, lambda swatch: swatch.wavelengths.tobytes()):
+        wavelengths = (some := list(alike))[0].wavelengths
+        wavelengths = wavelengths[:: len(wavelengths) // 300 + 1]
+        usable, bands, spectra = covered_bands(job, library, wavelengths)
+        entries = np.unique([swatch.entry for swatch in usable], return_inverse=True)[1]
+        for own in on_bands(some, wavelengths[bands])[..., None]:
+            order = np.argsort(distances("auto", spectra.T, own)[:, 0], kind="stable")
+            nearest = order[np.sort(np.unique(entries[order], return_index=True)[1])[: job.count]]
+            chords = np.sqrt(distances("sam", spectra[nearest].T, own)[:, 0].clip(0, 4))
+            yield [
+                (usable[i], float(np.degrees(2 * np.arcsin(chord / 2))))
+                for i, chord in zip(nearest, chords, strict=True)
+            ]
 
 
 def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Section], list[dict[str, Any]]]:
@@ -55,7 +62,7 @@ def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Secti
         sections, curves = swatch_sheet([swatch for swatch, _ in hits]), []
     else:
         sought = read_library(job, job.input, job.reflectance_scale) if holds_spectra(job.input) else zone_swatches(job)
-        found = [(swatch.name, by_spectrum(job, library, swatch)) for swatch in sought]
+        found = [(own.name, hits) for own, hits in zip(sought, by_spectrum(job, library, sought), strict=True)]
         lines = [
             [Series(tr("measured"), own.wavelengths, own.values)]
             + [

@@ -85,15 +85,11 @@ def for_table(job: Job, library: Sequence[Swatch], swatches: Sequence[Swatch]) -
     if len(wanted := shared_bands(swatches, MOST_BANDS)) < 3:
         raise UserError("The spectra in {path} have no wavelengths in common.", path=job.input)
     box, films = paint_box(job, library, wanted), Films.of(swatches)
-    spectra, rows = on_bands(swatches, wanted := wanted[box.bands]), films.swatches
-    if box.theory != "finite":
-        rows = np.c_[np.full((rows >= 0).sum(), -1), rows[rows >= 0]]
-    elif job.ground == "black" and (rows[:, 0] < 0).all():
-        rows = rows[:, ::-1]
+    spectra = on_bands(swatches, wanted := wanted[box.bands])
     found, predicted = np.full((len(swatches), len(box.names) + 2), np.nan), np.full(spectra.shape, np.nan)
     job.stage("Unmixing", 1)
-    for views in np.unique(rows >= 0, axis=0):
-        unmixer, some = _unmixer(job, box, views), rows[((rows >= 0) == views).all(1)][:, views]
+    for views, some in films.by_grounds(box.theory == "finite", job.ground == "black"):
+        unmixer = _unmixer(job, box, views)
         for group in [some] if len(box.names) <= MOST else some[:, None]:
             given = spectra[group].reshape(len(group), -1).T
             chosen, values = shortlist(unmixer, given[:, 0]), np.zeros((len(box.names) + 2, len(group)))
@@ -112,7 +108,7 @@ def for_table(job: Job, library: Sequence[Swatch], swatches: Sequence[Swatch]) -
     return {
         "method_used": box.theory,
         "pigments": [box.names[i] for i in used],
-        "recipe": columns["recipe"][0] if len(rows) == 1 else None,
+        "recipe": columns["recipe"][0] if len(swatches) == 1 else None,
     }
 
 

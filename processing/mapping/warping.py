@@ -86,7 +86,7 @@ def rectify_raster(job: Job) -> Placing:
     with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
         for window, part in zip(
             windows,
-            job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows, CELL),
+            job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows),
             strict=True,
         ):
             write(window, *part)

@@ -58,7 +58,7 @@ def zone_spectra(job: Job, cube: Cube, source: str) -> Zones:
     """The mean spectrum under each feature. The zones are on the grid of the outputs."""
     zones, area = Zones(source, cube.raster.area_grid, cube.count), cube.raster.area
     windows = [window for window in cells(area, cube.side) if len(zones.near(within(window, area)))]
-    for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows, cube.side), strict=True):
+    for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows), strict=True):
         zones.add(within(window, area), *cube.scaled(*found))
     if not zones.counts.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")

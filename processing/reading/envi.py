@@ -1,6 +1,8 @@
 """ENVI cubes. GDAL drops a header's long lines and all that follows them, and reads missing data as zeros."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +73,19 @@ def _grid(job: Job, fields: dict[str, str], shape: tuple[int, ...]) -> Grid:
         )
 
 
+@contextmanager
+def header_faults(header: Path) -> Iterator[None]:
+    """Within this, a missing key or a bad value is the header's fault."""
+    try:
+        yield
+    except UserError:
+        raise
+    except (LookupError, ValueError) as error:
+        raise UserError(
+            "The ENVI header {path} lacks something or has it wrong: {cause}.", path=header, cause=error
+        ) from None
+
+
 def data_file(name: str, header: Path) -> Path:
     """The data of a cube or library that is named by its header or its data."""
     stem = header.with_suffix("")
@@ -99,7 +114,7 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
     job.staging.protect([str(header), str(data)])
     if "library" in fields.get("file type", "").lower():
         raise UserError("{path} is a library of spectra, and not a picture.", path=name)
-    try:
+    with header_faults(header):
         shape, offset = (
             tuple(int(fields[key]) for key in ("bands", "lines", "samples")),
             int(fields.get("header offset") or 0),
@@ -124,12 +139,6 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
             for key, default in (("wavelength", np.nan), ("data gain values", 1), ("data offset values", 0), ("bbl", 1))
         )
         nodata = (float(fields["data ignore value"]),) if fields.get("data ignore value") else ()
-    except UserError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise UserError(
-            "The ENVI header {path} lacks something or has it wrong: {cause}.", path=header, cause=error
-        ) from None
     inner = [shape[axis] for axis in order[1:]]
     stride, native = inner[0] * inner[1] * stored.itemsize, stored.newbyteorder("=")
 

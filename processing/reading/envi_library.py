@@ -6,7 +6,7 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
-from .envi import data_file, header_fields, number_list, stored_type
+from .envi import data_file, header_faults, header_fields, number_list, stored_type
 from .header import plausible
 from .legend import tidy
 from .spectra import Spectra, white_of
@@ -19,7 +19,7 @@ def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
     fields, data = header_fields(header), data_file(name, header)
     if "library" not in fields.get("file type", "").lower():
         raise UserError("{path} is a picture, and not a library of spectra.", path=name)
-    try:
+    with header_faults(header):
         count, bands, stored = int(fields["lines"]), int(fields["samples"]), stored_type(fields)
         offset = int(fields.get("header offset") or 0)
         if min(count, bands) < 1 or not 0 <= offset <= data.stat().st_size - count * bands * stored.itemsize:
@@ -31,12 +31,6 @@ def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
         white = white or float(fields.get("reflectance scale factor") or 0)
         if wavelengths is None or np.isnan(values).all():
             raise ValueError("wavelength")
-    except UserError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise UserError(
-            "The ENVI header {path} lacks something or has it wrong: {cause}.", path=header, cause=error
-        ) from None
     lists = {
         key: items for key, text in fields.items() if key not in _OF_BANDS and len(items := text.split(",")) == count
     }

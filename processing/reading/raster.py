@@ -100,9 +100,7 @@ class Raster:
     def map(self, job: Job, function: Callable[[Window], T], side: int = CELL) -> Iterator[tuple[Window, T]]:
         """Apply a function to each cell of the area, in reading order. The windows given back are the outputs'."""
         windows = list(cells(self.area, side))
-        return zip(
-            (within(window, self.area) for window in windows), job.each_cell(function, windows, side), strict=True
-        )
+        return zip((within(window, self.area) for window in windows), job.each_cell(function, windows), strict=True)
 
     def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:
         """About `count` squares spread evenly over an area (by default the whole raster), or all if it is small."""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -166,6 +166,19 @@ class Films(NamedTuple):
     def paired(self) -> Array:
         """Which films were measured over both grounds."""
         return self.swatches.min(1) >= 0
+
+    def by_grounds(self, finite: bool, black: bool) -> Iterator[tuple[Array, Array]]:
+        """Each set of grounds that occurs, as two flags, and the swatches (films, grounds) that lie on it.
+
+        Unless layers are `finite`, each swatch stands alone. Where none names its ground, that may be `black`.
+        """
+        rows = self.swatches
+        if not finite:
+            rows = np.c_[np.full((rows >= 0).sum(), -1), rows[rows >= 0]]
+        elif black and (rows[:, 0] < 0).all():
+            rows = rows[:, ::-1]
+        for views in np.unique(rows >= 0, axis=0):
+            yield views, rows[((rows >= 0) == views).all(1)][:, views]
 
     def grounds(self, spectra: Array) -> Array:
         """The black and the white (2, bands), given all the swatches' `spectra`."""

@@ -69,7 +69,7 @@ class Cluster:
                 workers=", ".join(others),
             )
 
-    def _result(self, future: distributed.Future, pulse: Callable[[], None]) -> Any:
+    def _result(self, future: "distributed.Future[Any]", pulse: Callable[[], None]) -> Any:
         staffed = monotonic()
         while monotonic() - staffed < PATIENCE:
             with suppress(TimeoutError):
@@ -85,7 +85,7 @@ class Cluster:
 
         The function is the result of a task, and not scattered data, so the loss of any worker loses nothing for good.
         """
-        key, pending = f"danqing-{secrets.token_hex(8)}", deque[distributed.Future]()
+        key, pending = f"danqing-{secrets.token_hex(8)}", deque[Any]()
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # That a model makes a large graph.
                 kept = self.client.submit(_opened, cloudpickle.dumps(function), key=key)

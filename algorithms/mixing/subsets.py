@@ -6,13 +6,14 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
+from numba.np.unsafe import ndarray as unsafe
 
 from ..kernel import Array, fast_kernel, inline
 
 MOST = 4
 """Columns of a subset."""
 _RUN = 512
+to_fixed_tuple: Any = unsafe.to_fixed_tuple
 
 
 @cache

@@ -94,7 +94,7 @@ def train(
             logits = network(given.to(device, memory_format=torch.channels_last))
             loss = torch.stack([functional.cross_entropy(part, wanted.to(device)) for part in logits]).sum()
             optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
             optimiser.step()
             total += loss.item()

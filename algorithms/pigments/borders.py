@@ -45,10 +45,15 @@ def _dark_lines(brightness: Array, labels: Array) -> Array:
 def anchors(quiet: Array, labels: Array, unknown: int) -> Array:
     """The pure pixels, but for those of thin lines.
 
-    An ink line looks like its background in shade. Any line may look unknown, together with its blurred flanks.
+    An ink line looks like its background in shade. Lines may look unknown together with their blurred flanks, so an
+    unknown patch must be wide and even.
     """
-    lines = _dark_lines(np.sqrt(np.einsum("ijk,ijk->jk", quiet, quiet)), labels) & (labels >= 0)
+    brightness = np.sqrt(np.einsum("ijk,ijk->jk", quiet, quiet))
+    lines = _dark_lines(brightness, labels) & (labels >= 0)
     pure = pure_pixels(np.where(lines, unknown + 1, labels)) & ~lines
+    rows, columns = np.nonzero(pure[1:-1, 1:-1] & (labels[1:-1, 1:-1] == unknown))
+    around = np.stack([brightness[rows + 1 + y, columns + 1 + x] for y, x in ((0, 1), (0, -1), (1, 0), (-1, 0))])
+    pure[rows + 1, columns + 1] = (around.max(0) < 1.3 * around.min(0) + 8) | (around.min(0) == 0)
     return pure & ((labels != unknown) | pure_pixels(np.where(labels < 0, -1, pure.astype(np.int16))))
 
 
@@ -89,10 +94,10 @@ def unmix_borders(places: Array, labels: Array, pure: Array, centres: Array) -> 
                 for axis in range(depth):
                     looks[slot, axis] /= weights[slot]
             least, winner, lead, apart = np.inf, -1, 0.0, 0.0
-            for a in range(count):
-                for b in range(a + 1, len(looks)):
+            for a in range(len(looks) if labels[y, x] == len(centres) else count):
+                for b in range(a + 1, 0 if count <= a < SLOTS else len(looks)):
                     known = False
-                    for slot in range(count if b >= SLOTS else 0):
+                    for slot in range(count if b >= SLOTS > a else 0):
                         known |= owners[slot] == owners[b]
                     if count <= b < SLOTS or known or (b >= SLOTS and least < STRANGER):
                         continue
@@ -101,7 +106,9 @@ def unmix_borders(places: Array, labels: Array, pure: Array, centres: Array) -> 
                         step, out = looks[b, axis] - looks[a, axis], places[y, x, axis] - looks[a, axis]
                         span, along, off = span + step * step, along + step * out, off + out * out
                     share = min(max(float(along / span), 0.0), 1.0)
-                    cost = float(off - 2 * share * along + share * share * span + STRANGER * (b >= SLOTS))
+                    cost = float(
+                        off - 2 * share * along + share * share * span + STRANGER * ((a >= SLOTS) + (b >= SLOTS))
+                    )
                     if cost < least:
                         least, winner, lead, apart = (
                             cost,
@@ -109,7 +116,7 @@ def unmix_borders(places: Array, labels: Array, pure: Array, centres: Array) -> 
                             abs(2 * share - 1),
                             float(span),
                         )
-            explained = least < 3 * depth + STRANGER + 0.05 * apart
+            explained = least < 3 * depth + 2 * STRANGER + 0.05 * apart
             if winner >= 0 and (explained if labels[y, x] == len(centres) else apart > CONTRAST):
                 found[y, x], firmness[y, x] = winner, 255 * lead
     return found, firmness

@@ -52,7 +52,8 @@ def step(command: list[Any], variables: dict[str, str], feedback: QgsProcessingF
 
 def _qgis_pythons() -> list[Path]:
     """QGIS's own interpreter. `sys.executable` is QGIS itself on Windows and macOS."""
-    places = Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin/python3"), Path(sys.executable).with_name("python")
+    beside = Path(sys.executable).parent
+    places = Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin/python3"), beside / "python", beside / "bin/python3"
     return [path for path in places if path.is_file()][:1]
 
 

@@ -1,5 +1,7 @@
 """The images of a survey, and what each one's outputs are called."""
 
+import re
+import zlib
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -63,9 +65,13 @@ def stamp(name: str | Path) -> list[Any]:
         path,
         path.with_suffix(""),
         *map(path.with_suffix, sides),
-        *(Path(f"{path}{end}") for end in (".hdr", ".aux.xml", ".msk", "-wal")),
+        *(Path(f"{path}{end}") for end in (".hdr", ".msk", "-wal")),
     ]
     if path.suffix.lower() == ".vrt":
         with suppress(RasterioIOError), rasterio.open(path) as mosaic:
             files += map(Path, mosaic.files)
-    return [(file.name, (found := file.stat()).st_size, found.st_mtime_ns) for file in files if file.is_file()]
+    stamps = [(file.name, (found := file.stat()).st_size, found.st_mtime_ns) for file in files if file.is_file()]
+    with suppress(OSError):  # QGIS rewrites this one whenever it is shown the image, but only with statistics.
+        kept = re.findall(rb"<(?:SRS|GeoTransform|NoDataValue|GCP )[^<]*", Path(f"{path}.aux.xml").read_bytes())
+        stamps += [("aux", 0, zlib.crc32(b"".join(kept)))] if kept else []
+    return stamps

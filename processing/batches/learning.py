@@ -93,7 +93,7 @@ def learn(
     values = given | {parameter.name: None for parameter in tool.parameters if parameter.kind in OUTPUTS}
     values |= {"input": batch.input, "extent": None, "mask": None, "corrections": None, "scheduler": "threads"}
     values |= {"model": model, "report": batch.output / "model.html"}
-    layer, placed = read_layer(values["samples"]) if values["samples"] else None, []
+    layer, placed = read_layer(values["samples"]) if values["samples"] else None, list[Placed]()
     if layer is not None:
         for number, image in enumerate(images):
             placed += filter(None, [_placed(tool, values, layer, image)])

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..catalogue import all_tools
-from ..declaration import INPUTS, OUTPUTS, Tool
+from ..declaration import INPUTS, OUTPUTS, Kind, Tool
 from ..feedback import Feedback
 from ..job import Job
 from ..mapping.model_file import model_arrays
 from ..messages import UserError
 from ..reading.files import existing
+from ..reading.layers import read_layer
 from .images import endings_of, stamp
 from .learning import learn
 from .ledger import Ledger, fingerprint
@@ -57,7 +58,7 @@ class Plan(NamedTuple):
 
 def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...]) -> str:
     """A model counts by what it holds, since the same one may have been learnt again."""
-    parts = {}
+    parts: dict[str, Any] = {}
     for parameter in tool.parameters:
         name, value = parameter.name, values.get(parameter.name)
         if value is None or name in ("input", *left_out) or parameter.kind in OUTPUTS:
@@ -65,6 +66,8 @@ def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...]) 
         if name == "model":
             with model_arrays(str(value)) as (header, _):
                 parts[name] = [header["sha256"], header.get("legend"), header.get("pigments")]
+        elif parameter.kind is Kind.LAYER:  # QGIS touches a GeoPackage just by opening it.
+            parts[name] = [str((layer := read_layer(value)).crs), layer.to_wkb(hex=True).to_csv()]
         else:
             parts[name] = (
                 [str(value).partition("|")[2], stamp(existing(value.split("|")[0]) if "*" not in value else value)]

@@ -51,6 +51,9 @@ def test_a_second_run_redoes_only_what_changed(small):
     values = {"tool": "segment-painting", "input": "in/*.tif", "output": "out", "samples": small.samples}
     danqing.batch(**values)
     before = times()
+    with rasterio.open("in/梁 0.tif") as shown:
+        shown.stats()
+    assert Path("in/梁 0.tif.aux.xml").exists()
     assert danqing.batch(**values, workers=1)["skipped"] == 3 and times() == before
     write_raster("in/梁 2.tif", small.rgb[:, :100], transform=Affine.translation(2, 0) @ PLACE)
     Path("out/梁 1.tif").unlink()

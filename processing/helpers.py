@@ -22,10 +22,9 @@ class Helpers:
             return self.idle.get_nowait()
         command = [sys.executable, "-P", str(Path(__file__).with_name("launch.py")), "worker:serve"]
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        self.all.append(
-            helper := subprocess.Popen(command, text=True, start_new_session=True, creationflags=flags, **pipes)
-        )  # nosec B603
+        apart: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
+        helper = subprocess.Popen(command, text=True, **apart, **pipes)  # nosec B603
+        self.all.append(helper)
         return helper
 
     def run(self, tool: str, values: dict[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("segment_painting", {**given, "samples": samples, "method": "missa_svm"}),
         ("colour_difference", {**given, "reference_lab": "50,0,0"}),
         ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
-        ("classify_pigments", {**given, "samples": samples, "method": "sam"}),
+        ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),

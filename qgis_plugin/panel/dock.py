@@ -56,7 +56,7 @@ class Panel(gui.QgsDockWidget):
         for background in (self.mapping, self.searching):
             background.failed.connect(self.status.setText)
         self.images.layerChanged.connect(self.choose_image)
-        iface.projectRead.connect(self.choose_image)
+        core.QgsProject.instance().readProject.connect(self.choose_image)
         self.visibilityChanged.connect(self.choose_image)
 
     def _lay_out(self) -> None:

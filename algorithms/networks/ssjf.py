@@ -9,8 +9,24 @@ from .base import Network, rows
 UNITS, GROUPS = 128, 3
 
 
+def _last_state(lstm: nn.LSTM, steps: Tensor) -> Tensor:
+    """What `lstm` itself gives, in half the time for so few steps: the first has no state to multiply."""
+    inward, onward, *biases = lstm.parameters()
+    hidden = cell = steps.new_zeros(())
+    for number, step in enumerate(steps.unbind(1)):
+        gates = torch.addmm(biases[0] + biases[1], step, inward.T)
+        gates = gates.addmm_(hidden, onward.T) if number else gates
+        gates[:, 2 * UNITS : 3 * UNITS] *= 2  # tanh(x) is 2 sigmoid(2x) - 1, so one pass serves all four gates.
+        admit, keep, fresh, show = gates.sigmoid_().chunk(4, 1)
+        cell = keep * cell + admit * (2 * fresh - 1)
+        hidden = show * (2 * (2 * cell).sigmoid_() - 1)
+    return hidden
+
+
 class Ssjf(Network):
     """With a `spectral` branch, a `spatial` one, or both; and with the CNN's three scales `fused`, or only its last."""
+
+    strip = 4096
 
     def __init__(
         self, back: Tensor, classes: int, spectral: bool = True, spatial: bool = True, fused: bool = True
@@ -28,7 +44,9 @@ class Ssjf(Network):
     def _spectral(self, lstm: nn.LSTM, components: Tensor) -> Tensor:
         spectra = rows(self.spectra(self.core(components)))
         groups = functional.pad(spectra, (0, -spectra.shape[1] % GROUPS)).unflatten(1, (-1, GROUPS)).transpose(1, 2)
-        return lstm(groups)[0][:, -1]
+        if self.training:
+            return lstm(groups)[0][:, -1]
+        return torch.cat([_last_state(lstm, part) for part in groups.split(256)])
 
     def _spatial(self, maps: Tensor) -> Tensor:
         """On a picture, pooling keeps every position, and later layers reach across the gaps instead."""

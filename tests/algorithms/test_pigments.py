@@ -25,6 +25,12 @@ def test_a_picture_gives_what_its_patches_do(name, bands):
         assert torch.allclose(network(picture)[0], network(windows(picture, network.side))[0], atol=1e-4)
 
 
+def test_the_lstm_maps_as_it_trains():
+    network, spectra = NETWORKS["lstm"](torch.randn(20, 14), 5), torch.randn(300, 14, 1, 1)
+    with torch.no_grad():
+        assert torch.allclose(network.train()(spectra)[0], network.eval()(spectra)[0], atol=1e-5)
+
+
 def test_hybridsn_has_the_published_size():
     assert sum(part.numel() for part in NETWORKS["hybridsn"](torch.zeros(200, 30), 16).parameters()) == 5_122_176
 

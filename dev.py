@@ -127,7 +127,12 @@ def test(arguments: list[str]) -> None:
         print(f"Fetching QGIS {QGIS} into", qgis, flush=True)
         python("-c", FETCH_QGIS, QGIS, qgis)
         (qgis / "fetched").touch()
-    python("-m", "pytest", *(arguments or ["--numprocesses=2", "--dist=loadgroup"]), DANQING_QGIS_PREFIX=str(qgis))
+    python(
+        "-m",
+        "pytest",
+        *(arguments or ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]),
+        DANQING_QGIS_PREFIX=str(qgis),
+    )
 
 
 if __name__ == "__main__":

@@ -140,7 +140,7 @@ def measure(title: str, runs: Runs) -> None:
         if sys.argv[1:] and tool not in sys.argv[1:] and "model" not in values:
             continue
         seconds, memory = timed(*ours(tool, **values))
-        for _ in range(1 + (seconds < 4)):
+        for _ in range(1 + (seconds < 3)):
             start = time.perf_counter()
             getattr(danqing, tool)(**values)
         python, pairs = time.perf_counter() - start, (f"{name.upper()}={value}" for name, value in values.items())

@@ -30,6 +30,7 @@ def _in_own_folder(tmp_path, monkeypatch):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """One process sets QGIS up and runs its tests, and the other runs the rest."""
+    """One process sets QGIS up and runs its tests, and the other files go to whichever is free."""
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        item.add_marker(pytest.mark.xdist_group("qgis" if item.path.parent.name == "qgis_plugin" else "python"))
+        item.add_marker(pytest.mark.xdist_group("qgis" if item.path.parent.name == "qgis_plugin" else item.path.name))
+    items.sort(key=lambda item: item.path.parent.name != "qgis_plugin")

@@ -24,7 +24,10 @@ def folder(qgis, small, tmp_path_factory):
         board()
         table("library.csv", spectra(BANDS), BANDS, name=PIGMENTS)
     script = Path(__file__).with_name("in_desktop.py")
+    # QGIS 3.40 itself crashes off screen, on asking for the clipboard.
+    screen = ("xvfb-run", "-a", "env", "QT_QPA_PLATFORM=xcb") if qgis.prefix.name.endswith("3.40") else ()
     done = qgis.call(
+        *screen,
         "timeout",
         "200",
         "qgis",

@@ -38,6 +38,10 @@ class _Batch:
     def values(self, name: str) -> dict[str, Any]:
         return {**self.plan.values, "input": self.images[name], **self.outputs(name)}
 
+    def is_small(self, name: str) -> bool:
+        """A mosaic may be of any size, whatever its files'."""
+        return self.sizes[name] < SMALL and self.images[name].suffix.lower() != ".vrt"
+
     def status(self) -> str:
         """Time left goes by the bytes of the files."""
         count = {"number": min(len(self.entries) + len(self.failed) + 1, len(self.images)), "count": len(self.images)}
@@ -60,9 +64,7 @@ class _Batch:
         except (ValueError, LookupError, ArithmeticError) as error:  # One odd file must not cost the night.
             return repr(error)
         kept = {key: results[key] for key in ("classes", "area_unit", "mean_confidence", "notes") if key in results}
-        shown = [self.images[name]] * (self.sizes[name] < SMALL and self.images[name].suffix.lower() != ".vrt") + [
-            outputs["output"]
-        ]
+        shown = [self.images[name]] * self.is_small(name) + [outputs["output"]]
         files = [path.name for path in outputs.values()]
         image = self.images[name].name if name == self.images[name].stem else name
         return self.ledger.record(
@@ -91,15 +93,14 @@ class _Batch:
             pool.shutdown()
 
     def go(self) -> None:
-        small = [
-            name for name in self.waiting if self.sizes[name] < SMALL and self.images[name].suffix.lower() != ".vrt"
-        ]
+        small = list(filter(self.is_small, self.waiting))
         # Starting a worker costs as much as several small images.
-        small = small if len(small) >= 3 * self.job.threads > 3 and self.job.scheduler == "threads" else []
-        if small:
+        together = len(small) >= 3 * self.job.threads > 3 and self.job.scheduler == "threads"
+        if together:
             self.side_by_side(small)
-        for name in sorted(set(self.waiting) - set(small), key=self.waiting.index):
-            self.take(name, self.work(name, None))
+        for name in self.waiting:
+            if not (together and self.is_small(name)):
+                self.take(name, self.work(name, None))
 
 
 def run_batch(job: Job) -> dict[str, Any]:

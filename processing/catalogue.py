@@ -7,7 +7,7 @@ import pkgutil
 from functools import cache
 
 from . import tools
-from .declaration import Tool
+from .declaration import Kind, Tool
 
 
 @cache
@@ -21,11 +21,13 @@ def _declared(but: str) -> dict[str, Tool]:
     return {name: getattr(importlib.import_module(f"{tools.__name__}.{name}"), name) for name in names}
 
 
+def _maps_one_raster(tool: Tool) -> bool:
+    named = {parameter.name: parameter for parameter in tool.parameters}
+    if not {"input", "output", "tile_size"} <= named.keys() or named["input"].kind is Kind.FOLDER:
+        return False
+    return named["output"].kind is Kind.LAYER_OUT or ".tif" in named["output"].choices
+
+
 def raster_tools() -> dict[str, Tool]:
-    """Those that turn one raster into an `output`, and so can run in a batch."""
-    return {
-        name: tool
-        for name, tool in _declared("batch").items()
-        if {"input", "output", "tile_size"} <= {parameter.name for parameter in tool.parameters}
-        and name not in ("build_library", "search_library", "stack_bands")
-    }
+    """Those that turn one raster into a raster or a layer, and so can run in a batch."""
+    return {name: tool for name, tool in _declared("batch").items() if _maps_one_raster(tool)}

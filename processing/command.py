@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import json
 import re
 import signal
@@ -77,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         values = vars(_parser().parse_args(arguments))
         tool, as_json = values.pop("_tool"), values.pop("json")
-        if tool.name == "doctor":
+        if tool.name == "doctor":  # It must run without tqdm too.
             results = as_function(tool)()
         else:
             with (terminal := _Terminal()).bar:
@@ -95,6 +96,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def program() -> int:
     """`main` in a process of its own."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows takes only the letters of its own language.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The libraries make a million lasting objects, and looking for garbage among them would take a second.
     gc.set_threshold(200_000)
     status = main()

@@ -41,15 +41,29 @@ class Kind(Enum):
 
 INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
-TEXT_FIGURES = ("description", "method_used", "best_method", "best_match", "recipe")
-"""All other figures are numbers."""
+
+
+class Text(str):
+    """The label of a figure that is text. All others are numbers."""
+
+
+def wrong_value(name: str, value: object, form: str) -> UserError:
+    """The error for a value that a parameter cannot take."""
+    return UserError("'{name}' cannot be {value!r}. It takes: {form}.", name=name, value=value, form=form)
+
+
+def wrong_ending(name: str, path: object, endings: Iterable[str]) -> UserError:
+    """The error for an output of the wrong format."""
+    suffixes = ", ".join(endings)
+    return UserError("The name for '{name}' must end in {suffixes}: {path}", name=name, suffixes=suffixes, path=path)
 
 
 @dataclass(frozen=True)
 class Parameter:
     """`choices` are the values of a choice or the suffixes of a file. `parent` names the layer that a field is in.
 
-    QGIS's dialog starts with the optional outputs that are `usual` switched on.
+    QGIS's dialog starts with the optional outputs that are `usual` switched on, and offers for an input the file that
+    any tool last read or wrote as the same `handed_on` thing.
     """
 
     name: str
@@ -64,6 +78,7 @@ class Parameter:
     parent: str = ""
     advanced: bool = False
     usual: bool = False
+    handed_on: str = ""
 
     def checked(self, value: Any) -> Any:
         """`value`, typed or as text, in the form that tools take."""
@@ -76,9 +91,7 @@ class Parameter:
         except UserError:
             raise
         except (ValueError, TypeError, OverflowError):
-            raise UserError(
-                "'{name}' cannot be {value!r}. It takes: {form}.", name=self.name, value=value, form=self.form
-            ) from None
+            raise wrong_value(self.name, value, self.form) from None
 
     @property
     def form(self) -> str:
@@ -102,12 +115,7 @@ class Parameter:
         if self.kind in OUTPUTS:
             path = Path(value).expanduser().absolute()
             if self.choices and path.suffix.lower() not in self.choices and ".*" not in self.choices:
-                raise UserError(
-                    "The name for '{name}' must end in {suffixes}: {path}",
-                    name=self.name,
-                    suffixes=", ".join(self.choices),
-                    path=value,
-                )
+                raise wrong_ending(self.name, value, self.choices)
             return path
         if self.kind is Kind.CHOICE:
             return self.choices[self.choices.index(str(value).lower().replace("-", "_"))]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import dask
 
 from .. import __version__
-from .declaration import INPUTS, OUTPUTS, Tool
+from .declaration import INPUTS, OUTPUTS, Tool, wrong_ending
 from .feedback import Feedback
 from .messages import tr
 from .reading.grid import CELL
@@ -50,6 +50,10 @@ class Job:
         """Several images as one, in place of the input."""
         self.learn_only = False
         """Whether a tool that learns stops once it has its model."""
+        self.temporary: Sequence[str] = ()
+        """The outputs that QGIS has named, and not the user."""
+        self.title = ""
+        """The input's name in QGIS, where its file may be a temporary one."""
         self.threads = values.get("workers") or min(os.cpu_count() or 1, 8)
         self._stage, self._shown = (0.0, 0.0, ""), (0.0, "")
         self._pool = ThreadPoolExecutor(self.threads)
@@ -81,6 +85,14 @@ class Job:
         }
         return json.dumps({"danqing": __version__, "tool": self.tool.name, "parameters": given}, ensure_ascii=False)
 
+    def need_ending(self, name: str, endings: Sequence[str]) -> None:
+        """For an output whose format follows from the input's. A temporary one is renamed, and any other refused."""
+        if (path := self.values[name]).suffix.lower() not in endings:
+            if name not in self.temporary:
+                raise wrong_ending(name, path, endings)
+            self.values[name] = self.staging.outputs[name] = path.with_suffix(endings[0])
+            self._places[name] = self.staging.place(self.values[name])
+
     def note(self, text: str, /, **values: object) -> None:
         """Tell the user something, now and in the results."""
         if (told := tr(text, **values)) not in self.notes:
@@ -101,6 +113,12 @@ class Job:
         """The present stage is `share` done. A `detail` is shown in place of its name."""
         start, end, doing = self._stage
         self._shown = start + share * (end - start), detail or doing
+        self.pulse()
+
+    def creep(self) -> None:
+        """One more of an unknown number of steps is done."""
+        share, doing = self._shown
+        self._shown = share + (self.reached - share) / 50, doing
         self.pulse()
 
     def pulse(self) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from .declaration import Kind, Parameter
+from .declaration import OUTPUTS, Kind, Parameter
 
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
 SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
@@ -259,6 +260,9 @@ CHART = (
         "CSV, Excel or CGATS. By default: the ColorChecker Classic, as made before November 2014.",
     ),
 )
+MODEL = Parameter(
+    "model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next image.", choices=MODELS, handed_on="model"
+)
 PIGMENT_SAMPLES = replace(
     SAMPLES,
     required=True,
@@ -273,7 +277,7 @@ PIGMENT_MAP = (
         True,
     ),
     *SPECTRAL_MAP,
-    Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next image.", choices=MODELS),
+    MODEL,
 )
 CLASS_FIGURES = {
     "class_count": "Classes",
@@ -314,6 +318,7 @@ LIBRARY = Parameter(
     "Spectral library",
     "From 'Build a swatch library'; or a table, an ENVI library, a spectrometer's file, or a folder of them.",
     required=True,
+    handed_on="library",
 )
 SPECTRA = Parameter(
     "input",
@@ -352,8 +357,21 @@ SHARE_MAP = (
     Parameter("zones", Kind.LAYER, "Polygons to average over"),
     Parameter("averages", Kind.LAYER_OUT, "Averages", "Those polygons, with their mean shares.", choices=LAYERS),
     Parameter("class_map", Kind.RASTER_OUT, "Class map", choices=TIFF),
-    *(replace(part, usual=False) for part in CLASS_MAP if part.name != "output"),
+    *(replace(part, usual=False, advanced=part.kind not in OUTPUTS) for part in CLASS_MAP if part.name != "output"),
 )
+
+
+def ablation(choices: Iterable[str]) -> Parameter:
+    """Of a published network."""
+    return Parameter(
+        "ablation",
+        Kind.CHOICE,
+        "Part to leave out",
+        "For the paper's comparisons.",
+        "none",
+        choices=(*choices,),
+        advanced=True,
+    )
 
 
 def raster_output(label: str, help_text: str = "") -> Parameter:

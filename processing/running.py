@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import rasterio
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
-from .declaration import INPUTS, OUTPUTS, Kind, Tool
+from .declaration import INPUTS, OUTPUTS, Kind, Tool, wrong_value
 from .feedback import Feedback
 from .job import LOCAL, Job
 from .messages import UserError, tr
@@ -34,8 +34,7 @@ class _FirstCompilation(event.Listener):
 def check_scheduler(name: str | None) -> None:
     """Refuse, before any work, what is neither a local scheduler nor an address."""
     if name and name not in LOCAL and not re.fullmatch(r"(\w+://)?\S+:\d{1,5}/?", name):
-        form = "threads, synchronous, tcp://host:8786"
-        raise UserError("'{name}' cannot be {value!r}. It takes: {form}.", name="scheduler", value=name, form=form)
+        raise wrong_value("scheduler", name, "threads, synchronous, tcp://host:8786")
 
 
 @contextmanager
@@ -80,10 +79,12 @@ def run(
     feedback: Feedback | None = None,
     protected: Iterable[str] = (),
     learn_only: bool = False,
+    temporary: Sequence[str] = (),
+    title: str = "",
 ) -> dict[str, Any]:
     """Run a tool. The results are the outputs' paths, its figures, `notes`, and QGIS `styles` for the outputs."""
     with running(tool, tool.checked(values), feedback or Feedback(), protected) as job:
-        job.learn_only = learn_only
+        job.learn_only, job.temporary, job.title = learn_only, temporary, title
         figures = tool.steps(job)
     outputs = {name: str(path) for name, path in job.staging.outputs.items()}
     return {**outputs, **figures, "notes": job.notes, "styles": job.styles}

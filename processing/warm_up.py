@@ -34,6 +34,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
     cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}
     second: Runs = [
         ("superpixels", given),
+        ("rectify", {**given, "corners": "0,0 99,0 99,99 0,99", "width": 1, "height": 1}),
         ("segment_painting", {**given, "samples": samples, "method": "missa_svm"}),
         ("colour_difference", {**given, "reference_lab": "50,0,0"}),
         ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
@@ -56,12 +57,12 @@ def warm_up(feedback: Feedback | None = None) -> None:
             helpers.run(name, values)
             done.append(name)
             if feedback:
-                feedback.progress(len(done) / 11, tr("Preparing fast code for this computer"))
+                feedback.progress(len(done) / sum(map(len, chains)), tr("Preparing fast code for this computer"))
             else:
-                print(name, flush=True)
+                print(tr(all_tools()[name].label), flush=True)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ThreadPoolExecutor(2) as pool:
         try:
-            list(pool.map(follow, _chains(Path(folder))))
+            list(pool.map(follow, chains := _chains(Path(folder))))
         finally:
             helpers.stop()

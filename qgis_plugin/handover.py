@@ -12,8 +12,11 @@ from typing import Any
 from qgis import core
 from qgis.core import QgsProcessingException
 
-from ..processing.declaration import Kind, Parameter
+from ..processing.declaration import OUTPUTS, Kind, Parameter
 from ..processing.messages import tr
+
+PARTING = " · "
+"""Stands between a picture's name and what was made of it, in the name of a temporary layer."""
 
 
 def _parts(layer: core.QgsMapLayer) -> dict[str, Any]:
@@ -39,13 +42,17 @@ def overrides(layer: core.QgsRasterLayer) -> dict[str, Any]:
 
 
 class Handover:
-    """The `values` of one run, and the files behind its layers, which are `protected` from being overwritten."""
+    """The `values` of one run, and the files behind its layers, which are `protected` from being overwritten.
+
+    The `title` is the name of the input, and `temporary` are the outputs that the user has not named.
+    """
 
     def __init__(self, algorithm: core.QgsProcessingAlgorithm, given: dict[str, Any]) -> None:
         self.algorithm, self.given = algorithm, given
         self.values: dict[str, Any] = {}
         self.protected: list[str] = []
-        self.crs = core.QgsCoordinateReferenceSystem()
+        self.temporary: list[str] = []
+        self.title, self.crs = "", core.QgsCoordinateReferenceSystem()
 
     def take(self, parameters: list[Parameter], context: core.QgsProcessingContext) -> None:
         """Hand over some parameters. The input must come first."""
@@ -76,6 +83,10 @@ class Handover:
         else:
             value = algorithm.parameterAsString(*arguments)
         self.values[parameter.name] = value
+        if parameter.kind in OUTPUTS and Path(value).is_relative_to(core.QgsProcessingUtils.tempFolder(self.context)):
+            self.temporary.append(parameter.name)
+        elif parameter.name in ("input", "folder") and not self.title:
+            self.title = Path(value).stem
 
     def _layer(self, parameter: Parameter) -> str:
         name = parameter.name.upper()
@@ -89,6 +100,7 @@ class Handover:
         if layer is None:
             raise QgsProcessingException(tr("The layer for '{label}' cannot be opened.", label=tr(parameter.label)))
         parts = _parts(layer)
+        self._name_after(layer, parameter)
         self.protected += [parts["path"]] if parts.get("path") else []
         if isinstance(layer, core.QgsRasterLayer):
             return self._raster(layer, parameter)
@@ -109,16 +121,21 @@ class Handover:
             return str(parts["path"]) + (f"|layername={parts['layerName']}" if parts.get("layerName") else "")
         return self._copy(self.algorithm.parameterAsSource(*arguments) if chosen else layer, parameter)
 
+    def _name_after(self, layer: core.QgsMapLayer, parameter: Parameter) -> None:
+        if parameter.name == "input":
+            self.title = layer.name().split(PARTING)[0]
+
     def _raster_or_file(self, parameter: Parameter) -> str:
         """A table is read from its file, by the tools' own reader, and not as QGIS has understood it."""
         given = self.given[parameter.name.upper()]
         if isinstance(given, str) and Path(given).suffix.lower() == ".sli":
             return given
         layer = self.algorithm.parameterAsLayer(self.given, parameter.name.upper(), self.context)
-        if isinstance(layer, core.QgsRasterLayer):
-            return self._raster(layer, parameter)
         if layer is None:
             return str(given)
+        self._name_after(layer, parameter)
+        if isinstance(layer, core.QgsRasterLayer):
+            return self._raster(layer, parameter)
         if layer.isModified() or layer.subsetString() or not _parts(layer).get("path"):
             raise QgsProcessingException(
                 tr(

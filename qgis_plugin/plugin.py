@@ -9,9 +9,9 @@ from typing import Any
 from qgis.core import Qgis, QgsApplication
 
 from ..processing.messages import LANGUAGE, tr
-from .algorithm import OFFERS
 from .described import icon
 from .environment import MODELS, is_ready
+from .news import NEWS
 from .provider import Provider
 
 MENU = "Danqing 丹青"
@@ -25,7 +25,7 @@ class Plugin:
         self.provider: Provider | None = None
         self.actions: list[Any] = []
         self.panel: Any = None
-        os.environ.setdefault(LANGUAGE, QgsApplication.locale())
+        os.environ.setdefault(LANGUAGE, QgsApplication.instance().translation() or QgsApplication.locale())
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -48,7 +48,8 @@ class Plugin:
             self.actions[-1].triggered.connect(lambda _, act=act: act())
             self.iface.addPluginToMenu(MENU, self.actions[-1])
         self.iface.addToolBarIcon(self.actions[0])
-        OFFERS.networks.connect(self.offer_networks)
+        NEWS.wants_torch.connect(self.offer_networks)
+        NEWS.is_set_up.connect(self.withdraw_offer)
         if not is_ready():
             self._offer(tr("Before the first use, Danqing must download its libraries."))
 
@@ -61,10 +62,17 @@ class Plugin:
     def _offer(self, text: str, **values: str) -> None:
         from qgis.PyQt.QtWidgets import QPushButton
 
+        self.withdraw_offer()
         message, button = self.iface.messageBar().createMessage(MENU, text), QPushButton(tr("Set up Danqing"))
         button.clicked.connect(lambda: self.show_dialog("set_up", **values))
         message.layout().addWidget(button)
         self.iface.messageBar().pushWidget(message, Qgis.MessageLevel.Info, 0)
+
+    def withdraw_offer(self) -> None:
+        """Take our message off the bar, unless the user has."""
+        for message in self.iface.messageBar().items():
+            if message.title() == MENU:
+                self.iface.messageBar().popWidget(message)
 
     def offer_networks(self) -> None:
         """After a run that wanted torch."""
@@ -96,7 +104,9 @@ class Plugin:
 
     def unload(self) -> None:
         if self.actions:
-            OFFERS.networks.disconnect(self.offer_networks)
+            NEWS.wants_torch.disconnect(self.offer_networks)
+            NEWS.is_set_up.disconnect(self.withdraw_offer)
+            self.withdraw_offer()
             self.iface.removeToolBarIcon(self.actions[0])
         for action in self.actions:
             self.iface.removePluginMenu(MENU, action)

@@ -13,6 +13,7 @@ from .child import launch_command
 from .described import Described
 from .environment import MIRROR_SETTING, PYTHON_SETTING, home, interpreter, setting
 from .installing import Installer, step
+from .news import NEWS
 from .widgets import qgis_parameter
 from .workers import stop_workers
 
@@ -20,10 +21,9 @@ PARAMETERS = (
     Parameter(
         "networks",
         Kind.CHOICE,
-        "Networks (torch)",
-        "Only the published networks need it. cpu adds about 1 GB, and cuda, for NVIDIA cards, about 6 GB.",
-        "as_before",
-        choices=("as_before", "cpu", "cuda"),
+        "Also install torch, for the published networks",
+        "cpu adds about 1 GB, and cuda, for NVIDIA cards, about 6 GB. An earlier choice is kept.",
+        choices=("cpu", "cuda"),
     ),
     Parameter("mirror", Kind.TEXT, "Package mirror", "The address of a PyPI index. By default: that in the settings."),
     Parameter("packages", Kind.FOLDER, "Folder of packages to install from", "For a computer with no network."),
@@ -58,7 +58,7 @@ class SetUp(Described):
         try:
             installer, choice = Installer(mirror or setting(MIRROR_SETTING), packages, feedback), home() / "networks"
             before = choice.read_text() if choice.exists() else "no"
-            networks = networks if networks in ("cpu", "cuda") else before
+            networks = networks or before
             if parameters.get("SAVE_PACKAGES"):
                 installer.save(folder := self.parameterAsFileOutput(parameters, "SAVE_PACKAGES", context), networks)
                 return {"SAVE_PACKAGES": folder}
@@ -75,4 +75,8 @@ class SetUp(Described):
                 )
         except OSError as error:
             raise QgsProcessingException(tr("Set-up failed: {cause}", cause=error)) from None
+        NEWS.is_set_up.emit()
+        feedback.pushInfo(
+            tr("Danqing is ready. Its tools are in the Processing toolbox: try 'Draw a demo beam' first.")
+        )
         return {"PYTHON": str(interpreter())}

@@ -10,6 +10,7 @@ from qgis.core import Qgis
 
 from ..processing.declaration import OUTPUTS, Kind, Parameter
 from ..processing.messages import tr
+from .recent import handed_on
 
 
 class _LayerOrFile(core.QgsProcessingParameterMapLayer):
@@ -75,4 +76,6 @@ def qgis_parameter(parameter: Parameter) -> core.QgsProcessingParameterDefinitio
         definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
     if parameter.kind in OUTPUTS:
         definition.setCreateByDefault(parameter.required or parameter.usual)
+    elif parameter.handed_on and (path := handed_on(parameter.handed_on)):
+        definition.setGuiDefaultValueOverride(path)
     return definition

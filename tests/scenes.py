@@ -62,6 +62,20 @@ def refused(tool, match, /, **values):
     assert {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")} == before
 
 
+def keeps_the_earlier(tool, /, output="o.tif", **values):
+    """An earlier output outlives a cancel at the last moment, and is not replaced while a program has it open."""
+
+    class Cancelling(danqing.Feedback):
+        def progress(self, share, doing):
+            if share == 1:
+                raise danqing.UserError("cancelled")
+
+    Path(output).write_text("earlier")
+    refused(tool, "cancelled", **values, output=output, feedback=Cancelling())
+    Path(f"{output}-wal").touch()
+    refused(tool, "open in another program", **values, output=output)
+
+
 class Scene:
     """A drawn beam on disk. Class codes are the indices of `PAINTS`, so 0 is one of them."""
 

@@ -15,6 +15,14 @@ from .tuning import KINDS, Regression, Search, fit_regression
 Z90 = 1.645
 
 
+class Camera(NamedTuple):
+    """The matrices from the ladder's bands to another instrument's and `back`, and its `noise` in one band."""
+
+    seeing: Array
+    back: Array
+    noise: float = 0
+
+
 class Concentration(NamedTuple):
     """The physics, which gives every method its no-data and the shape of its uncertainty; and any `regression`.
 
@@ -25,9 +33,10 @@ class Concentration(NamedTuple):
     regression: Regression | None
     calibration: Array
 
-    def estimator(self, seen: Array | None = None) -> Callable[[Array], Array]:
-        """From spectra (bands, n) to each share and then each one's deviation, or NaN. Only `seen` bands are given."""
-        inverse = Inverse.of(self.forward, np.ones(self.forward.bends.shape[1], bool) if seen is None else seen)
+    def estimator(self, camera: Camera | None = None) -> Callable[[Array], Array]:
+        """From spectra (bands, n) to each share and then each one's deviation, or NaN. By default, as the ladder's."""
+        camera = camera or Camera(same := np.eye(self.forward.bends.shape[1]), same)
+        inverse = Inverse.of(self.forward, camera.seeing, camera.noise)
         pigments, (factor, added) = self.forward.steps.shape[1], self.calibration.astype(np.float32)
 
         def estimate(spectra: Array) -> Array:
@@ -35,7 +44,7 @@ class Concentration(NamedTuple):
             found[pigments:] = np.sqrt(np.square(factor * found[pigments:]) + added**2)
             if self.regression:
                 for some in np.array_split(known := np.flatnonzero(np.isfinite(found[0])), len(known) // 4096 + 1):
-                    found[:pigments, some] = as_shares(self.regression(spectra[:, some].T.astype(float))).T
+                    found[:pigments, some] = as_shares(self.regression(spectra[:, some].T @ camera.back.T)).T
             return found
 
         return estimate

@@ -94,20 +94,24 @@ class Inverse(NamedTuple):
 
     axes: Array
     rough: float
+    level: int
     probes: Array
     lengths: Array
     tables: tuple[Array, Array, Array, Array, Array]
 
     @classmethod
-    def of(cls, forward: Forward, seen: Array) -> "Inverse":
-        """For spectra that have only the `seen` ones of the forward model's bands."""
+    def of(cls, forward: Forward, camera: Array, noise: float) -> "Inverse":
+        """For spectra that the matrix `camera` gives from the forward model's, with about this `noise` in each band."""
         nodes = _recipes(pigments := forward.steps.shape[1])
-        spectra, slopes = forward.spectra(nodes)[:, seen], forward.slopes(nodes)[..., seen]
-        noises = forward.noise, np.hypot(forward.noise, ON_A_WALL)
-        changes = [forward.changes(nodes, noise)[..., seen] for noise in noises]
+        spectra, slopes = forward.spectra(nodes) @ camera.T, forward.slopes(nodes) @ camera.T
+        changes = [
+            forward.changes(nodes, way) @ camera.T for way in (forward.noise, np.hypot(forward.noise, ON_A_WALL))
+        ]
         units = slopes / (np.linalg.norm(slopes, axis=2, keepdims=True) + 1e-9)
         every = np.concatenate([part.reshape(-1, spectra.shape[1]) for part in (3 * changes[1], units)])
-        depth = (AXES + 2 * (pigments - 2)) * (1 + (seen.sum() > forward.grounds.shape[1]))
+        depth = (AXES + 2 * (pigments - 2)) * camera.reshape(len(camera), -1, forward.grounds.shape[1]).any(
+            (0, 2)
+        ).sum()
         axes = np.linalg.eigh(every.T @ every)[1][:, ::-1][:, :depth].T
         expected, slopes, eye = spectra @ axes.T, slopes @ axes.T, np.eye(len(axes))
         whites = (forward.noise[0] ** 2 + LEVELS**2)[:, None, None, None] * eye
@@ -130,7 +134,8 @@ class Inverse(NamedTuple):
             for part in (nodes, expected, matrices, deviations, axes, expected @ metric)
         )
         tables = nodes, neighbours.astype(np.int32), expected, matrices, deviations
-        return cls(axes, float(forward.noise[0]), probes, (probes * expected).sum(1), tables)
+        level = int(np.searchsorted(LEVELS[:-1], max(noise / 1.3, LEVELS[1])))
+        return cls(axes, float(forward.noise[0]), level, probes, (probes * expected).sum(1), tables)
 
     def __call__(self, spectra: Array) -> Array:
         """From (bands, n): each pigment's share, and then each one's deviation. NaN where they are other pigments."""
@@ -141,8 +146,8 @@ class Inverse(NamedTuple):
             part = spectra[:, start : start + run]
             places = part.T @ self.axes.T
             roughness = np.einsum("ij,ij->j", part, part) - np.einsum("ij,ij->i", places, places)
-            # With few bands noise cannot be told from shape, and a camera's usual noise is assumed.
-            levels = np.searchsorted(limits, roughness) if spare > 2 else np.full(len(places), 1)
+            # With few bands noise cannot be told from shape, so the camera's usual noise is taken.
+            levels = np.searchsorted(limits, roughness) if spare > 2 else np.full(len(places), self.level)
             found[:, start : start + run] = _stepped(
                 places, _nearest(self.probes @ places.T, self.lengths), levels, self.tables
             )

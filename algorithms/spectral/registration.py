@@ -1,5 +1,8 @@
 """Registering bands to one another, to a fraction of a pixel."""
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 import numpy as np
 from scipy import ndimage
 from skimage.registration import phase_cross_correlation
@@ -10,7 +13,7 @@ from ..rectification import UnderdeterminedError, fit_transformation, transforme
 
 def _edges(band: Array, valid: Array) -> Array:
     """Contrast may reverse from one band to the next, but edges stay where they are."""
-    edges = ndimage.gaussian_gradient_magnitude(band.astype(float), 1) * ndimage.minimum_filter(valid, 9)
+    edges = ndimage.gaussian_gradient_magnitude(band.astype(np.float32), 1) * ndimage.minimum_filter(valid, 9)
     edges = np.sqrt(edges / (edges.mean() + 1e-30))
     return edges - ndimage.gaussian_filter(edges, 2)  # Broad features that two bands do not share would bias a match.
 
@@ -19,7 +22,7 @@ def _shift(first: Array, second: Array) -> tuple[float, float, float]:
     """Where `second` shows what `first` does, as (x, y), and how alike they then are."""
     if not (first.any() and second.any()):
         return 0, 0, 0
-    taper, shift = np.outer(*map(np.hanning, first.shape)), np.zeros(2)
+    taper, shift = np.outer(*map(np.hanning, first.shape)).astype(np.float32), np.zeros(2)
     first, moved = first * taper, second * taper
     for _ in range(2):  # The taper pulls an estimate towards zero, so what is left is measured again.
         shift += phase_cross_correlation(first, moved, upsample_factor=50, normalization=None)[0]
@@ -49,7 +52,9 @@ def _between(centres: Array, shifts: Array, side: int) -> Array | None:
     return matrix
 
 
-def register(patches: Array, valid: Array, centres: Array) -> tuple[list[Array], list[int]]:
+def register(
+    patches: Array, valid: Array, centres: Array, each: Callable[..., Iterable[Any]] = map
+) -> tuple[list[Array], list[int]]:
     """For each band, the matrix from the middle band's pixels to its own; and the bands that matched no neighbour.
 
     `patches` is (bands, n, side, side), around `centres` (n, 2). Neighbours in wavelength look most alike,
@@ -57,11 +62,15 @@ def register(patches: Array, valid: Array, centres: Array) -> tuple[list[Array],
     """
     middle, lost = len(patches) // 2, []
     matrices = [np.eye(3)] * len(patches)
+
+    def matched(patch: tuple[Array, Array, Array]) -> tuple[Array, tuple[float, float, float]]:
+        return (edges := _edges(*patch[:2])), _shift(patch[2], edges)
+
     for bands in (range(middle + 1, len(patches)), range(middle - 1, -1, -1)):
-        anchor, known = middle, list(map(_edges, patches[middle], valid))
+        anchor, known = middle, tuple(map(_edges, patches[middle], valid))
         for band in bands:
-            edges = list(map(_edges, patches[band], valid))
-            shifts = np.array(list(map(_shift, known, edges)))
+            edges, found = zip(*each(matched, zip(patches[band], valid, known, strict=True)), strict=True)
+            shifts = np.array(found)
             step = _between(centres, shifts, valid.shape[-1])
             matrices[band] = matrices[anchor] if step is None else step @ matrices[anchor]
             if step is None:

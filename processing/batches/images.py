@@ -12,9 +12,9 @@ from rasterio.errors import RasterioIOError
 
 from ..declaration import OUTPUTS, Tool
 from ..messages import UserError
-from ..reading.files import existing, listed
+from ..reading.files import PICTURES, existing, listed
 
-ENDINGS = (".tif", ".tiff", ".jpg", ".jpeg", ".png", ".jp2", ".vrt", ".bmp", ".webp", ".nc", ".hdr", ".img")
+ENDINGS = (*PICTURES, ".hdr", ".img")
 _SIDES = ".hdr .raw .dat .bil .bip .bsq .img .sli .tfw .jgw .pgw .wld .prj .shx .dbf .cpg"
 _OF_THE_BATCH = ("index", "areas", "model")
 

@@ -11,6 +11,7 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
 
 from ..job import Job
+from ..reading.raster import RGB
 from ..writing.report import embedded, rendered
 from ..writing.tables import write_table
 from .ledger import write_whole
@@ -21,10 +22,8 @@ SIDE = 340
 def thumbnail(path: Path) -> str | None:
     """A raster in small, as an address that holds it: in its palette, in its colours, or its first band in grey."""
     with suppress(RasterioError), rasterio.open(path) as source:
-        step, bands = (
-            max(max(source.shape) / SIDE, 1),
-            [1, 2, 3] if source.colorinterp[:1] == (ColorInterp.red,) else [1],
-        )
+        step, roles = max(max(source.shape) / SIDE, 1), source.colorinterp
+        bands = [roles.index(role) + 1 for role in RGB] if set(RGB) <= set(roles) else [1]
         values = source.read(
             bands, out_shape=(len(bands), *(max(round(size / step), 1) for size in source.shape)), masked=True
         )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
@@ -55,5 +54,4 @@ def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
 
     grid = replace(Grid.of(shape, AS_SHOWN, None), scale=first.raster.grid.scale)
     header = Header.plain(count, first.wavelengths if isinstance(first, Cube) else None)
-    pixels, roles = lazy_pixels((count + 1, *shape), np.dtype(dtype), read), (ColorInterp.undefined,) * count
-    return Raster(job.input, "", pixels, grid, tuple(range(count)), roles, {}, {}, (), count, False, grid.whole, header)
+    return Raster.of(job.input, lazy_pixels((count + 1, *shape), np.dtype(dtype), read), grid, header, alpha=count)

@@ -1,58 +1,36 @@
 """The papers' tables, on the user's own data."""
 
-import re
 import time
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
-from rasterio.windows import Window
-from skimage.metrics import structural_similarity
 
 from ...algorithms.accuracy import Agreement, agreement, confusion
 from ...algorithms.kernel import Array
-from ...algorithms.pigments.auto import REACH
+from ...algorithms.pigments.auto import REACH, middles, stacked
 from ...algorithms.pigments.guarded import PigmentMethod
 from ...algorithms.splits import BLOCK, BUFFER, random_split, spatial_split
+from ..declaration import wrong_value
 from ..extras import need_torch
 from ..job import Job
-from ..messages import UserError, later, tr
+from ..messages import UserError, tr
 from ..methods import PIGMENT_METHODS, PLAIN_METHODS
-from ..reading.classes import ClassRaster, open_classes
 from ..reading.cube import Cube
-from ..reading.grid import grown, overlap, within
-from ..reading.legend import matched
+from ..reading.typed import typed_names
 from ..writing.report import Section
-from .finishing import map_image
-from .lessons import Lessons, centres
-from .model_file import Model
+from .comparison_report import MEASURES, comparison_sections
+from .lessons import Lessons, centres, check_method
+from .likeness import PICTURE, mapped, reference_of, reference_picture, shown_part
 from .pigments import fit_pigments
-from .previews import Preview
-from .spectral import labelled, model_of
-
-PICTURE = 700
-MEASURES = {
-    "overall_accuracy": later("OA, %"),
-    "average_accuracy": later("AA, %"),
-    "kappa": later("Kappa, %"),
-    "precision": later("Precision, %"),
-    "recall": later("Recall, %"),
-    "f1": later("F1, %"),
-}
+from .spectral import model_of
 
 
 def chosen_methods(text: str) -> list[str]:
     """From names with commas between, or `all`."""
-    names = list(dict.fromkeys(re.findall(r"[^\s,;，、]+", text.lower())))
+    names = list(dict.fromkeys(typed_names(",".join(text.lower().split()))))
     names = list(PIGMENT_METHODS) if names == ["all"] else names
     if not names or set(names) - set(PIGMENT_METHODS):
-        raise UserError(
-            "'{name}' cannot be {value!r}. It takes: {form}.",
-            name="methods",
-            value=text,
-            form=", ".join(("all", *PIGMENT_METHODS)),
-        )
+        raise wrong_value("methods", text, ", ".join(("all", *PIGMENT_METHODS)))
     if set(names) - set(PLAIN_METHODS):
         need_torch()
     return names
@@ -119,64 +97,8 @@ def _trial(
     side, found = REACH + 1, []
     for some in np.array_split(np.arange(len(test.valid)), -(-len(test.valid) // 128)):
         values, valid = cube.scaled(*cube.raster.around(job, *test.pixels.where(some)[:2], side))
-        found.append(
-            fitted.label(values.reshape(cube.count, -1, side), valid.reshape(-1, side)).labels[
-                side // 2 :: side, side // 2
-            ]
-        )
+        found.append(middles(fitted.label(stacked(values), stacked(valid)).labels))
     return fitted, seconds, np.concatenate(found)
-
-
-def reference_of(job: Job, cube: Cube) -> ClassRaster | None:
-    """The job's `reference`, which must lie on the cube's pixels."""
-    if not job.reference:
-        return None
-    reference = open_classes(job, "reference")
-    ours, theirs = cube.raster.grid, reference.raster.grid
-    if ours.shape != theirs.shape or not (~ours.transform @ theirs.transform).almost_equals(
-        ~ours.transform @ ours.transform, 0.01
-    ):
-        raise UserError("The reference map {path} must have the same pixels as the input.", path=job.reference)
-    return reference
-
-
-def _mapped(job: Job, cube: Cube, model: Model, reference: ClassRaster | None) -> tuple[Image.Image, dict[str, float]]:
-    """The map as a picture; and its time, and its likeness to the reference when both are drawn in colour."""
-    preview, area, sums = Preview(cube.raster.area_grid.shape, PICTURE), cube.raster.area, np.zeros(5)
-    legend, indices = matched(model.legend, reference.legend if reference else [], True)
-    colours, seconds = np.array([*(entry.rgb for entry in legend), (0, 0, 0)], np.float32), -time.perf_counter()
-    for window, (labels, *_) in labelled(job, cube, model):
-        preview.add(window, labels)
-        seconds += time.perf_counter()
-        if reference:
-            truth = np.array([*indices, -1])[reference.read(within(window, Window(-area.col_off, -area.row_off, 0, 0)))]
-            both = (truth >= 0) & (labels >= 0)
-            ours, theirs = colours[np.where(both, labels, -1)], colours[np.where(both, truth, -1)]
-            sums[:3] += both.sum(), (truth == labels)[both].sum(), np.square(ours - theirs).sum(dtype=float) / 3
-            if min(both.shape) >= 7:
-                likeness = structural_similarity(ours, theirs, data_range=255, channel_axis=2, full=True)[1]
-                sums[3:] += both.sum(), likeness[both].sum(dtype=float) / 3
-        seconds -= time.perf_counter()
-    figures = {"mapping_seconds": seconds + time.perf_counter()}
-    if sums[0]:
-        rmse = float(np.sqrt(sums[2] / sums[0]))
-        figures |= {
-            "map_accuracy": sums[1] / sums[0],
-            "rmse": rmse,
-            "psnr": 20 * np.log10(255 / max(rmse, 0.00255)),
-            "ssim": sums[4] / max(sums[3], 1),
-        }
-    return map_image(preview.values, model.legend), {name: float(value) for name, value in figures.items()}
-
-
-def _middle(job: Job, cube: Cube) -> Cube:
-    """With no reference to measure them by, the maps are only small pictures, and need not cover a large image."""
-    area = cube.raster.area
-    if cube.raster.stencil or area.width * area.height <= 2 * PICTURE**2:
-        return cube
-    job.note("The maps, and their times, are of the middle of the image only. Give 'extent' to choose another part.")
-    middle = grown(Window(area.col_off + area.width // 2, area.row_off + area.height // 2, 0, 0), PICTURE // 2)
-    return Cube(replace(cube.raster, area=overlap(middle, area)))
 
 
 def _figures(found: Agreement) -> list[float]:
@@ -187,17 +109,13 @@ def _figures(found: Agreement) -> list[float]:
 
 def compare(job: Job, cube: Cube, lessons: Lessons, methods: list[str]) -> tuple[list[dict[str, Any]], list[Section]]:
     """A row of figures for each method, and the report."""
-    shown = cube if job.reference else _middle(job, cube)
+    for method in methods:
+        check_method(method, lessons.legend)
+    shown = cube if job.reference else shown_part(job, cube)
     parts, reference, legend = splits(job, lessons), reference_of(job, cube), lessons.legend
     rows, pictures, recalls = list[dict[str, Any]](), [(tr("Photograph"), shown.reduced(job, PICTURE)[0])], []
     if reference:
-        preview, (both, indices) = (
-            Preview(cube.raster.area_grid.shape, PICTURE),
-            matched(legend, reference.legend, True),
-        )
-        for window, labels in cube.raster.map(job, reference.read):
-            preview.add(window, np.array([*indices, -1])[labels])
-        pictures.append((tr("Reference map"), map_image(preview.values, both)))
+        pictures.append((tr("Reference map"), reference_picture(job, cube, reference, legend)))
     for number, method in enumerate(methods):
         matrices, seconds = [], []
         for repeat, (train, test) in enumerate(parts):
@@ -207,7 +125,7 @@ def compare(job: Job, cube: Cube, lessons: Lessons, methods: list[str]) -> tuple
             )
             matrices.append(confusion(lessons.pixels.labels[test], labels, len(legend)))
             seconds.append(spent)
-        picture, figures = _mapped(job, shown, model_of(job, cube, method, legend, fitted), reference)
+        picture, figures = mapped(job, shown, model_of(job, cube, method, legend, fitted), reference)
         measured = np.array([_figures(agreement(matrix)) for matrix in matrices])
         means, spreads = measured.mean(0).tolist(), measured.std(0, ddof=int(len(parts) > 1)).tolist()
         row = dict(zip(MEASURES, means, strict=True)) | {
@@ -216,54 +134,4 @@ def compare(job: Job, cube: Cube, lessons: Lessons, methods: list[str]) -> tuple
         rows.append({"method": method, **row, "training_seconds": float(np.mean(seconds)), **figures})
         pictures.append((method, picture))
         recalls.append(agreement(np.sum(matrices, 0)).recall)
-    return rows, _sections(rows, protocol(job, parts), pictures, lessons, recalls)
-
-
-def _sections(
-    rows: list[dict[str, Any]],
-    how: str,
-    pictures: list[tuple[str, Image.Image]],
-    lessons: Lessons,
-    recalls: list[Array],
-) -> list[Section]:
-    table = [[tr(text) for text in ("Method", *MEASURES.values(), later("Training, s"), later("Mapping, s"))]] + [
-        [
-            row["method"],
-            *(f"{100 * row[name]:.2f} ± {100 * row[name + '_sd']:.2f}" for name in MEASURES),
-            f"{row['training_seconds']:.1f}",
-            f"{row['mapping_seconds']:.1f}",
-        ]
-        for row in rows
-    ]
-    by_class = [[tr("Class"), "", *(row["method"] for row in rows)]] + [
-        [entry.name, entry.colour, *("-" if np.isnan(recall[i]) else f"{100 * recall[i]:.1f}" for recall in recalls)]
-        for i, entry in enumerate(lessons.legend)
-    ]
-    sections = [
-        Section(tr("Accuracy"), how, table),
-        Section(tr("Recall, %"), table=by_class),
-        Section(tr("Maps"), tr("From the last split."), pictures=pictures),
-    ]
-    if "rmse" in rows[0]:
-        likeness = [
-            [
-                row["method"],
-                f"{100 * row['map_accuracy']:.2f}",
-                f"{row['rmse']:.2f}",
-                f"{row['psnr']:.2f}",
-                f"{row['ssim']:.4f}",
-            ]
-            for row in rows
-        ]
-        text = tr(
-            "Both maps are drawn in the legend's colours, from 0 to 255, so RMSE, PSNR and SSIM depend on those "
-            "colours."
-        )
-        sections.append(
-            Section(
-                tr("Against the reference map"),
-                text,
-                [[tr("Method"), tr("OA, %"), "RMSE", "PSNR, dB", "SSIM"], *likeness],
-            )
-        )
-    return sections
+    return rows, comparison_sections(rows, protocol(job, parts), pictures, lessons, recalls)

@@ -7,48 +7,59 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from ...algorithms.colour.colorimetry import averaging
+from ...algorithms.colour.colorimetry import averaging, mixed, resampling
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.concentration import Z90
+from ...algorithms.mixing.concentration import Z90, Camera
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
 from ..reading.legend import Entry, hex_colour, with_unknown
 from ..reading.recipes import Films
-from ..reading.swatches import Swatch, on_bands
+from ..reading.swatches import Swatch, common_bands, on_bands
 from ..writing.swatch_tables import write_swatch_table
 from .concentration_file import ConcentrationModel
 from .shares import SHARE_RAMP, Measure, map_shares
-from .spectral import onto
+from .spectral import check_covered
 
 
-def _seen(job: Job, model: ConcentrationModel, black: bool, white: bool) -> Array | None:
-    """Which of the model's bands a measurement over these grounds gives."""
-    if not len(model.fitted.forward.grounds) or (black and white):
-        return None
-    if model.fitted.regression:
+def _compared_bands(job: Job, model: ConcentrationModel, given: Array) -> Array:
+    """The input's or the model's, whichever are fewer: interpolating to more bands would make errors look like shape.
+
+    The physics can do without the last 20 nm at either end, and a regression cannot.
+    """
+    wanted = model.wavelengths
+    check_covered(job, given, wanted, 5 if model.fitted.regression else 20)
+    ours, theirs = (a[(a >= b[0] - 5) & (a <= b[-1] + 5)] for a, b in ((wanted, given), (given, wanted)))
+    return theirs if 3 <= len(theirs) < len(ours) else ours
+
+
+def _camera(model: ConcentrationModel, bands: Array, black: bool, white: bool, noise: float = 0) -> Camera:
+    """Of measurements in these bands, over these grounds."""
+    views = np.eye(2)[[black, white]] if len(model.fitted.forward.grounds) else np.eye(1)
+    if model.fitted.regression and views.shape == (1, 2):
         raise UserError(
             "This model learnt from films over both black and white, and only one from the method auto can do with "
             "less."
         )
-    return np.repeat([black, white], len(model.wavelengths))
+    seeing, back = resampling(model.wavelengths, bands), resampling(bands, model.wavelengths)
+    return Camera(np.kron(views, seeing), np.kron(views.T, back), noise)
+
+
+def _noise(job: Job, cube: Cube, matrix: Array) -> float:
+    """In one band, from how neighbouring pixels differ."""
+    patches, valid = cube.survey(job, wanted=False)
+    steps = np.diff(mixed(matrix, patches))[:, valid[..., 1:] & valid[..., :-1]]
+    return float(np.median(np.abs(steps))) / 0.954 if steps.size else 0
 
 
 def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -> dict[str, Any]:
     """Both rows of a film that was measured over black and over white get the one answer that they give together."""
-    spectra, films, count = on_bands(swatches, model.wavelengths), Films.of(swatches), len(model.pigments)
-    if len(lacking := model.wavelengths[np.isnan(spectra).any(0)]):
-        raise UserError(
-            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm.",
-            path=job.input,
-            low=lacking[0],
-            high=lacking[-1],
-        )
+    bands = _compared_bands(job, model, common_bands(job, swatches, 5000))
+    spectra, films, count = on_bands(swatches, bands), Films.of(swatches), len(model.pigments)
     found = np.full((len(swatches), 2 * count), np.nan)
-    for views, some in films.by_grounds(bool(len(model.fitted.forward.grounds)), job.ground == "black"):
-        found[some] = model.fitted.estimator(_seen(job, model, *views))(spectra[some].reshape(len(some), -1).T).T[
-            :, None
-        ]
+    for (black, white), some in films.by_grounds(bool(len(model.fitted.forward.grounds)), job.ground == "black"):
+        estimate = model.fitted.estimator(_camera(model, bands, black, white))
+        found[some] = estimate(spectra[some].reshape(len(some), -1).T).T[:, None]
     shares, deviations = found[:, :count], found[:, count:]
     columns = {
         "predicted": shares[:, 0],
@@ -67,11 +78,11 @@ def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -
 
 def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
     """The class map is of the first pigment's share, in the job's number of `steps`."""
-    onto(job, given := cube.known_wavelengths(), model.wavelengths)
+    bands = _compared_bands(job, model, given := cube.known_wavelengths())
     cube.check_reflectance(job)
-    matrix, count, steps = averaging(given, model.wavelengths).astype(np.float32), len(model.pigments), job.steps
-    same = np.array_equal(matrix, np.eye(len(matrix)))
-    estimate = model.fitted.estimator(_seen(job, model, job.ground == "black", job.ground == "white"))
+    matrix, count, steps = averaging(given, bands).astype(np.float32), len(model.pigments), job.steps
+    camera = _camera(model, bands, job.ground == "black", job.ground == "white", _noise(job, cube, matrix))
+    estimate = model.fitted.estimator(camera)
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()])
     legend = [
         Entry(
@@ -100,7 +111,8 @@ def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
     return map_shares(
         job,
         cube,
-        lambda bands: estimate(bands if same else matrix @ bands),
+        matrix,
+        estimate,
         measures,
         classify,
         with_unknown(legend),

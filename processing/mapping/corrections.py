@@ -16,8 +16,6 @@ from ..job import Job
 from ..messages import UserError
 from ..reading.burning import Stencil
 from ..reading.grid import grown, overlap, within
-from ..reading.labels import field_named
-from ..reading.layers import read_layer
 from ..reading.legend import Legend, check_count, matched
 from ..reading.raster import Raster
 from ..reading.samples import Marks, read_marks
@@ -28,9 +26,7 @@ Cells = Iterable[tuple[Window, Labelling]]
 
 def read_corrections(job: Job, raster: Raster, legend: Legend) -> Marks:
     """The job's `corrections` on the output's pixels. Their legend is the map's, and then any new classes."""
-    shared = job.values.get("class_field")
-    field = job.corrections_field or (shared and field_named(read_layer(job.corrections), shared))
-    marks = read_marks(job, job.corrections, field, raster.grid)
+    marks = read_marks(job, job.corrections, job.corrections_field, raster.grid, job.values.get("class_field"))
     extended, indices = matched(legend, marks.legend, marks.coded)
     check_count(len(extended), job.corrections)
     if len(extended) > len(legend):

@@ -14,7 +14,6 @@ from ..job import Job
 from ..messages import UserError
 from ..reading.cube import as_cube
 from ..reading.grid import CELL, grown, overlap, within
-from ..reading.picture import as_picture
 from ..reading.raster import Raster
 from ..writing.geotiff import new_copy, new_floats
 from ..writing.pouring import pour
@@ -23,18 +22,14 @@ from ..writing.pouring import pour
 def remove_spots(job: Job, raster: Raster) -> dict[str, Any]:
     """By reconstruction, band by band, keeping the type of the values."""
     cube = as_cube(job, raster)
-    read, like = cube.raster.read, cube.raster
-    if raster.colour_table:
-        picture = as_picture(job, raster)
-        read, like = picture.read, picture.as_rgb()
 
     def clean(window: Window) -> tuple[Array, Array]:
         seen = overlap(grown(window, HALO), raster.grid.whole)
-        (values, valid), core = read(seen), (..., *within(window, seen).toslices())
-        return remove_flecks(values, valid, job.radius or 1)[core], valid[core] & raster.wanted(window)
+        (values, valid), core = cube.raster.read(seen), (..., *within(window, seen).toslices())
+        return remove_flecks(values, valid, job.radius or 1)[core], valid[core]
 
-    with new_copy(job, like, raster.area_grid) as write:
-        pour(raster.map(job, clean, CELL if cube.count <= 4 else cube.side), write, raster)
+    with new_copy(job, cube.raster, raster.area_grid) as write:
+        pour(job, raster, clean, write, CELL if cube.count <= 4 else cube.side)
     return {}
 
 
@@ -55,8 +50,7 @@ def clean_spectra(job: Job, raster: Raster) -> dict[str, Any]:
     else:
         wavelengths = np.arange(cube.count) if cube.wavelengths is None else cube.wavelengths
         matrix, offset = smoothing_filter(wavelengths, job.radius or 3), np.zeros(cube.count)
+    read = cube.through(lambda bands: mixed(matrix, bands) + offset.astype(np.float32)[:, None, None])
     with new_floats(job, job.output, raster.area_grid, cube.bands) as write:
-        pour(
-            cube.map(job, lambda bands: mixed(matrix, bands) + offset.astype(np.float32)[:, None, None]), write, raster
-        )
+        pour(job, raster, read, write, cube.side)
     return results

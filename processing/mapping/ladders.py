@@ -1,6 +1,5 @@
 """A user's swatches as a ladder to learn concentration from."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from ..job import Job
 from ..messages import UserError, tr
 from ..reading.legend import meaning, tidy
 from ..reading.recipes import Films, compositions, fractions
-from ..reading.swatches import Swatch, on_bands, shared_bands
+from ..reading.swatches import Swatch, common_bands, on_bands, without_unit
 from ..reading.typed import typed_names
 
 MOST_BANDS, MOST_STEPS = 64, 150
@@ -28,10 +27,7 @@ class NamedLadder(NamedTuple):
 
 
 def _by_columns(job: Job, swatches: Sequence[Swatch], targets: list[str]) -> tuple[list[str], Array]:
-    shares, names = (
-        fractions(job, swatches, targets),
-        [re.sub(r"\s*[(\[].*|[\s/]*%", "", name) or name for name in targets],
-    )
+    shares, names = fractions(job, swatches, targets), [without_unit(name) or name for name in targets]
     left = 1 - shares.sum(1)
     if np.nanmin(left, initial=0) < -0.011:
         raise UserError(
@@ -98,8 +94,9 @@ def read_ladder(job: Job, swatches: Sequence[Swatch]) -> NamedLadder:
         job.note("Swatches left out because they have no concentration of these pigments: {count}.", count=blank)
     used = [i for i in range(len(swatches)) if known[i] or i in cards]
     swatches, shares = [swatches[i] for i in used], shares[used]
-    if not known.any() or len(wavelengths := shared_bands(swatches, MOST_BANDS)) < 3:
-        raise UserError("{path} has no swatches with a concentration and with wavelengths in common.", path=job.input)
+    if not known.any():
+        raise UserError("{path} has no swatches with a concentration.", path=job.input)
+    wavelengths = common_bands(job, swatches, MOST_BANDS)
     ladder = films_of(job, swatches, on_bands(swatches, wavelengths), shares)
     steps = ladder.pooled().shares
     if not 2 <= len(pigments) <= MOST_PIGMENTS or len(steps) > MOST_STEPS:

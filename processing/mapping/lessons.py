@@ -17,6 +17,7 @@ from ..reading.raster import Raster
 from ..reading.samples import Pixels, read_marks, thinned
 from ..reading.surveying import survey
 
+MOST_SVM_CLASSES = 64
 MOST_SAMPLES = 60
 """Pixels of one class that are learnt from."""
 
@@ -42,6 +43,18 @@ def centres(patches: Array) -> Array:
     return patches[..., patches.shape[-1] // 2, patches.shape[-1] // 2]
 
 
+def check_method(method: str, legend: Legend) -> None:
+    """An SVM weighs every sample for every pair of classes, so its time and memory grow with their cube."""
+    if method.endswith("svm") and len(legend) > MOST_SVM_CLASSES:
+        raise UserError(
+            "The samples have {count} classes, and {method} takes at most {most}. Choose the method auto, or check "
+            "that these are the samples that you meant.",
+            count=len(legend),
+            method=method,
+            most=MOST_SVM_CLASSES,
+        )
+
+
 def _paint_colour(colours: Array) -> str:
     """The median of a class's samples (3, n)."""
     return hex_colour(np.median(colours, 1))
@@ -56,7 +69,7 @@ def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
     )
     count = int(labels.max()) + 1
     if count < 2:
-        raise UserError("{path} is all one colour, so there is nothing to tell apart.", path=job.input)
+        raise UserError("{path} is nearly all one colour, so there is nothing to tell apart.", path=job.input)
     if job.classes and count < job.classes:
         job.note("The picture has only {count} colours.", count=count)
     corners = np.array([(window.row_off, window.col_off) for window in windows])[rows // PATCH]

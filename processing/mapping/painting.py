@@ -11,7 +11,7 @@ from ..job import Job
 from ..messages import UserError
 from ..reading.grid import grown, overlap, whole_cell, within
 from ..reading.picture import Picture
-from .lessons import Lessons
+from .lessons import Lessons, check_method
 from .model_file import Model
 
 
@@ -27,6 +27,7 @@ def fit_painting(lessons: Lessons, method: str, seed: int) -> Labeller:
 
 def train(job: Job, picture: Picture, lessons: Lessons, method: str) -> Model:
     """Fit a method."""
+    check_method(method, lessons.legend)
     labeller = fit_painting(lessons, method, job.seed)
     return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb")
 

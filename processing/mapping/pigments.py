@@ -18,7 +18,7 @@ from ..writing.plots import Series, plot
 from ..writing.report import Section
 from .finishing import check_outputs, finish
 from .holding_out import held_out_accuracy
-from .lessons import Lessons, centres, spectral_lessons
+from .lessons import Lessons, centres, check_method, spectral_lessons
 from .model_file import PIGMENTS, save_model
 from .spectral import labelled, model_of
 
@@ -69,6 +69,7 @@ def map_pigments(job: Job, method: str) -> dict[str, Any]:
     cube = open_cube(job)
     check_outputs(job, cube)
     lessons = spectral_lessons(job, cube)
+    check_method(method, lessons.legend)
     lessons = lessons._replace(legend=in_own_colours(job, cube, lessons))
     fitted, sections = fit_pigments(job, cube, lessons, method, job.unknown), [_spectra(cube, lessons)]
     if network:

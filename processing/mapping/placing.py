@@ -36,7 +36,7 @@ class Placing(NamedTuple):
         """How far points are from the horizon of a projective fit, as a share of the control points' distance."""
         return np.asarray(
             (points @ self.matrix[2, :2] + self.matrix[2, 2])
-            / (self.source.mean(0) @ self.matrix[2, :2] + self.matrix[2, 2])
+            / (self.source.mean(0) @ self.matrix[2, :2] + self.matrix[2, 2] or 1e-30)
         )
 
 

@@ -54,11 +54,11 @@ def reconstruct(job: Job, cube: Cube, methods: tuple[str, ...]) -> dict[str, Any
         values, valid = read(window)
         parts = np.array_split(values.reshape(cube.count, -1).T, valid.size // 4096 + 1)
         found = np.concatenate([predict(part) for part in parts], dtype=np.float32)
-        return found.T.reshape(-1, *valid.shape), valid & cube.raster.wanted(window)
+        return found.T.reshape(-1, *valid.shape), valid
 
     job.stage("Reconstructing", 1)
     with new_floats(job, job.output, cube.raster.area_grid, chart.wavelengths) as write:
-        pour(cube.raster.map(job, estimate, min(cube.side, 256)), write, cube.raster)
+        pour(job, cube.raster, estimate, write, min(cube.side, 256))
     if job.validation:
         write_table(job.validation, list(best), [list(row.values()) for row in rows])
     return {"method_used": best["method"], "rmse": best["rmse"], "delta_e": best["delta_e"], "methods": rows}

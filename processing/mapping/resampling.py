@@ -3,10 +3,10 @@
 import numpy as np
 from rasterio import Affine
 from rasterio.windows import Window
-from skimage.transform import warp
 
 from ...algorithms.kernel import Array
 from ...algorithms.rectification import transformed
+from ...algorithms.warp import warp
 from ..reading.grid import grown, overlap, spanning
 from ..reading.raster import Read
 
@@ -24,7 +24,6 @@ def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool 
     depths = corners @ back[2, :2] + back[2, 2]
     if depths.min() * depths.max() > 0:
         seen = overlap(grown(spanning(*places.min(0)[::-1], *places.max(0)[::-1]), 3), area)
-    shape = window.height, window.width
     seen = seen or Window(-9, -9, 2, 2)
     values, valid = read(seen)
     matrix = (
@@ -32,10 +31,4 @@ def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool 
         @ back
         @ matrix_of(Affine.translation(left + 0.5, top + 0.5))
     )
-
-    def resampled(band: Array, order: int) -> Array:
-        return np.asarray(warp(band.astype(float), matrix, output_shape=shape, order=order, clip=False))
-
-    weight = resampled(valid, int(not nearest))
-    bands = np.stack([resampled(band * valid, int(not nearest)) for band in values]) / np.maximum(weight, 1e-9)
-    return (bands if values.dtype.kind == "f" else bands.round()).astype(values.dtype), weight >= 0.5
+    return warp(values, valid, matrix, (int(window.height), int(window.width)), nearest)

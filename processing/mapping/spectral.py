@@ -25,21 +25,24 @@ def model_of(job: Job, cube: Cube, method: str, legend: Legend, labeller: Labell
     return Model(method, legend, labeller, kind, np.append(wavelengths, level))
 
 
-def onto(job: Job, given: Array, wanted: Array) -> Array:
-    """The matrix from the wavelengths of the job's input to a model's, which they must cover."""
-    reach = np.where((wanted < given[0]) | (wanted > given[-1]), 5, max(np.median(np.diff(wanted)), 20))
+def check_covered(job: Job, given: Array, wanted: Array, beyond: float = 5) -> None:
+    """The wavelengths of the job's input must cover a model's, but for so many nanometres `beyond` each end."""
+    reach = max(np.median(np.diff(wanted)), 20)
     if len(given) > 5:  # Even bands, however few, show as much of a spectrum as that camera can.
-        reach = np.where(reach > 5, np.maximum(reach, min(np.median(np.diff(given)), 40)), reach)
-    if len(lacking := wanted[np.abs(wanted[:, None] - given).min(1) > reach]):
+        reach = max(reach, min(np.median(np.diff(given)), 40))
+    outside = (wanted < given[0]) | (wanted > given[-1])
+    if len(lacking := wanted[np.abs(wanted[:, None] - given).min(1) > np.where(outside, beyond, reach)]):
         raise UserError(
-            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm.",
+            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. It spans {first:g} to "
+            "{last:g} nm. Train the model on bands that both have.",
             path=job.input,
             low=lacking[0],
             high=lacking[-1],
+            first=given[0],
+            last=given[-1],
         )
     if len(given) != len(wanted) or np.abs(given - wanted).max() >= 0.5:
         job.note("The bands were resampled to the model's.")
-    return resampling(given, wanted)
 
 
 def _onto_model(job: Job, cube: Cube, model: Model, bands: Array) -> Array | None:
@@ -64,7 +67,8 @@ def _onto_model(job: Job, cube: Cube, model: Model, bands: Array) -> Array | Non
             count=len(wanted),
             path=job.input,
         )
-    return onto(job, given, wanted)
+    check_covered(job, given, wanted)
+    return resampling(given, wanted)
 
 
 def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Labelling]]:

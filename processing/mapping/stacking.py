@@ -27,7 +27,7 @@ def registered(job: Job, cube: Cube) -> tuple[Read, float]:
         np.unique(np.linspace(side // 2, size - side + side // 2, 4).astype(int)) for size in (height, width)
     )
     centres = np.array([(x, y) for y in rows for x in columns])
-    matrices, lost = register(*raster.around(job, centres[:, 1], centres[:, 0], side), centres.astype(float))
+    matrices, lost = register(*raster.around(job, centres[:, 1], centres[:, 0], side), centres.astype(float), job.each)
     if lost:
         job.note(
             "These bands show too little to be registered, and moved with their neighbours: {numbers}.",

@@ -1,7 +1,5 @@
 """The report on a model of concentration."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...algorithms.mixing.concentration import Trial, held_out
@@ -51,24 +49,21 @@ def _row(name: str, trial: Trial | None) -> list[str]:
     ]
 
 
-def sections(
-    job: Job, named: NamedLadder, trial: Trial | None, search: Search | None, watch: Callable[[], None]
-) -> list[Section]:
+def sections(job: Job, named: NamedLadder, trial: Trial | None, search: Search | None) -> list[Section]:
     """Every method is tried on the same folds, unless the job's `compare` is off."""
     (ladder, pigments, wavelengths), table, plots = named, [], []
     if trial:
         table = [[tr("Method"), "RMSE", "MAE", tr("Largest error"), "R²"], _row(job.method, trial)]
         folds = ladder.replicate_folds() or ladder.step_folds()
-        table += [
-            _row(name, held_out(ladder, folds, name, job.seed, watch))
-            for name in ("auto", *KINDS)
-            if job.compare and name != job.method
-        ]
+        for name in ("auto", *KINDS) if job.compare else ():
+            if name != job.method:
+                job.stage(tr("Comparing with {method}", method=name), job.reached + 0.1)
+                table.append(_row(name, held_out(ladder, folds, name, job.seed, job.creep)))
         if ladder.replicate_folds() and ladder.step_folds():
             table.append(
                 _row(
                     tr("{method}, whole steps held out", method=job.method),
-                    held_out(ladder, ladder.step_folds(), job.method, job.seed, watch),
+                    held_out(ladder, ladder.step_folds(), job.method, job.seed, job.creep),
                 )
             )
         ends = np.array([0, 100])

@@ -16,7 +16,7 @@ from ..messages import UserError, tr
 from ..reading.cube import Cube
 from ..reading.legend import told_apart, with_unknown
 from ..reading.recipes import Films
-from ..reading.swatches import Swatch, on_bands, shared_bands
+from ..reading.swatches import Swatch, common_bands, on_bands
 from ..writing.swatch_tables import write_swatch_table
 from ..writing.tables import write_table
 from .ladders import MOST_BANDS
@@ -42,7 +42,6 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
     wanted = given if len(given) <= MOST_BANDS else np.linspace(given[0], given[-1], MOST_BANDS)
     box, (others, usable) = paint_box(job, library, wanted), cube.survey(job, wanted=False)
     matrix, unmixer = averaging(given, wanted)[box.bands].astype(np.float32), _unmixer(job, box)
-    same = np.array_equal(matrix, np.eye(len(given)))
     job.stage("Choosing the pigments", 0.15)
     chosen = palette(unmixer, matrix @ others[:, usable], job.seed)
     unmixer, names, count, widest = unmixer.among(chosen), [box.names[i] for i in chosen], len(chosen), job.max_residual
@@ -71,7 +70,8 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
     results = map_shares(
         job,
         cube,
-        lambda bands: unmixer(bands if same else matrix @ bands),
+        matrix,
+        unmixer.__call__,
         measures,
         classify,
         with_unknown(legend),
@@ -82,8 +82,7 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
 
 def for_table(job: Job, library: Sequence[Swatch], swatches: Sequence[Swatch]) -> dict[str, Any]:
     """Each spectrum gets a recipe from the whole library, and the ΔE that it is predicted to have."""
-    if len(wanted := shared_bands(swatches, MOST_BANDS)) < 3:
-        raise UserError("The spectra in {path} have no wavelengths in common.", path=job.input)
+    wanted = common_bands(job, swatches, MOST_BANDS)
     box, films = paint_box(job, library, wanted), Films.of(swatches)
     spectra = on_bands(swatches, wanted := wanted[box.bands])
     found, predicted = np.full((len(swatches), len(box.names) + 2), np.nan), np.full(spectra.shape, np.nan)

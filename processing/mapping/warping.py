@@ -22,6 +22,7 @@ from ..reading.opening import open_raster
 from ..reading.raster import Raster
 from ..writing.geotiff import new_class_raster, new_copy
 from ..writing.layers import write_layer
+from ..writing.pouring import write_all
 from .placing import Placing, fit_placing
 from .resampling import matrix_of, warped
 
@@ -50,7 +51,7 @@ def _wall_grid(job: Job, raster: Raster, placing: Placing) -> Grid:
             ),
         ]
     (west, south), (east, north) = points.min(0), points.max(0)
-    width, height = (max(int(np.ceil(length / size - 1e-6)), 1) for length in (east - west, north - south))
+    width, height = (max(int(np.ceil(length / size - 1e-3)), 1) for length in (east - west, north - south))
     if width * height > 64 * source.width * source.height + 1e6:
         raise UserError(
             "The result would have {width} by {height} pixels, far more than the input. Check the control points and "
@@ -84,12 +85,8 @@ def rectify_raster(job: Job) -> Placing:
     )
     job.stage("Resampling", 1)
     with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
-        for window, part in zip(
-            windows,
-            job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows),
-            strict=True,
-        ):
-            write(window, *part)
+        parts = job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows)
+        write_all(zip(windows, parts, strict=True), write, raster)
     return placing
 
 

@@ -1,5 +1,6 @@
 """A cube or a photograph as Lab."""
 
+from functools import partial
 from typing import NamedTuple
 
 from rasterio.windows import Window
@@ -10,7 +11,7 @@ from ..job import Job
 from ..messages import UserError
 from .cube import Cube, as_cube
 from .opening import open_raster
-from .picture import Picture, as_picture, is_picture
+from .picture import Picture, as_picture, is_grey, is_picture
 from .raster import Read
 
 LAB_TAG = "DANQING_LAB"
@@ -27,7 +28,7 @@ class Colours(NamedTuple):
 def open_colours(job: Job, parameter: str) -> Colours:
     """Under the job's `illuminant` and `observer`. A photograph is sRGB, which knows only the usual ones."""
     raster, light = open_raster(job, parameter), f"{job.illuminant} {job.observer}"
-    photograph = is_picture(raster) and not job.wavelengths
+    photograph = (is_picture(raster) or is_grey(raster)) and not job.wavelengths
     if (photograph or LAB_TAG in raster.tags) and light != (own := raster.tags.get(LAB_TAG, "d65 2")):
         raise UserError(
             "The colours of {path} are for the illuminant and observer '{own}'. Others need spectra.",
@@ -46,9 +47,4 @@ def open_colours(job: Job, parameter: str) -> Colours:
         return Colours(picture, from_srgb, 512)
     cube = as_cube(job, raster, parameter == "input" or raster.header.wavelengths is None)
     weights = cube.colour_weights(job, job.illuminant, job.observer)
-
-    def from_spectra(window: Window) -> tuple[Array, Array]:
-        values, valid = cube.read(window)
-        return lab_of(weights, values), valid
-
-    return Colours(cube, from_spectra, cube.side)
+    return Colours(cube, cube.through(partial(lab_of, weights)), cube.side)

@@ -1,7 +1,7 @@
 """Any raster as spectra: its good bands, scaled, in the order of their wavelengths."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,9 +12,10 @@ from ...algorithms.colour.colorimetry import missing_ranges, mixed, xyz_weights
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from .header import plausible
+from .header import RED_GREEN_BLUE, plausible
 from .opening import open_raster
-from .raster import Raster
+from .palette import in_colours
+from .raster import Raster, Read
 from .surveying import reduced, survey
 
 
@@ -68,14 +69,14 @@ class Cube:
         """Values (bands, rows, columns) and validity."""
         return self.scaled(*self.raster.read(window))
 
-    def map(self, job: Job, function: Callable[[Array], Array]) -> Iterator[tuple[Window, tuple[Array, Array]]]:
-        """Each cell's window, a pixelwise function of its values, and which of its pixels are valid and wanted."""
+    def through(self, function: Callable[[Array], Array]) -> Read:
+        """Reads a pixelwise function of the values."""
 
-        def apply(window: Window) -> tuple[Array, Array]:
-            values, valid = self.scaled(*self.raster.read_wanted(window))
+        def read(window: Window) -> tuple[Array, Array]:
+            values, valid = self.read(window)
             return function(values), valid
 
-        return self.raster.map(job, apply, self.side)
+        return read
 
     def survey(self, job: Job, wanted: bool = True) -> tuple[Array, Array]:
         """Patches (bands, n, 24, 24) from all over, and their validity."""
@@ -131,14 +132,10 @@ class Cube:
     def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
         """A picture to recognise the place by: three bands, stretched. It is not true colour."""
         wavelengths = np.linspace(400, 700, self.count) if self.wavelengths is None else self.wavelengths
-        picks = np.eye(self.count)[[np.abs(wavelengths - centre).argmin() for centre in (620, 550, 460)]]
+        picks = np.eye(self.count)[[np.abs(wavelengths - centre).argmin() for centre in RED_GREEN_BLUE]]
         values, valid = self.survey(job)
         picks /= max(np.quantile(picks @ values[:, valid], 0.995), 1e-30)
-
-        def read(window: Window) -> tuple[Array, Array]:
-            values, valid = self.read(window)
-            return (255 * np.sqrt(mixed(picks, values).clip(0, 1))).astype(np.uint8), valid
-
+        read = self.through(lambda values: (255 * np.sqrt(mixed(picks, values).clip(0, 1))).astype(np.uint8))
         return reduced(job, self.raster, read, longest, self.side)
 
 
@@ -163,6 +160,7 @@ def _typed_wavelengths(text: str, count: int) -> Array:
 
 def as_cube(job: Job, raster: Raster, overrule: bool = True) -> Cube:
     """An open raster as spectra. If they may `overrule` it, the job's `wavelengths` and `reflectance_scale` apply."""
+    raster = in_colours(raster)
     header, settings, bands = raster.header, job.values if overrule else {}, np.array(raster.bands)
     if settings.get("wavelengths"):
         wavelengths = np.full(len(header.good), np.nan)

@@ -19,9 +19,9 @@ def _kind(job: Job, cube: Cube) -> tuple[str, float | None]:
     except UserError:
         cube.raster.read(cube.raster.survey(8, 1)[0])  # A damaged file raises again; an empty one is described.
         return later("no data"), None
-    return later("photograph") if is_picture(cube.raster) else later("reflectance") if cube.is_reflectance(
-        level
-    ) else later("counts"), level
+    if is_picture(cube.raster):
+        return later("photograph"), level
+    return later("reflectance") if cube.is_reflectance(level) else later("counts"), level
 
 
 def _lacks(cube: Cube, kind: str) -> Iterator[str]:
@@ -51,7 +51,7 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
         "width": grid.width,
         "height": grid.height,
         "bands": len(raster.bands),
-        "bad_bands": len(raster.bands) - cube.count,
+        "bad_bands": int(np.count_nonzero(~raster.header.good)),
         "type": str(raster.dtype),
         "crs": grid.crs.to_string() if grid.crs else None,
         "pixel_size": grid.pixel_area**0.5,
@@ -70,7 +70,7 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
         tr("Coordinate system: {crs}", crs=str(facts["crs"] or "-")[:60]),
         tr("Wavelengths: {span}", span="-" if wavelengths is None else f"{wavelengths[0]:g}-{wavelengths[-1]:g} nm"),
         tr(
-            "Values: {kind}, up to about {level:.4g}, scaled by {factor:g}",
+            "Values: {kind}, up to about {level:.5g}, scaled by {factor:g}",
             kind=tr(kind),
             level=level or 0,
             factor=factors[0],

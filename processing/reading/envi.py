@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
-from rasterio.enums import ColorInterp
 
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
+from .files import PICTURES
 from .grid import Grid
 from .header import Header, plausible
 from .layers import decoded
@@ -21,7 +21,6 @@ from .raster import Raster
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _ORDERS = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
 _ENDINGS = ("", ".raw", ".img", ".dat", ".bil", ".bip", ".bsq", ".bin", ".cube", ".hyspex", ".sli")
-_SELF_DESCRIBING = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".vrt", ".nc", ".jp2", ".bmp", ".webp")
 _SLAB = 2**24
 """Bytes of the file that are mapped at once."""
 
@@ -35,7 +34,7 @@ def envi_header(path: Path) -> Path | None:
     if path.suffix.lower() == ".hdr":
         return path
     beside = [Path(f"{stem}{ending}") for stem in (path, path.with_suffix("")) for ending in (".hdr", ".HDR")]
-    header = None if path.suffix.lower() in _SELF_DESCRIBING else _existing(beside)
+    header = None if path.suffix.lower() in PICTURES else _existing(beside)
     return header if header and "samples" in header_fields(header) else None
 
 
@@ -138,6 +137,8 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
             number_list(fields, key, shape[0], default)
             for key, default in (("wavelength", np.nan), ("data gain values", 1), ("data offset values", 0), ("bbl", 1))
         )
+        if not (np.abs(np.r_[gains, offsets]) < 1e18 * scale).all():
+            raise ValueError("a gain, an offset or the scale is out of all reason")
         nodata = (float(fields["data ignore value"]),) if fields.get("data ignore value") else ()
     inner = [shape[axis] for axis in order[1:]]
     stride, native = inner[0] * inner[1] * stored.itemsize, stored.newbyteorder("=")
@@ -150,20 +151,6 @@ def open_envi(job: Job, name: str, header: Path) -> Raster:
             values.transpose(order)[start - first.start :][: len(slab)] = slab[:, *rest]
         return values
 
-    grid, roles = _grid(job, fields, shape[1:]), (ColorInterp.undefined,) * shape[0]
+    pixels, grid = lazy_pixels(shape, native, read), _grid(job, fields, shape[1:])
     described = Header(plausible(wavelengths), gains / scale, offsets / scale, good != 0)
-    return Raster(
-        name,
-        str(data),
-        lazy_pixels(shape, native, read),
-        grid,
-        tuple(range(shape[0])),
-        roles,
-        {},
-        {},
-        nodata,
-        None,
-        False,
-        grid.whole,
-        described,
-    )
+    return Raster.of(name, pixels, grid, described, nodata=nodata)

@@ -14,13 +14,23 @@ from .spectra import Spectra, white_of
 _OF_BANDS = ("wavelength", "fwhm", "bbl", "band names", "description", "z plot titles")
 
 
+def is_library(header: Path, fields: dict[str, str]) -> bool:
+    """Resonon saves one spectrum as a picture of one pixel, in a file that ends in .spec."""
+    single = header.stem.lower().endswith(".spec") and fields.get("samples") == fields.get("lines") == "1"
+    return single or "library" in fields.get("file type", "").lower()
+
+
 def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
     """Any list in the header with an item for each spectrum describes them. Missing values are NaN."""
     fields, data = header_fields(header), data_file(name, header)
-    if "library" not in fields.get("file type", "").lower():
+    if not is_library(header, fields):
         raise UserError("{path} is a picture, and not a library of spectra.", path=name)
     with header_faults(header):
-        count, bands, stored = int(fields["lines"]), int(fields["samples"]), stored_type(fields)
+        count, bands, stored = (
+            int(fields["lines"]),
+            int(fields["samples"]) * int(fields.get("bands") or 1),
+            stored_type(fields),
+        )
         offset = int(fields.get("header offset") or 0)
         if min(count, bands) < 1 or not 0 <= offset <= data.stat().st_size - count * bands * stored.itemsize:
             raise UserError("{path} is shorter than its header promises. The copy is incomplete.", path=data)

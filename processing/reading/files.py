@@ -5,6 +5,10 @@ from pathlib import Path
 
 from ..messages import UserError
 
+PHOTOS = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".pgm")
+PICTURES = (*PHOTOS, ".jp2", ".webp", ".vrt", ".nc")
+"""The endings of single images, and of all the rasters that need no header beside them."""
+
 
 def existing(name: str | Path) -> Path:
     """The path, if there is anything at it."""

@@ -6,17 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
-from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
-from .files import listed
+from .files import PHOTOS, listed
 from .header import Header
 from .lazy import lazy_pixels
 from .raster import Raster
-
-_IMAGES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".pgm")
 
 
 def _numbers(path: Path) -> list[float]:
@@ -35,9 +32,9 @@ def band_files(name: str) -> list[Path]:
     """
     if (found := listed(name)) is None:
         return []
-    files = [file for file in found if file.suffix.lower() in _IMAGES and not _is_ours(file)]
+    files = [file for file in found if file.suffix.lower() in PHOTOS and not _is_ours(file)]
     if not files:
-        raise UserError("{path} holds no band images ({endings}).", path=name, endings=", ".join(_IMAGES))
+        raise UserError("{path} holds no band images ({endings}).", path=name, endings=", ".join(PHOTOS))
     return sorted(files, key=lambda file: (_numbers(file), file.name))
 
 
@@ -87,19 +84,5 @@ def stacked(name: str, files: list[Path], bands: list[Raster]) -> Raster:
         return values
 
     count, wavelengths = len(bands), _named_wavelengths(name, files) if len(files) > 1 else None
-    pixels, roles = lazy_pixels((count, *first.grid.shape), first.dtype, read), (ColorInterp.undefined,) * count
-    return Raster(
-        name,
-        name,
-        pixels,
-        first.grid,
-        tuple(range(count)),
-        roles,
-        {},
-        {},
-        (blank,) * gaps,
-        None,
-        False,
-        first.area,
-        Header.plain(count, wavelengths),
-    )
+    pixels = lazy_pixels((count, *first.grid.shape), first.dtype, read)
+    return Raster.of(name, pixels, first.grid, Header.plain(count, wavelengths), nodata=(blank,) * gaps)

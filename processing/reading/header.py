@@ -9,6 +9,9 @@ from rasterio.io import DatasetReader
 
 from ...algorithms.kernel import Array
 
+RED_GREEN_BLUE = (620, 550, 460)
+"""The wavelengths that a cube is shown by."""
+
 
 class Header(NamedTuple):
     """For each band as stored: nanometres if known, the factor and offset to true values, and if it is good."""

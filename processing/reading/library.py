@@ -15,9 +15,9 @@ from .files import existing, listed
 from .instruments import instrument_text, is_usgs_wavelengths, read_asd
 from .spectra import Spectra, spectra_in
 from .swatches import Swatch
-from .tables import read_tables
+from .tables import WORKBOOKS, read_tables
 
-ENDINGS = (*SUFFIXES, ".csv", ".tsv", ".txt", ".xlsx", ".hdr", ".asd", ".sig", ".sed", ".cgats", ".ti3")
+ENDINGS = (*SUFFIXES, ".csv", ".tsv", ".txt", *WORKBOOKS, ".hdr", ".asd", ".sig", ".sed", ".cgats", ".ti3")
 """Of the files that are taken from a folder."""
 MOST_SWATCHES = 200_000
 

@@ -21,7 +21,7 @@ from ..job import Job
 from ..messages import UserError
 from .burning import Stencil
 from .envi import envi_header, open_envi
-from .files import existing
+from .files import PICTURES, existing
 from .folders import band_files, stacked
 from .grid import CELL, Grid, overlap, spanning
 from .header import header_of
@@ -143,26 +143,17 @@ def _open_gdal(job: Job, name: str, file: str) -> Raster:
             options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
             pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
         job.stack.callback(pixels.close)
-        grid = Grid.of(source.shape, source.transform, source.crs)
-        table = source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {}
-        nodata, masked = (
-            () if source.nodata is None else (source.nodata,),
-            source.mask_flag_enums[0] == [MaskFlags.per_dataset],
-        )
-        return Raster(
+        return Raster.of(
             name,
-            file,
             pixels,
-            grid,
-            tuple(range(source.count)),
-            source.colorinterp,
-            table,
-            source.tags(),
-            nodata,
-            None,
-            masked,
-            grid.whole,
+            Grid.of(source.shape, source.transform, source.crs),
             header,
+            file=file,
+            roles=source.colorinterp,
+            colour_table=source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {},
+            tags=source.tags(),
+            nodata=() if source.nodata is None else (source.nodata,),
+            masked=source.mask_flag_enums[0] == [MaskFlags.per_dataset],
         )
 
 
@@ -186,7 +177,17 @@ def open_raster(job: Job, parameter: str = "input") -> Raster:
     try:
         raster = _with_alpha(job, _open(job, name))
     except (RasterioIOError, CPLE_BaseError) as error:
+        if "not recognized as" in str(error) and Path(name).suffix.lower() not in PICTURES:
+            raise UserError(
+                "{path} is not in a format of pictures that Danqing reads. Save it as GeoTIFF or ENVI; or, if it is a "
+                "table of spectra, as CSV for a tool that takes tables.",
+                path=name,
+            ) from None
         raise damaged(name, error) from None
+    if not 0 < abs(raster.grid.transform.determinant) < np.inf or not np.isfinite(raster.grid.transform[:6]).all():
+        raise UserError(
+            "The georeferencing of {path} gives its pixels no size or no place. Mend or remove it.", path=name
+        )
     if parameter != "input":
         return raster
     crs, nodata = parsed_crs(job.crs) if job.crs else raster.grid.crs, () if job.nodata is None else (job.nodata,)

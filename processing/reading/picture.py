@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
-from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
@@ -13,10 +12,10 @@ from ..job import Job
 from ..messages import UserError
 from .grid import CELL
 from .opening import open_raster
-from .raster import Raster
+from .palette import in_colours
+from .raster import RGB, Raster
 from .surveying import reduced, survey
 
-_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 _WHITES = np.array([1, 255, 1023, 4095, 16383, 65535])
 
 
@@ -30,18 +29,10 @@ class Picture:
     @property
     def grey(self) -> bool:
         """Whether the file has no colour."""
-        return len(self.raster.bands) == 1 and not self.raster.colour_table
-
-    def as_rgb(self) -> Raster:
-        """A description of the bands that `read` gives, for writing them."""
-        return replace(self.raster, bands=(0, 1, 2), roles=_RGB, colour_table={})
+        return len(self.raster.bands) == 1
 
     def as_bytes(self, values: Array, valid: Array) -> tuple[Array, Array]:
         """Bytes (3, ...) from stored values, and their validity."""
-        if self.raster.colour_table:
-            table = np.array([self.raster.colour_table[i] for i in range(len(self.raster.colour_table))], np.uint8)
-            colours = table.T.take(values[0], 1, mode="clip")
-            return colours[:3], valid & (colours[3] > 0)
         if values.dtype != np.uint8:
             values = (values.astype(np.float32) * np.float32(255 / self.white) + 0.5).clip(0, 255).astype(np.uint8)
         return values if len(values) == 3 else values.repeat(3, 0), valid
@@ -52,7 +43,7 @@ class Picture:
 
     def fractions(self, window: Window) -> tuple[Array, Array]:
         """sRGB from 0 to 1, as finely as the file has it, and validity."""
-        if self.raster.colour_table or self.grey:
+        if self.grey:
             rgb, valid = self.read(window)
             return rgb / np.float32(255), valid
         values, valid = self.raster.read(window)
@@ -75,14 +66,20 @@ def open_picture(job: Job, parameter: str = "input") -> Picture:
 
 def is_picture(raster: Raster) -> bool:
     """Whether a raster is a photograph in colour, and not a stack of bands."""
-    coloured = bool(raster.colour_table) or all(role in raster.roles for role in _RGB) or len(raster.bands) == 3
+    coloured = bool(raster.colour_table) or all(role in raster.roles for role in RGB) or len(raster.bands) == 3
     return coloured and raster.header.wavelengths is None and raster.dtype.kind in "uf"
+
+
+def is_grey(raster: Raster) -> bool:
+    """Whether a raster is one band of whole numbers that is no band of a cube."""
+    return len(raster.bands) == 1 and raster.header.wavelengths is None and raster.dtype.kind == "u"
 
 
 def as_picture(job: Job, raster: Raster) -> Picture:
     """An open raster as a photograph."""
-    if all(role in raster.roles for role in _RGB):
-        bands = tuple(raster.roles.index(role) for role in _RGB)
+    raster = in_colours(raster)
+    if all(role in raster.roles for role in RGB):
+        bands = tuple(raster.roles.index(role) for role in RGB)
     elif len(raster.bands) > 5:
         raise UserError(
             "{path} has {count} bands and none is marked red, green or blue. Give a colour or grey picture.",
@@ -92,7 +89,7 @@ def as_picture(job: Job, raster: Raster) -> Picture:
     else:
         bands = raster.bands[: 3 if len(raster.bands) >= 3 else 1]
     raster = replace(raster, bands=bands)
-    if raster.dtype == np.uint8 or raster.colour_table:
+    if raster.dtype == np.uint8:
         return Picture(raster, 255)
     values, valid, _ = survey(job, raster, 128, PATCH, wanted=False)
     brightest = float(np.quantile(values[:, valid], 0.999))

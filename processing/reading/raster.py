@@ -1,10 +1,10 @@
 """An open raster: lazy pixels, their mask, their place, and the part that the user asked for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import rasterio
@@ -21,6 +21,7 @@ from .burning import Stencil
 from .grid import CELL, Grid, cells, overlap, spanning, within
 from .header import Header
 
+RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 T = TypeVar("T")
 Read = Callable[[Window], tuple[Array, Array]]
 """Gives a window's values (bands, rows, columns) and their validity."""
@@ -44,6 +45,13 @@ class Raster:
     area: Window
     header: Header
     stencil: Stencil | None = None
+
+    @classmethod
+    def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":
+        """All of a raster, with the bands of its `header`. Unless the `others` say so, it has no colours or gaps."""
+        bands, roles = tuple(range(len(header.good))), (ColorInterp.undefined,) * len(header.good)
+        plain = cls(name, name, pixels, grid, bands, roles, {}, {}, (), None, False, grid.whole, header)
+        return replace(plain, **others)
 
     @property
     def dtype(self) -> np.dtype[np.generic]:

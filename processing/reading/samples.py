@@ -14,7 +14,7 @@ from ..job import Job
 from ..messages import later
 from .burning import Stencil
 from .grid import CELL, Grid, cells
-from .labels import read_labels
+from .labels import field_named, read_labels
 from .layers import in_pixels, read_layer
 from .legend import Legend
 
@@ -55,10 +55,10 @@ class Marks:
             job.note("Pixels left out because they have two different labels: {count}.", count=disputed)
 
 
-def read_marks(job: Job, source: str, field: str | None, grid: Grid) -> Marks:
-    """Read a labelled layer, and say what in it cannot be used."""
+def read_marks(job: Job, source: str, field: str | None, grid: Grid, likely: str | None = None) -> Marks:
+    """Read a labelled layer, and say what in it cannot be used. With no `field`, the `likely` one is tried first."""
     layer = read_layer(source)
-    legend, labels, coded = read_labels(layer, field, source)
+    legend, labels, coded = read_labels(layer, field or (likely and field_named(layer, likely)), source)
     parts, owners = in_pixels(layer, grid, source)
     inside = shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts)
     for text, count in (

@@ -62,12 +62,13 @@ def _in_rows(path: Path, table: Table) -> Spectra | None:
         for line, row in rows.items():
             if len(row) <= max(columns) or any(map(str.strip, row[len(heading) :])):
                 raise UserError("Line {line} of {path} has not as many cells as the heading.", line=line, path=path)
-        names = [[tidy(cell) for i, cell in enumerate(row) if i not in columns] for row in rows.values()]
+        others = [i for i in range(len(heading)) if i not in columns]
+        names = [[tidy(row[i]) if i < len(row) else "" for i in others] for row in rows.values()]
         return Spectra(
             names,
             np.array(list(columns.values())),
             numbers_in(path, {line: [row[i] for i in columns] for line, row in rows.items()}),
-            tuple(tidy(cell) for i, cell in enumerate(heading) if i not in columns),
+            tuple(tidy(heading[i]) for i in others),
         )
     return None
 

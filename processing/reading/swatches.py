@@ -8,6 +8,8 @@ import numpy as np
 
 from ...algorithms.colour.colorimetry import averaging
 from ...algorithms.kernel import Array
+from ..job import Job
+from ..messages import UserError
 from .legend import meaning
 
 ALIASES = {
@@ -21,9 +23,14 @@ ALIASES = {
 """The headings under which users keep each thing."""
 
 
+def without_unit(heading: str) -> str:
+    """Without a unit in brackets, or a percent sign."""
+    return re.sub(r"\s*[(\[（].*|[\s/]*[%％]", "", heading).strip()
+
+
 def plain_heading(heading: str) -> str:
-    """Without case, a unit in brackets, or a percent sign."""
-    return re.sub(r"[\s_-]+", "_", re.sub(r"\s*[(\[].*|[\s/]*%", "", meaning(heading)).strip())
+    """Without its unit, case or kind of spacing."""
+    return re.sub(r"[\s_-]+", "_", without_unit(meaning(heading)))
 
 
 class Swatch(NamedTuple):
@@ -68,13 +75,13 @@ def on_bands(swatches: Sequence[Swatch], wavelengths: Array) -> Array:
     return spectra
 
 
-def shared_bands(swatches: Sequence[Swatch], most: int, wanted: Array | None = None) -> Array:
-    """Wavelengths that all the swatches cover: of those `wanted`, or else the coarsest swatch's, thinned to `most`."""
-    if wanted is None:
-        wanted = min((swatch.wavelengths for swatch in swatches), key=len)
-        wanted = wanted[np.isfinite(on_bands(swatches, wanted)).all(0)]
-        # An ASD reaches 2,500 nm, where few cameras do, and Ocean Optics' ultraviolet is noise.
-        visible = wanted[(wanted >= 400) & (wanted <= 1000)]
-        wanted = visible if len(wanted) > most and len(visible) > most / 2 else wanted
-        return wanted[np.linspace(0, len(wanted) - 1, min(most, len(wanted))).round().astype(int)]
-    return wanted[np.isfinite(on_bands(swatches, wanted)).all(0)]
+def common_bands(job: Job, swatches: Sequence[Swatch], most: int) -> Array:
+    """Those wavelengths of the coarsest swatch that all cover, thinned to `most`."""
+    bands = min((swatch.wavelengths for swatch in swatches), key=len)
+    kinds = {swatch.wavelengths.tobytes(): swatch for swatch in swatches}
+    if len(bands := bands[np.isfinite(on_bands(list(kinds.values()), bands)).all(0)]) < 3:
+        raise UserError("The spectra in {path} have no wavelengths in common.", path=job.input)
+    # An ASD reaches 2,500 nm, where few cameras do, and Ocean Optics' ultraviolet is noise.
+    visible = bands[(bands >= 400) & (bands <= 1000)]
+    bands = visible if len(bands) > most and len(visible) > most / 2 else bands
+    return bands[np.linspace(0, len(bands) - 1, min(most, len(bands))).round().astype(int)]

@@ -4,7 +4,6 @@ import csv
 import re
 import unicodedata
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,13 @@ from .files import existing
 from .layers import decoded
 
 Table = list[list[str]]
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MOST_BYTES = 200 * 2**20
+
+
+def _words(line: str) -> list[str]:
+    """Cells with spaces between, as in CGATS, which puts a name of several words in quotes."""
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)] if '"' in line else line.split()
 
 
 def read_tables(path: Path) -> tuple[list[Table], list[str]]:
@@ -26,14 +31,16 @@ def read_tables(path: Path) -> tuple[list[Table], list[str]]:
     if existing(path).stat().st_size > MOST_BYTES:
         raise UserError("{path} is over 200 MB, which is too large for a table.", path=path)
     try:
-        if path.suffix.lower() == ".xlsx":
-            sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False)
+        if path.suffix.lower() in WORKBOOKS:
+            sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="calamine")
             return [sheet.to_numpy().tolist() for sheet in sheets.values()], []
         lines = str(decoded(path.read_bytes()) or "").lstrip("\ufeff").splitlines()
         separated = [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"]
-    except (ValueError, KeyError, BadZipFile, csv.Error) as error:
+    except OSError:
+        raise
+    except Exception as error:  # The readers of workbooks meet damage with a dozen kinds of error.
         raise UserError("{path} cannot be read as a table: {cause}", path=path, cause=error) from None
-    return [*separated, [line.split() for line in lines]], lines
+    return [*separated, list(map(_words, lines))], lines
 
 
 def numbers_in(path: Path, rows: dict[int, list[str]]) -> Array:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     Parameter(
         "input", Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
     ),
-    Parameter("model", Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True),
+    Parameter(
+        "model", Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True, handed_on="model"
+    ),
     *shared.CLASS_MAP,
     *shared.CUBE_OPTIONS,
     class_count="Classes",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..declaration import Kind, Parameter, tool
+from ..messages import UserError
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -17,9 +18,11 @@ if TYPE_CHECKING:
     shared.CONCENTRATION,
     replace(
         shared.SPECTRA,
+        required=False,
         label="Spectra",
         help="A table, an ENVI library, a spectrometer's file, a folder of those, or a reflectance cube.",
     ),
+    Parameter("folder", Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."),
     replace(
         shared.SAMPLES, label="Swatches in the cube", help="Each feature gives one mean spectrum, and keeps its fields."
     ),
@@ -40,6 +43,7 @@ if TYPE_CHECKING:
         "One that exists is added to, and keeps all that it has.",
         required=True,
         choices=(".gpkg", ".sqlite"),
+        handed_on="library",
     ),
     replace(shared.REPORT, label="Swatch sheet"),
     shared.CONCENTRATION_UNIT,
@@ -58,6 +62,9 @@ def build_library(job: Job) -> dict[str, Any]:
     from ..reading.recipes import with_recipes
     from ..writing.database import extend_library
 
+    if bool(job.input) == bool(job.folder):
+        raise UserError("Give either a file or a folder of spectra.")
+    job.values["input"] = job.input or job.folder
     job.stage("Reading the spectra", 0.7)
     if holds_spectra(job.input):
         swatches = read_library(job, job.input, job.reflectance_scale)

@@ -57,9 +57,9 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
 
     def correct(window: Window) -> tuple[Array, Array]:
         srgb, valid = picture.fractions(window)
-        return encoded(corrected(linear(srgb), matrix, tone)), valid & picture.raster.wanted(window)
+        return encoded(corrected(linear(srgb), matrix, tone)), valid
 
     job.stage("Correcting", 1)
     with new_srgb(job, picture.raster.area_grid, deep=True) as write:
-        pour(picture.raster.map(job, correct, 512), write, picture.raster)
+        pour(job, picture.raster, correct, write, 512)
     return {"delta_e_before": float(errors(seen.T, true).mean()), "delta_e": float(left.mean())}

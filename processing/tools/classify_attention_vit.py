@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..declaration import tool
 from ..methods import VIT_ABLATIONS
 
 if TYPE_CHECKING:
@@ -18,15 +18,7 @@ if TYPE_CHECKING:
     shared.CUBE,
     shared.PIGMENT_SAMPLES,
     shared.CLASS_FIELD,
-    Parameter(
-        "ablation",
-        Kind.CHOICE,
-        "Part to leave out",
-        "For the paper's comparisons.",
-        "none",
-        choices=tuple(VIT_ABLATIONS),
-        advanced=True,
-    ),
+    shared.ablation(VIT_ABLATIONS),
     *shared.PIGMENT_MAP,
     *shared.TRAINING,
     shared.SEED,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..declaration import Kind, Parameter, Text, tool
 from ..methods import PLAIN_METHODS
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     *shared.TRAINING,
     shared.SEED,
     *shared.CUBE_OPTIONS,
-    best_method="Most accurate method",
+    best_method=Text("Most accurate method"),
 )
 def compare_methods(job: Job) -> dict[str, Any]:
     """Run several methods for pigments on your own image and samples, and set their accuracy and maps side by side.

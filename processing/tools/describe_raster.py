@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import tool
+from ..declaration import Text, tool
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     shared.SPECTRAL,
     replace(shared.CUBE, label="Raster"),
     *shared.CUBE_OPTIONS,
-    description="Description",
+    description=Text("Description"),
 )
 def describe_raster(job: Job) -> dict[str, Any]:
     """Say what the tools understand of a raster: its size, units, wavelengths, scale and no-data, and what it lacks."""

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     "Map concentration",
     shared.CONCENTRATION,
     shared.SPECTRA,
-    Parameter("model", Kind.FILE, "Model", "From 'Train a concentration model'.", required=True),
+    Parameter(
+        "model", Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
+    ),
     Parameter(
         "steps",
         Kind.INTEGER,

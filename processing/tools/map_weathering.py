@@ -39,7 +39,7 @@ METHODS = (
         choices=METHODS,
     ),
     *shared.SPECTRAL_MAP,
-    Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next wall.", choices=shared.MODELS),
+    shared.MODEL,
     shared.SEED,
     *shared.CUBE_OPTIONS,
     **shared.CLASS_FIGURES,

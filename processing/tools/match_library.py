@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         advanced=True,
     ),
     Parameter("denoise", Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True),
-    *shared.SPECTRAL_MAP,
+    *(replace(part, usual=part.name == "report") for part in shared.SPECTRAL_MAP),
     Parameter("runner_up", Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF),
     Parameter(
         "matches",

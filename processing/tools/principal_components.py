@@ -39,7 +39,7 @@ def principal_components(job: Job) -> dict[str, Any]:
     names, centre = [f"PC{i} ({share:.2%})" for i, share in enumerate(shares, 1)], (axes @ mean).astype(np.float32)
     job.stage("Projecting", 1)
     with new_floats(job, job.output, cube.raster.area_grid, names) as write:
-        pour(cube.map(job, lambda bands: mixed(axes, bands) - centre[:, None, None]), write, cube.raster)
+        pour(job, cube.raster, cube.through(lambda bands: mixed(axes, bands) - centre[:, None, None]), write, cube.side)
     if job.table:
         bands = [band + 1 for band in cube.raster.bands] if cube.wavelengths is None else cube.wavelengths
         write_table(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..declaration import Kind, Parameter, Text, tool
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -38,7 +38,7 @@ METHODS = ("auto", "multi_kernel_svr", "svr", "polynomial", "pseudo_inverse", "k
     ),
     shared.SATURATION,
     *shared.RASTER_OPTIONS,
-    method_used="Method",
+    method_used=Text("Method"),
     rmse="Held-out spectral RMSE",
     delta_e="Held-out ΔE 2000",
 )

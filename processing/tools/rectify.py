@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..declaration import Kind, Parameter, tool
-from ..messages import UserError
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -97,8 +96,7 @@ def rectify(job: Job) -> dict[str, Any]:
         endings, place = shared.LAYERS, rectify_layer
     else:
         endings, place = shared.TIFF, rectify_raster
-    if job.output.suffix.lower() not in endings:
-        raise UserError("For this input, the output's name must end in {suffixes}.", suffixes=", ".join(endings))
+    job.need_ending("output", endings)
     placing = place(job)
     distances = np.hypot(*placing.residuals.T)
     if job.residuals:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..declaration import Kind, Parameter, Text, tool
 from ..messages import UserError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     ),
     replace(shared.REPORT, label="Swatch sheet"),
     *shared.CUBE_OPTIONS,
-    best_match="Nearest swatch",
+    best_match=Text("Nearest swatch"),
 )
 def search_library(job: Job) -> dict[str, Any]:
     """List the swatches of a library that are nearest to a colour, or to measured spectra.

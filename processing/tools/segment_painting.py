@@ -30,7 +30,7 @@ METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_
         choices=METHODS,
     ),
     *shared.CLASS_MAP,
-    Parameter("model", Kind.FILE_OUT, "Model", "For 'Apply a model' on the next beam.", choices=shared.MODELS),
+    shared.MODEL,
     shared.SEED,
     *shared.RASTER_OPTIONS,
     **shared.CLASS_FIGURES,

@@ -40,9 +40,6 @@ def stack_bands(job: Job) -> dict[str, Any]:
     Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
     no-data.
     """
-    from rasterio.windows import Window
-
-    from ...algorithms.kernel import Array
     from ..mapping.stacking import registered
     from ..reading.cube import open_cube
     from ..writing.geotiff import new_copy
@@ -53,12 +50,7 @@ def stack_bands(job: Job) -> dict[str, Any]:
     if cube.wavelengths is None:
         job.note("The file names give no wavelengths. Give 'wavelengths' if you will need colour.")
     read, furthest = registered(job, cube) if job.register and cube.count > 1 else (cube.raster.read, 0.0)
-
-    def stacked(window: Window) -> tuple[Array, Array]:
-        values, valid = read(window)
-        return values, valid & cube.raster.wanted(window)
-
     job.stage("Stacking", 1)
     with new_copy(job, cube.raster, cube.raster.area_grid) as write:
-        pour(cube.raster.map(job, stacked, cube.side), write, cube.raster)
+        pour(job, cube.raster, read, write, cube.side)
     return {"band_count": cube.count, "largest_shift": furthest}

@@ -36,7 +36,15 @@ if TYPE_CHECKING:
         "auto",
         choices=("auto", "boa_frnn", "kubelka_munk", "frnn", "boa_svm", "svm", "bp"),
     ),
-    Parameter("model", Kind.FILE_OUT, "Model", "For 'Map concentration'.", required=True, choices=shared.MODELS),
+    Parameter(
+        "model",
+        Kind.FILE_OUT,
+        "Model",
+        "For 'Map concentration'.",
+        required=True,
+        choices=shared.MODELS,
+        handed_on="concentration",
+    ),
     shared.REPORT,
     Parameter(
         "compare",
@@ -57,8 +65,6 @@ def train_concentration(job: Job) -> dict[str, Any]:
     Eleven steps with a few replicates each give about one point of error. Three steps will do for a rough figure, and
     thin paint is then best measured over black and over white, with names that end in _ob and _ow.
     """
-    from itertools import count
-
     from ...algorithms.mixing.concentration import fit_concentration
     from ..mapping.concentration_file import ConcentrationModel
     from ..mapping.ladders import read_ladder
@@ -66,15 +72,11 @@ def train_concentration(job: Job) -> dict[str, Any]:
     from ..reading.library import read_library
     from ..writing.report import write_report
 
-    named, ticks = read_ladder(job, read_library(job, job.input, job.reflectance_scale)), count()
-
-    def watch() -> None:
-        job.advance(1 - 0.99 ** next(ticks))
-
-    job.stage("Learning", 1)
-    fitted, trial, search = fit_concentration(named.ladder, job.method, job.seed, watch)
+    named = read_ladder(job, read_library(job, job.input, job.reflectance_scale))
+    job.stage("Learning", 0.35 if job.report and job.compare else 1)
+    fitted, trial, search = fit_concentration(named.ladder, job.method, job.seed, job.creep)
     ConcentrationModel(job.method, fitted, named.pigments, named.wavelengths).save(job.model, job.provenance)
     if job.report:
-        write_report(job, None, sections=sections(job, named, trial, search, watch))
+        write_report(job, None, sections=sections(job, named, trial, search))
     found = {"pigments": named.pigments, "settings": search.settings if search else {}}
     return {**errors_of(trial), "accuracy_method": validation(named), **found}

@@ -50,9 +50,6 @@ def true_colour(job: Job) -> dict[str, Any]:
             if lab:
                 lab(window, values[3:], valid)
 
-        pour(
-            cube.map(job, lambda bands: np.r_[encoded(mixed(to_light, bands)), lab_of(weights, bands)]),
-            write,
-            cube.raster,
-        )
+        read = cube.through(lambda bands: np.r_[encoded(mixed(to_light, bands)), lab_of(weights, bands)])
+        pour(job, cube.raster, read, write, cube.side)
     return {}

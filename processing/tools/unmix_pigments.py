@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..declaration import Kind, Parameter, Text, tool
 from ..messages import UserError
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ if TYPE_CHECKING:
     shared.CONCENTRATION_UNIT,
     shared.SEED,
     *shared.CUBE_OPTIONS,
-    method_used="Theory used",
-    recipe="Recipe",
+    method_used=Text("Theory used"),
+    recipe=Text("Recipe"),
     delta_e="Predicted ΔE",
 )
 def unmix_pigments(job: Job) -> dict[str, Any]:

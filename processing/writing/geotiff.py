@@ -17,8 +17,9 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from ..reading.grid import Grid
+from ..reading.header import RED_GREEN_BLUE
 from ..reading.legend import TAG, Legend
-from ..reading.raster import Raster
+from ..reading.raster import RGB, Raster
 from .styles import attach_style, class_raster_style
 
 OVERVIEWS = 2048
@@ -93,8 +94,14 @@ def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> It
     attach_style(job, parameter, class_raster_style(legend))
 
 
-def _name_bands(target: DatasetWriter, wavelengths: Array | None) -> None:
-    for band, wavelength in enumerate(() if wavelengths is None else wavelengths, 1):
+def _name_bands(target: DatasetWriter, wavelengths: Array) -> None:
+    """QGIS shows the bands that are marked red, green and blue, and otherwise the first three, which are all violet."""
+    gaps, roles = np.abs(wavelengths[:, None] - RED_GREEN_BLUE), [ColorInterp.undefined] * len(wavelengths)
+    if len(wavelengths) > 3 and gaps.min(0).max() < 40:
+        red, green, blue = gaps.argmin(0)
+        roles[red], roles[green], roles[blue] = RGB
+        target.colorinterp = roles
+    for band, wavelength in enumerate(wavelengths, 1):
         target.update_tags(band, wavelength=f"{wavelength:.10g}", wavelength_units="Nanometers")
         target.set_band_description(band, f"{wavelength:.10g} nm")
 
@@ -147,11 +154,7 @@ def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Write]:
 
     No-data becomes a mask, since a filtered or resampled pixel may come to equal the no-data value.
     """
-    rgb = len(like.bands) == 3 and [like.roles[band] for band in like.bands] == [
-        ColorInterp.red,
-        ColorInterp.green,
-        ColorInterp.blue,
-    ]
+    rgb = tuple(like.roles[band] for band in like.bands) == RGB
     options = {
         "photometric": "palette" if like.colour_table else "rgb" if rgb else "minisblack",
         "zlevel": 1,
@@ -169,7 +172,8 @@ def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Write]:
             ]
 
         bands, header = list(like.bands), like.header
-        _name_bands(target, None if header.wavelengths is None else header.wavelengths[bands])
+        if header.wavelengths is not None:
+            _name_bands(target, header.wavelengths[bands])
         if (header.factors != 1).any() or header.offsets.any():
             target.scales, target.offsets = header.factors[bands].tolist(), header.offsets[bands].tolist()
         for band in np.flatnonzero(~header.good[bands]).tolist():

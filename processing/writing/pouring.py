@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..reading.raster import Raster
+from ..job import Job
+from ..reading.raster import Raster, Read
 from ..reading.surveying import empty
 from .geotiff import Write
 
 
-def pour(cells: Iterable[tuple[Window, tuple[Array, Array]]], write: Write, source: Raster) -> None:
+def write_all(cells: Iterable[tuple[Window, tuple[Array, Array]]], write: Write, source: Raster) -> None:
     """Write cells of values and validity. Some pixel must be valid."""
     found = False
     for window, (values, valid) in cells:
@@ -18,3 +19,13 @@ def pour(cells: Iterable[tuple[Window, tuple[Array, Array]]], write: Write, sour
         found |= bool(valid.any())
     if not found:
         raise empty(source)
+
+
+def pour(job: Job, source: Raster, read: Read, write: Write, side: int) -> None:
+    """Write what `read` gives of each cell, within the extent and the mask."""
+
+    def wanted(window: Window) -> tuple[Array, Array]:
+        values, valid = read(window)
+        return values, valid & source.wanted(window)
+
+    write_all(source.map(job, wanted, side), write, source)

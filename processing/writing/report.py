@@ -76,7 +76,7 @@ def write_report(
     job: Job, accuracy: Accuracy | None, pictures: dict[str, Image.Image] | None = None, **tables: Any
 ) -> None:
     """Write the job's `report`, with any `sections`. `classes`, `area_unit` and `importance` are as in the results."""
-    title, made = Path(job.values.get("input") or job.library).name, json.loads(job.provenance)
+    title, made = job.title or Path(job.values.get("input") or job.library).name, json.loads(job.provenance)
     page = rendered(
         "report.html", title=title, made=made, notes=job.notes, accuracy=accuracy, pictures=pictures or {}, **tables
     )

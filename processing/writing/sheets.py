@@ -29,6 +29,7 @@ def swatch_sheet(swatches: Sequence[Swatch]) -> list[Section]:
                 swatch.source,
             ]
         )
+    table = [list(row) for row in zip(*(column for column in zip(*table, strict=True) if any(column[1:])), strict=True)]
     lines = [Series(swatch.name, swatch.wavelengths, swatch.values) for swatch in swatches[:72]]
     plots = [plot("", (tr("Wavelength, nm"), tr("Reflectance")), lines[i : i + 6]) for i in range(0, len(lines), 6)]
     return [Section(tr("Swatches"), table=table), Section(tr("Spectra"), plots=plots)]

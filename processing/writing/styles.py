@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
 from ..job import Job
+from ..messages import tr
 from ..reading.legend import Legend
 
 
@@ -59,7 +60,7 @@ def layer_style(legend: Legend, points: bool = False) -> Element:
     renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr="name" if points else "class")
     categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
     entries = [(name if points else str(code), name, colour) for code, name, colour in legend]
-    for i, (value, label, colour) in enumerate([*entries, ("", "", "#999999")]):
+    for i, (value, label, colour) in enumerate([*entries, ("", tr("other"), "#999999")]):
         SubElement(categories, "category", symbol=str(i), value=value, label=label, render="true")
         symbol = SubElement(symbols, "symbol", name=str(i), type="marker" if points else "fill")
         options = SubElement(

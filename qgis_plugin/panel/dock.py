@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Callable
 
 from qgis import core, gui
@@ -14,12 +15,11 @@ from qgis.PyQt.QtGui import QColor, QIcon, QImage, QPixmap
 import processing
 
 from ...processing.messages import UserError, tr
+from ..recent import hand_on, handed_on
 from .background import Background
 from .preview import Overlay, Previewer
 from .samples import Paint, Samples
 from .spectrum import SpectrumPlot, lookup, stored_values
-
-LIBRARY = "danqing/library"
 
 
 def _button(text: str, act: Callable[[], None]) -> QtWidgets.QPushButton:
@@ -74,8 +74,8 @@ class Panel(gui.QgsDockWidget):
         self.classes.itemDoubleClicked.connect(self.choose_colour)
         self.opacity.valueChanged.connect(lambda percent: self.overlay.setOpacity(percent / 99))
         self.opacity.setValue(99)
-        self.library.setFilePath(core.QgsSettings().value(LIBRARY, ""))
-        self.library.fileChanged.connect(lambda path: core.QgsSettings().setValue(LIBRARY, path))
+        self.library.setFilePath(handed_on("library"))
+        self.library.fileChanged.connect(partial(hand_on, "library"))
         self.status.setWordWrap(True)
         self.status.setTextFormat(Qt.TextFormat.PlainText)
         inner = QtWidgets.QVBoxLayout(self.spectral)

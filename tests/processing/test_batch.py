@@ -121,7 +121,7 @@ def test_a_kill_and_a_broken_file(small):
     time.sleep(0.5)
     before = times()
     assert len(before) < 13 and all(band(f"out/{name}").shape == small.classes.shape for name in before)
-    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYTHONUTF8": "1"})
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env={**os.environ, "PYTHONUTF8": "1"})
     assert done.returncode == 2 and "1 of 14 images could not be done: 梁 5.tif" in done.stderr
     assert len(times()) == 13 and len(times().items() & before.items()) >= 2
     assert "damaged" in Path("out/index.html").read_text("utf-8") and not list(Path("out").glob(".danqing-*"))

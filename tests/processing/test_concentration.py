@@ -8,8 +8,9 @@ import pytest
 import shapely
 from cubes import read, write_cube
 from danqing.processing.reading.recipes import composition_of
-from paints import PIGMENTS, VISIBLE, ladder, measured, mixed, spectra, table
+from paints import BANDS, PIGMENTS, VISIBLE, ladder, measured, mixed, mural, spectra, table
 from scenes import band, hatches, on_map, refused, write_layer
+from scipy import ndimage
 
 
 def predicted(source, model="m.danqing"):
@@ -132,6 +133,18 @@ def test_a_cube_gives_maps_averages_and_drawings():
     assert Path("s.qml").exists()
     danqing.map_concentration(input=cube, model="m.danqing", output="again.tif", workers=1, tile_size=10)
     assert np.array_equal(read("again.tif"), shares, equal_nan=True)
+
+
+@pytest.mark.parametrize("nm", [BANDS, np.linspace(410, 940, 16), VISIBLE[::5]], ids=len)
+def test_a_camera_of_few_bands_on_a_dusty_wall(nm):
+    danqing.train_concentration(input=ladder("l.csv", 11, 2, 1), model="m.danqing")
+    cube, truth, _ = mural(1, nm)
+    danqing.map_concentration(input=cube, model="m.danqing", output="s.tif")
+    inside = ndimage.minimum_filter(truth, 3) == ndimage.maximum_filter(truth, 3)
+    share, truth = band("s.tif")[inside], truth[inside]
+    assert (share[truth == 1] > 0.8).mean() > 0.95 and (share[truth == 4] < 0.1).mean() > 0.95
+    assert np.isnan(share[(truth != 1) & (truth != 4)]).mean() > 0.99
+    refused(danqing.map_concentration, "lacks", input=mural(1, nm + 40)[0], model="m.danqing", output="s.tif")
 
 
 @pytest.mark.parametrize("decoys", [0, 40])

@@ -45,8 +45,10 @@ def instrument_files():
         "e.hdr": f"ENVI\nsamples = {len(NM)}\nlines = 1\nfile type = ENVI Spectral Library\ndata type = 2\n"
         "reflectance scale factor = 10000\nspectra names = { red }\nwavelength = " + listed(NM / 1000),
     }
+    texts["r.spec.hdr"] = f"ENVI\nsamples = 1\nlines = 1\nbands = {len(NM)}\ndata type = 4\nwavelength = {listed(NM)}"
     return {name: text.encode() for name, text in texts.items()} | {
         "a.asd": header.ljust(484, b"\0") + (RED * white).tobytes() + b"\xff\xff" + bytes(18) + white.tobytes(),
+        "r.spec": RED.astype("<f4").tobytes(),
         "e.sli": (RED * 10000).round().astype("<i2").tobytes(),
     }
 
@@ -59,7 +61,7 @@ def write_instruments(folder):
 
 def test_every_instrument_gives_the_same_spectrum():
     write_instruments("files")
-    assert danqing.build_library(input="files", output="l.gpkg")["swatch_count"] == 8
+    assert danqing.build_library(folder="files", output="l.gpkg")["swatch_count"] == 9
     for _, row in gpd.read_file("l.gpkg").iterrows():
         wavelengths, values = json.loads(row["wavelengths"]), json.loads(row["reflectance"])
         assert len(values) > 620 and values == pytest.approx(np.interp(wavelengths, NM, RED), abs=1e-4), row["source"]

@@ -158,6 +158,7 @@ def test_unusable_pictures(small):
     for photo, cause in (
         ("missing.tif", "no file missing.tif"),
         ("text.tif", "cannot be read"),
+        (small.samples, "not in a format of pictures"),
         ("short.tif", "damaged or incomplete"),
         ("short.jpg", "damaged or incomplete"),
         ("huge.vrt", "limit is 20 gigapixels"),

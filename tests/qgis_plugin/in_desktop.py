@@ -49,26 +49,65 @@ def menu():
     ]
 
 
+def from_dialog(tool, **values):
+    """Press Run, with the dialog's defaults and temporary outputs for all else."""
+    window = processing.createAlgorithmDialog(f"danqing:{tool}", {name.upper(): values[name] for name in values})
+    window.show()
+    window.runButton().click()
+    while not window.runButton().isEnabled():
+        QTest.qWait(20)
+    window.close()
+    return window.results()
+
+
+def named(name):
+    (layer,) = project.mapLayersByName(name)
+    return layer
+
+
 def dialog():
-    """Run from the dialog with its default, temporary outputs."""
     project.clear()
     photo, samples = (
         loaded(core.QgsRasterLayer(here("photo.tif"), "photo")),
         loaded(core.QgsVectorLayer(here("samples.gpkg"), "samples")),
     )
-    window = processing.createAlgorithmDialog(SEGMENT, {"INPUT": photo, "SAMPLES": samples})
-    window.show()
-    window.runButton().click()
-    while not window.wasExecuted() or not window.runButton().isEnabled():
-        core.QgsApplication.processEvents()
-    window.close()
-    layers = {layer.name(): layer for layer in project.mapLayers().values()}
+    results = from_dialog("segment_painting", input=photo, samples=samples)
+    spin(project.layerTreeRoot().findLayer(named("photo · Class map")).isExpanded)
     return {
-        "raster": [entry.label for entry in layers["Class map"].renderer().classes()],
-        "polygons": [entry.label() for entry in layers["Polygons"].renderer().categories()],
-        "files": sorted(
-            name for name, value in window.results().items() if isinstance(value, str) and Path(value).exists()
-        ),
+        "raster": [entry.label for entry in named("photo · Class map").renderer().classes()],
+        "polygons": [entry.label() for entry in named("photo · Polygons").renderer().categories()],
+        "files": sorted(name for name, value in results.items() if isinstance(value, str) and Path(value).exists()),
+    }
+
+
+def weathering_by_dialogs():
+    project.clear()
+    from_dialog("stack_bands", input=here("wall"))
+    from_dialog("stack_bands", input=here("white"), register=False)
+    from_dialog("calibrate_reflectance", input=named("wall · Cube"), white=named("white · Cube"))
+    results = from_dialog("map_weathering", input=named("wall · Reflectance"), samples=here("spots1.gpkg"))
+    return {
+        "classes": len(named("wall · Class map").renderer().classes()),
+        "titled": "<h1>wall</h1>" in Path(results["REPORT"]).read_text("utf-8"),
+    }
+
+
+def pigments_by_dialogs():
+    """No library and no model is typed in: each dialog offers the one that was just made."""
+    project.clear()
+    board = loaded(core.QgsRasterLayer(here("board.tif"), "board"))
+    from_dialog("build_library", folder=here("spectra"))
+    from_dialog("match_library", input=board)
+    recipe = from_dialog("unmix_pigments", colour="#306090")["RECIPE"]
+    from_dialog("train_concentration", input=here("ladder.csv"), compare=False)
+    from_dialog("map_concentration", input=board)
+    from_dialog("map_concentration", input=here("ladder.csv"))
+    return {
+        "swatches": named("spectra · Library").featureCount(),
+        "matched": sorted(entry.label for entry in named("board · Class map").renderer().classes()),
+        "recipe": "azurite" in recipe,
+        "shares": named("board · Shares").bandCount(),
+        "predicted": "predicted" in named("ladder · Shares").fields().names(),
     }
 
 
@@ -219,6 +258,8 @@ def main():
     for step in (
         menu,
         dialog,
+        weathering_by_dialogs,
+        pigments_by_dialogs,
         layers_that_are_not_in_a_file,
         layer_properties,
         modeller,

@@ -7,7 +7,8 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
-from paints import BANDS, PIGMENTS, board, spectra, table
+from cubes import NM, grotto
+from paints import BANDS, PIGMENTS, board, ladder, spectra, table
 from PIL import Image
 from scenes import NAMES, band, write_raster
 
@@ -23,6 +24,13 @@ def folder(qgis, small, tmp_path_factory):
     with contextlib.chdir(folder):
         board()
         table("library.csv", spectra(BANDS), BANDS, name=PIGMENTS)
+        ladder("ladder.csv", 5, 1, 1)
+        for name in ("spectra", "wall", "white"):
+            Path(name).mkdir()
+        shutil.copy("library.csv", "spectra")
+        for nm, values in zip(NM[::3], grotto(1)[0][::3], strict=True):
+            write_raster(f"wall/{nm}nm.tif", (3000 * values.clip(0)).astype("u2"))
+            write_raster(f"white/{nm}nm.tif", np.full(values.shape, 3000, "u2"))
     script = Path(__file__).with_name("in_desktop.py")
     # QGIS 3.40 itself crashes off screen, on asking for the clipboard.
     screen = ("xvfb-run", "-a", "env", "QT_QPA_PLATFORM=xcb") if qgis.prefix.name.endswith("3.40") else ()
@@ -61,8 +69,22 @@ def test_the_menu(found):
 def test_the_dialog_loads_styled_results(found):
     assert found["dialog"] == {
         "raster": list(NAMES),
-        "polygons": [*NAMES, ""],
+        "polygons": [*NAMES, "other"],
         "files": ["DXF", "OUTPUT", "POLYGONS", "REPORT"],
+    }
+
+
+def test_from_bands_to_weathering_by_dialogs(found):
+    assert found["weathering_by_dialogs"] == {"classes": 4, "titled": True}
+
+
+def test_libraries_and_concentration_by_dialogs(found):
+    assert found["pigments_by_dialogs"] == {
+        "swatches": 8,
+        "matched": sorted([*PIGMENTS[:7], "unknown"]),
+        "recipe": True,
+        "shares": 2,
+        "predicted": True,
     }
 
 

@@ -125,7 +125,7 @@ def test_pigments_and_concentration_need_no_more_compiling(qgis):
         assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
         assert "Preparing fast code" not in done.stdout, tool
     assert (band("c.tif") == truth)[truth < 7].mean() > 0.98
-    assert np.nanmedian(band("p.tif")[truth == 1]) > 0.8
+    assert np.median(np.nan_to_num(band("p.tif")[truth == 1])) > 0.8
     assert "Set up Danqing" in qgis.attempt("classify_ssjf", **known, output="n.tif").stderr
 
 

@@ -1,8 +1,5 @@
-"""What must hold in every tool: each is given the same hard files."""
+"""What must hold in every tool that takes a cube: each is given the same hard files."""
 
-import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import danqing
@@ -14,8 +11,7 @@ import rasterio
 import shapely
 from cubes import listed, read, write_cube, write_envi
 from paints import BANDS, PIGMENTS, ladder, mural, spectra, table
-from rasterio import Affine
-from scenes import PLACE, band, on_map, refused, write_layer, write_raster
+from scenes import PLACE, band, keeps_the_earlier, on_map, refused, write_layer
 
 HOSTILE = "=SUM(A1)<script>"
 
@@ -43,6 +39,7 @@ CUBE_TOOLS = {
     "map_weathering": {"samples": "samples"},
     "match_library": {"library": "library"},
     "principal_components": {},
+    "denoise": {"method": "spectral"},
     "true_colour": {},
     "unmix_pigments": {"library": "library"},
 }
@@ -52,7 +49,7 @@ CUBE_TOOLS = {
 def test_a_cube_as_cameras_save_it(tool, given):
     """Whole numbers with a scale, in BIL and micrometres, out of order, with a bad band and ignored pixels."""
     values, files = given[0].copy(), given[1]
-    run, others = getattr(danqing, tool), {name: files[key] for name, key in CUBE_TOOLS[tool].items()}
+    run, others = getattr(danqing, tool), {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}
     values[:, :3, :5] = np.nan
     run(input=write_cube("clean.tif", (values / 1e4).astype("f4"), BANDS), output="a.tif", **others)
     header = f"wavelength = {listed(np.r_[BANDS[::-1], 555] / 1000)}\nbbl = {listed([1] * len(BANDS) + [0])}\n"
@@ -69,9 +66,16 @@ def test_a_cube_as_cameras_save_it(tool, given):
 
 
 @pytest.mark.parametrize("tool", CUBE_TOOLS)
+def test_a_cancel_or_an_output_in_use_keeps_the_earlier_one(tool, given):
+    values, files = given
+    others = {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}
+    keeps_the_earlier(getattr(danqing, tool), input=write_cube("c.tif", (values / 1e4).astype("f4"), BANDS), **others)
+
+
+@pytest.mark.parametrize("tool", CUBE_TOOLS)
 def test_extent_mask_and_a_single_pixel(tool, given):
     values, files = given
-    run, others = getattr(danqing, tool), {name: files[key] for name, key in CUBE_TOOLS[tool].items()}
+    run, others = getattr(danqing, tool), {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}
     others |= {"input": write_cube("clean.tif", (values / 1e4).astype("f4"), BANDS), "output": "a.tif"}
     run(**others, mask=write_layer("m.gpkg", on_map([shapely.Polygon([(10, 20), (90, 20), (10, 80)])])))
     with rasterio.open("a.tif") as result:
@@ -112,46 +116,3 @@ def test_a_librarys_names_stay_text(given):
         cells = pd.read_csv(name, header=None, dtype=str).fillna("").to_numpy().ravel()
         assert any(HOSTILE in cell for cell in cells) and not any(cell.startswith("=") for cell in cells), name
     assert "<script>" not in Path("r.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize("tool", ["denoise", "superpixels", "colour_difference", "principal_components"])
-def test_a_picture_as_programs_save_it(tool, small):
-    """12 bits in 16, in compressed strips, turned, with alpha."""
-    others, turned = {"reference_lab": "50,0,0"} if tool == "colour_difference" else {}, PLACE @ Affine.rotation(20)
-    alpha = np.full((1, *small.rgb.shape[1:]), 255, "uint8")
-    alpha[:, :9] = 0
-    options = {"transform": turned, "photometric": "rgb", "alpha": "yes"}
-    deep = (np.r_[small.rgb, alpha] * (4095 / 255)).round().astype("uint16")
-    getattr(danqing, tool)(input=write_raster("a.tif", np.r_[small.rgb, alpha], **options), output="x.tif", **others)
-    getattr(danqing, tool)(input=write_raster("b.tif", deep, compress="lzw", **options), output="y.tif", **others)
-    with rasterio.open("x.tif") as plain, rasterio.open("y.tif") as hard:
-        assert np.corrcoef(plain.read(1)[9:].ravel(), hard.read(1)[9:].ravel())[0, 1] > 0.9999
-        assert hard.transform == turned and not hard.dataset_mask()[:9].any() and hard.dataset_mask()[9:].all()
-
-
-def test_past_each_limit_the_refusal_is_quick_under_a_cap_on_memory(small):
-    def vrt(name, side, bands):
-        layers = "".join(f'<VRTRasterBand dataType="Byte" band="{i + 1}"/>' for i in range(bands))
-        Path(name).write_text(f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{layers}</VRTDataset>')
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
-
-    vrt("wide.vrt", 200_000, 3)
-    vrt("deep.vrt", 1000, 5000)
-    write_layer("many.gpkg", [small.clicks[0]] * 1001, name=[f"paint {i}" for i in range(1001)])
-    write_raster("noise.tif", np.random.default_rng(0).integers(4, size=(6000, 6000), dtype="uint8"), tiled=True)
-    for name, size in (("huge.danqing", 2**31), ("huge.csv", 2**28)):
-        with Path(name).open("wb") as file:
-            file.truncate(size)
-    for command, cause in {
-        "segment-painting --input wide.vrt --output o.tif": "20 gigapixels",
-        "true-colour --input deep.vrt --output o.tif": "4,096 bands",
-        f"segment-painting --input {small.photo} --samples many.gpkg --output o.tif": "more than 1000",
-        "vectorise --input noise.tif --output o.gpkg": "too many to draw",
-        f"apply-model --input {small.photo} --model huge.danqing --output o.tif": "over 1 GB",
-        "build-library --input huge.csv --output o.gpkg": "over 200 MB",
-    }.items():
-        arguments = [sys.executable, "-m", "danqing", *command.split(), "--workers=2"]
-        done = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=cap)
-        assert (done.returncode, cause in done.stderr) == (2, True), (command, done.stderr[-500:])

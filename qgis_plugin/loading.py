@@ -22,6 +22,16 @@ def _show_legend(project: core.QgsProject, layer_id: str) -> None:
         node.setExpanded(True)
 
 
+def _show_colours(layer: core.QgsRasterLayer) -> None:
+    """QGIS draws a cube by its first three bands, which are all violet. Ours mark those to draw it by."""
+    roles = [layer.dataProvider().colorInterpretation(band + 1) for band in range(layer.bandCount())]
+    rgb = [getattr(core.Qgis.RasterColorInterpretation, f"{colour}Band") for colour in ("Red", "Green", "Blue")]
+    if len(roles) > 3 and set(rgb) <= set(roles):
+        bands = (roles.index(role) + 1 for role in rgb)
+        layer.setRenderer(core.QgsMultiBandColorRenderer(layer.dataProvider(), *bands))
+        layer.setDefaultContrastEnhancement()
+
+
 class Styler(core.QgsProcessingLayerPostProcessorInterface):
     """Styles a result as it is loaded. The file beside it cannot, when two results have one stem."""
 
@@ -34,9 +44,11 @@ class Styler(core.QgsProcessingLayerPostProcessorInterface):
         self.waiting.add(self)
 
     def postProcessLayer(self, layer: core.QgsMapLayer, context: core.QgsProcessingContext, _: Any) -> None:
-        document = QDomDocument()
-        if document.setContent(self.style)[0]:
+        if self.style:
+            (document := QDomDocument()).setContent(self.style)
             layer.importNamedStyle(document)
+        elif isinstance(layer, core.QgsRasterLayer):
+            _show_colours(layer)
         # GeoTIFF and GeoPackage spell a wall's own system differently, and QGIS would find no way between the two.
         if layer.crs().type() == self.crs.type() == core.Qgis.CrsType.Engineering:
             layer.setCrs(self.crs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..processing.catalogue import all_tools
@@ -12,9 +12,10 @@ from ..processing.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
 from .described import icon
 from .doctor import Doctor
-from .environment import MIRROR_SETTING, MODELS, PYTHON_SETTING
+from .environment import MIRROR_SETTING, PYTHON_SETTING
 from .set_up import SetUp
 from .workers import stop_workers
+from .workflows import workflows
 
 _SETTINGS = {
     PYTHON_SETTING: later("An existing Python that has Danqing's libraries (leave empty to use its own)"),
@@ -54,12 +55,10 @@ class Provider(QgsProcessingProvider):
         self.load_models()
 
     def load_models(self) -> None:
-        """A model can be read only once the registry has the tools that it is made of."""
+        """Not before this provider is in the registry."""
         if QgsApplication.processingRegistry().providerById(self.id()):
-            for path in sorted(MODELS.glob("*.model3")):
-                if (model := QgsProcessingModelAlgorithm()).fromFile(str(path)):
-                    model.setGroup(tr("Workflows"))
-                    self.addAlgorithm(model)
+            for model in workflows():
+                self.addAlgorithm(model)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in TIFF]

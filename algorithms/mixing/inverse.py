@@ -94,7 +94,6 @@ class Inverse(NamedTuple):
 
     axes: Array
     rough: float
-    level: int
     probes: Array
     lengths: Array
     tables: tuple[Array, Array, Array, Array, Array]
@@ -114,9 +113,11 @@ class Inverse(NamedTuple):
         ).sum()
         axes = np.linalg.eigh(every.T @ every)[1][:, ::-1][:, :depth].T
         expected, slopes, eye = spectra @ axes.T, slopes @ axes.T, np.eye(len(axes))
-        whites = (forward.noise[0] ** 2 + LEVELS**2)[:, None, None, None] * eye
+        # With few bands a pixel's noise cannot be told from its shape, and the camera's usual noise is taken.
+        levels = LEVELS if len(camera) - len(axes) > 2 else np.array([max(noise, LEVELS[1])])
+        whites = (forward.noise[0] ** 2 + levels**2)[:, None, None, None] * eye
         ways = np.stack(changes) @ axes.T
-        lit = (LIGHT * (LEVELS > 0))[:, None, None, None] ** 2 * expected[..., None] * expected[:, None]
+        lit = (LIGHT * (levels > 0))[:, None, None, None] ** 2 * expected[..., None] * expected[:, None]
         whitening = np.linalg.inv(np.linalg.cholesky((ways.mT @ ways)[:, None] + whites + lit))
         lines = whitening @ slopes.mT
         centring = np.eye(pigments) - 1 / pigments
@@ -124,7 +125,7 @@ class Inverse(NamedTuple):
         steps = doubts @ lines.mT
         matrices = np.concatenate([steps, eye - lines @ steps], -2) @ whitening
         calm = ways[1, :, 1 : -pigments - 1]
-        metric = np.linalg.inv((calm.mT @ calm).mean(0) + whites[1, 0])
+        metric = np.linalg.inv((calm.mT @ calm).mean(0) + (forward.noise[0] ** 2 + LEVELS[1] ** 2) * eye)
         neighbours = KDTree(nodes).query(nodes, min(3 if pigments == 2 else 3 * pigments**2, len(nodes)))[1]
         if pigments == 2:
             neighbours = (np.arange(len(nodes))[:, None] + [-1, 0, 1]).clip(0, len(nodes) - 1)
@@ -134,8 +135,7 @@ class Inverse(NamedTuple):
             for part in (nodes, expected, matrices, deviations, axes, expected @ metric)
         )
         tables = nodes, neighbours.astype(np.int32), expected, matrices, deviations
-        level = int(np.searchsorted(LEVELS[:-1], max(noise / 1.3, LEVELS[1])))
-        return cls(axes, float(forward.noise[0]), level, probes, (probes * expected).sum(1), tables)
+        return cls(axes, float(forward.noise[0]), probes, (probes * expected).sum(1), tables)
 
     def __call__(self, spectra: Array) -> Array:
         """From (bands, n): each pigment's share, and then each one's deviation. NaN where they are other pigments."""
@@ -146,8 +146,7 @@ class Inverse(NamedTuple):
             part = spectra[:, start : start + run]
             places = part.T @ self.axes.T
             roughness = np.einsum("ij,ij->j", part, part) - np.einsum("ij,ij->i", places, places)
-            # With few bands noise cannot be told from shape, so the camera's usual noise is taken.
-            levels = np.searchsorted(limits, roughness) if spare > 2 else np.full(len(places), self.level)
+            levels = np.searchsorted(limits, roughness) * (spare > 2)
             found[:, start : start + run] = _stepped(
                 places, _nearest(self.probes @ places.T, self.lengths), levels, self.tables
             )

@@ -12,6 +12,8 @@ NOISE, LIGHT = 0.005, 0.04
 """How far a spectrum is trusted: in one band, and in its brightness."""
 WORTH = 0.6
 """One more pigment must cut the squared misfit to this share, and by more than noise would."""
+SHADE, VEIL = 0.05, 0.25
+"""On a wall: the residual that a change in brightness counts as, and that an even veil of dust does, for each unit."""
 
 
 class Problem(NamedTuple):
@@ -73,6 +75,15 @@ def _fewest(problem: Problem, paints: Paints, most: int) -> Array:
     return amounts if len(own) else amounts / amounts.sum(0)
 
 
+def _left_on_a_wall(misses: Array, fitted: Array) -> Array:
+    """The mean square of `misses` (n, bands) once light and dust have explained what they can of them."""
+    bands = misses.shape[1]
+    own, mean = np.einsum("ij,ij->i", fitted, fitted) / bands + SHADE**2, fitted.mean(1)
+    by_light, by_dust = np.einsum("ij,ij->i", misses, fitted) / bands, misses.mean(1)
+    explained = (1 + VEIL**2) * by_light**2 - 2 * mean * by_light * by_dust + own * by_dust**2
+    return (np.einsum("ij,ij->i", misses, misses) / bands - explained / (own * (1 + VEIL**2) - mean**2)).clip(0)
+
+
 class Unmixer(NamedTuple):
     """Opaque paint if there are no `grounds`, and otherwise a film over each in turn. At `most` so many pigments."""
 
@@ -115,17 +126,21 @@ class Unmixer(NamedTuple):
                 amounts = _fewest(self.opaque(last, paints.scattering.T @ amounts), paints, self.most)
         return amounts
 
-    def __call__(self, spectra: Array) -> Array:
-        """From (bands, n): each pigment's share, then the RMS misfit in reflectance, then the film's thickness."""
+    def __call__(self, spectra: Array, wall: bool = False) -> Array:
+        """From (bands, n): each pigment's share, then the RMS misfit in reflectance, then the film's thickness.
+
+        On a `wall`, what shade and dust can explain counts for little in that misfit.
+        """
         found = np.empty((len(self.paints.absorption) + 2, spectra.shape[1]), np.float32)
         k, s, surface = self.paints
         single = self._replace(paints=Paints(k.astype(np.float32), s.astype(np.float32), Surface(*map(float, surface))))
         for start in range(0, spectra.shape[1], run := max(65_536 // len(spectra), 256)):
             part, out = spectra[:, start : start + run].astype(np.float32), found[:, start : start + run]
             amounts = single.amounts(part)
-            misses = single.paints.reflectance(amounts.T, self.grounds) - part.T
+            misses = (fitted := single.paints.reflectance(amounts.T, self.grounds)) - part.T
+            squares = _left_on_a_wall(misses, fitted) if wall else np.einsum("ij,ij->i", misses, misses) / len(part)
             out[-1] = amounts.sum(0)
-            out[:-2], out[-2] = amounts / out[-1], np.sqrt(np.einsum("ij,ij->i", misses, misses) / len(part))
+            out[:-2], out[-2] = amounts / out[-1], np.sqrt(squares)
         return found
 
     def among(self, chosen: Array) -> "Unmixer":

@@ -15,11 +15,12 @@ def _shares(spectra: Array) -> tuple[Array, Array]:
     return shares, np.log(shares)
 
 
-def distances(measure: str, references: Array, spectra: Array) -> Array:
+def distances(measure: str, references: Array, spectra: Array, handicaps: Array | None = None) -> Array:
     """(references, spectra), from arrays with the band first. Each measure is given squared, as it is quicker to rank.
 
     mdc is the Euclidean distance, sam the chord of the spectral angle, and sid the root of the divergence. auto is sam
-    with a small charge for a difference in brightness, without which black would match white.
+    with a small charge for a difference in brightness, without which black would match white, and times any
+    `handicaps` of the references.
     """
     references = references.astype(np.float32)
     if measure == "sid":
@@ -28,10 +29,9 @@ def distances(measure: str, references: Array, spectra: Array) -> Array:
     own, theirs = (np.einsum("ij,ij->j", part, part) + np.float32(1e-30) for part in (spectra, references))
     if measure == "mdc":
         return own + theirs[:, None] - 2 * references.T @ spectra
-    far = (-2 * references / np.sqrt(theirs)).T @ spectra
-    far /= np.sqrt(own)
+    units, directions = -2 * references / np.sqrt(theirs), spectra / np.sqrt(own)
     if measure == "sam":
-        return far + 2
+        return units.T @ directions + 2
     bright, brights = (np.float32(SHADE / 2) * np.log(part) for part in (own, theirs))
-    far += np.c_[brights**2 + 2, -2 * brights, np.ones_like(brights)] @ np.stack([bright**0, bright, bright**2])
-    return far
+    terms = np.vstack([units, brights**2 + 2, -2 * brights, brights**0])
+    return (terms if handicaps is None else terms * handicaps).T @ np.vstack([directions, bright**0, bright, bright**2])

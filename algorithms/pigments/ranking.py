@@ -7,6 +7,11 @@ import numpy as np
 from ..kernel import Array, kernel
 from .measures import distances
 
+DUSTS, DUST = (0, 0.08, 0.18), 0.3
+"""For `auto`: the shares of the paint that dust may hide, and its reflectance."""
+RAREST = 2.5
+"""For `auto`: the factor on the squared distance of an entry that the image does not otherwise show."""
+
 
 @kernel
 def two_best(far: Array, owners: Array) -> tuple[Array, Array]:
@@ -34,27 +39,50 @@ def two_best(far: Array, owners: Array) -> tuple[Array, Array]:
 
 
 class Matcher(NamedTuple):
-    """Library `spectra` (bands, n) with each one's entry in `owners`, and orthonormal `axes` that span them."""
+    """Library `spectra` (bands, n), each one's entry in `owners`, its `dust` and its handicap; and `axes` for them."""
 
     measure: str
     spectra: Array
     owners: Array
+    dust: Array
+    handicaps: Array
     axes: Array
 
     @classmethod
     def of(cls, measure: str, spectra: Array, owners: Array) -> "Matcher":
         """Thirty-two axes hold all of a library but its noise. Divergence needs the bands themselves."""
+        dusts = DUSTS if measure == "auto" else (0,)
+        dust, owners = np.tile(dusts, len(owners)), owners.repeat(len(dusts))
+        spectra = spectra.repeat(len(dusts), 1) * (1 - dust) + DUST * dust
         few = measure != "sid" and len(spectra) > 32
         axes = np.linalg.eigh(spectra @ spectra.T)[1][:, -32:].T if few else np.eye(len(spectra))
-        return cls(measure, spectra, owners, axes.astype(np.float32))
+        return cls(measure, spectra, owners, dust, (1 + dust).astype(np.float32), axes.astype(np.float32))
+
+    def favouring(self, sample: Array) -> "Matcher":
+        """Of entries that fit alike, `auto` then takes the commoner in the image of which (bands, n) is a `sample`.
+
+        Each entry's share of the image is found by expectation and maximisation.
+        """
+        if self.measure != "auto" or not sample.size:
+            return self
+        sample = sample[:, :: sample.shape[1] // min(4000, 10**7 // len(self.owners) + 1) + 1].astype(np.float32)
+        far = distances("auto", self.axes @ self.spectra, self.axes @ sample, self.handicaps)
+        far = np.minimum.reduceat(far, np.flatnonzero(np.diff(self.owners, prepend=-1))).clip(1e-6)
+        likelihoods, shares = (far.min(0) / far).astype(float) ** 5, np.ones(len(far))
+        for _ in range(30):
+            shares = shares * (likelihoods @ (1 / (shares @ likelihoods))) + 1e-9
+        factors = np.minimum((shares.max() / shares) ** 0.2, RAREST)
+        return self._replace(handicaps=(self.handicaps * factors[self.owners]).astype(np.float32))
 
     def match(self, spectra: Array) -> tuple[Array, Array]:
         """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees."""
         places, references = self.axes @ spectra.astype(np.float32), self.axes @ self.spectra
-        run = max(250_000 // len(self.owners), 64)
+        run = max(250_000 // len(self.owners), 192)
         rows = np.concatenate(
             [
-                two_best(distances(self.measure, references, places[:, start : start + run]), self.owners)[0]
+                two_best(
+                    distances(self.measure, references, places[:, start : start + run], self.handicaps), self.owners
+                )[0]
                 for start in range(0, max(places.shape[1], 1), run)
             ],
             1,

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from ...algorithms.colour.colorimetry import averaging, mixed, resampling
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import Z90, Camera
+from ...algorithms.mixing.inverse import AXES, LEVELS
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
@@ -18,6 +19,7 @@ from ..reading.recipes import Films
 from ..reading.swatches import Swatch, common_bands, on_bands
 from ..writing.swatch_tables import write_swatch_table
 from .concentration_file import ConcentrationModel
+from .quiet_reading import in_bands, quietly
 from .shares import SHARE_RAMP, Measure, map_shares
 from .spectral import check_covered
 
@@ -81,8 +83,10 @@ def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
     bands = _compared_bands(job, model, given := cube.known_wavelengths())
     cube.check_reflectance(job)
     matrix, count, steps = averaging(given, bands).astype(np.float32), len(model.pigments), job.steps
-    camera = _camera(model, bands, job.ground == "black", job.ground == "white", _noise(job, cube, matrix))
-    estimate = model.fitted.estimator(camera)
+    read, noise = in_bands(cube, matrix), _noise(job, cube, matrix)
+    if len(bands) <= AXES + 2 and noise > LEVELS[1]:  # One noisy pixel of few bands could be almost any dark paint.
+        read, noise = quietly(cube, matrix / noise, noise * np.eye(len(bands))), noise / 3
+    estimate = model.fitted.estimator(_camera(model, bands, job.ground == "black", job.ground == "white", noise))
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()])
     legend = [
         Entry(
@@ -111,7 +115,7 @@ def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
     return map_shares(
         job,
         cube,
-        matrix,
+        read,
         estimate,
         measures,
         classify,

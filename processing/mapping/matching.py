@@ -9,19 +9,21 @@ from rasterio.windows import Window
 
 from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
-from ...algorithms.pigments.quieting import REACH, noise_axes, quietened
+from ...algorithms.pigments.auto import stacked
+from ...algorithms.pigments.quieting import noise_axes, quietened
 from ...algorithms.pigments.ranking import Matcher
 from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
 from ..messages import tr
 from ..reading.cube import Cube
-from ..reading.grid import cells, grown, within
+from ..reading.grid import cells, within
 from ..reading.legend import MOST_CLASSES, Legend, told_apart, with_unknown
 from ..writing.geotiff import code_table, new_class_raster, new_raster
 from ..writing.plots import Plot, Series, plot
 from ..writing.report import Accuracy, Section
 from ..writing.tables import write_table
 from .finishing import finish
+from .quiet_reading import in_bands, quietly
 from .references import References
 from .zones import zone_spectra
 
@@ -65,13 +67,15 @@ def _by_pixel(job: Job, cube: Cube, library: References, matcher: Matcher) -> tu
     found = Found(
         [entry.name for entry in with_unknown(library.legend)], np.zeros(entries, int), np.zeros((entries, len(back)))
     )
-    rim, taken = REACH * job.denoise, slice(None) if library.bands.all() else library.bands
+    sample, inside = stacked(others[library.bands]), stacked(usable)
+    sample = mixed(back, quietened(mixed(axes, sample), inside)) if job.denoise else sample
+    matcher = matcher.favouring(sample[:, inside])
+    taken = np.eye(cube.count)[library.bands]
+    read = quietly(cube, axes @ taken, back) if job.denoise else in_bands(cube, taken)
 
     def ranked(window: Window) -> tuple[Array, Array, Array]:
-        values, valid = cube.read(grown(window, rim))
-        core = np.s_[..., rim : rim + window.height, rim : rim + window.width]
-        values = mixed(back, quietened(mixed(axes, values[taken]), valid)[core]) if rim else values[taken]
-        valid, ranks = valid[core] & cube.raster.wanted(window), np.full((3, window.height, window.width), -1, np.int32)
+        values, valid = read(window)
+        valid, ranks = valid & cube.raster.wanted(window), np.full((3, window.height, window.width), -1, np.int32)
         ranks[:, valid] = best = _ranked(matcher, spectra := values[:, valid], widest)
         return (
             ranks,
@@ -96,6 +100,10 @@ def _legend_of(legend: Legend, counts: Array) -> tuple[Legend, Array]:
     return [*told_apart([legend[i] for i in commonest]), with_unknown(legend)[-1]], labels
 
 
+def _caption(name: str, angle: float, dust: float) -> str:
+    return f"{tr('{name} under {dust:.0%} dust', name=name, dust=dust) if dust else name}, {angle:.1f}°"
+
+
 def matches(library: References, matcher: Matcher, found: Found, wavelengths: Array) -> tuple[list[list[Any]], Section]:
     """The two nearest entries to each mean spectrum, as a table and as plots."""
     rows, angles = matcher.match(found.spectra.T)
@@ -103,7 +111,7 @@ def matches(library: References, matcher: Matcher, found: Found, wavelengths: Ar
     plots, along = list[Plot](), wavelengths[library.bands]
     for i in np.flatnonzero(found.counts):
         pair = [
-            (library.legend[library.owners[row]].name, round(float(angle), 2), row)
+            (library.legend[matcher.owners[row]].name, round(float(angle), 2), row)
             for row, angle in zip(rows[:, i], angles[:, i], strict=True)
             if row >= 0
         ]
@@ -111,7 +119,10 @@ def matches(library: References, matcher: Matcher, found: Found, wavelengths: Ar
             [found.names[i], int(found.counts[i]), *(cell for entry in pair for cell in entry[:2]), "", ""][:6]
         )
         if len(plots) < PLOTS:
-            lines = [Series(f"{name}, {angle:.1f}°", along, library.spectra[row]) for name, angle, row in pair]
+            lines = [
+                Series(_caption(name, angle, matcher.dust[row]), along, matcher.spectra[:, row])
+                for name, angle, row in pair
+            ]
             measured = Series(tr("measured"), along, found.spectra[i])
             plots.append(plot(found.names[i], (tr("Wavelength, nm"), tr("Reflectance")), [measured, *lines]))
     return table, Section(tr("Best and runner-up entries"), plots=plots)

@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image, ImageOps
 from rasterio.windows import Window
 
-from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
 from ..reading.legend import Legend
+from ..reading.raster import Read
 from ..writing.geotiff import new_floats
 from ..writing.layers import write_layer
 from ..writing.report import Accuracy, Section
@@ -60,14 +60,14 @@ def _write_averages(job: Job, zones: Zones, measures: Sequence[Measure]) -> None
 def map_shares(
     job: Job,
     cube: Cube,
-    matrix: Array,
+    read: Read,
     solve: Callable[[Array], Array],
     measures: Sequence[Measure],
     classify: Callable[[Array], tuple[Array, Array]],
     legend: Legend,
     how: str,
 ) -> dict[str, Any]:
-    """`solve` takes the spectra (bands, n) that `matrix` gives to values (rows, n), shares first.
+    """`solve` takes the spectra (bands, n) that `read` gives to values (rows, n), shares first.
 
     From those, `classify` gives label and confidence.
     """
@@ -76,11 +76,10 @@ def map_shares(
     grid, depth, pigments = cube.raster.area_grid, max(measure.rows.stop for measure in measures), measures[0].names
     zones, counts = job.zones and Zones(job.zones, grid, depth), np.zeros(2, int)
     previews, pictures = [Preview(grid.shape, 700, np.float32) for _ in pigments], list[tuple[str, Image.Image]]()
-    same = np.array_equal(matrix, np.eye(cube.count))
 
     def solved(window: Window) -> tuple[Array, Array, Labelling]:
-        bands, valid = cube.scaled(*cube.raster.read_wanted(window))
-        bands = bands if same else mixed(matrix, bands)
+        bands, valid = read(window)
+        valid = valid & cube.raster.wanted(window)
         values = np.full((depth, *valid.shape), np.nan, np.float32)
         if valid.all():
             values[:] = solve(bands.reshape(len(bands), -1))[:depth].reshape(values.shape)

@@ -21,6 +21,7 @@ from ..writing.swatch_tables import write_swatch_table
 from ..writing.tables import write_table
 from .ladders import MOST_BANDS
 from .paint_box import PaintBox, paint_box
+from .quiet_reading import in_bands
 from .references import coloured
 from .shares import SHARE_RAMP, Measure, map_shares
 
@@ -44,6 +45,13 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
     matrix, unmixer = averaging(given, wanted)[box.bands].astype(np.float32), _unmixer(job, box)
     job.stage("Choosing the pigments", 0.15)
     chosen = palette(unmixer, matrix @ others[:, usable], job.seed)
+    if len(box.names) > MOST:
+        job.note(
+            "Of the library's {count} pigments {chosen} were picked, and others of the same hues may fit as well. "
+            "Name the likely ones in 'pigments': 'Match a library' finds them.",
+            count=len(box.names),
+            chosen=len(chosen),
+        )
     unmixer, names, count, widest = unmixer.among(chosen), [box.names[i] for i in chosen], len(chosen), job.max_residual
     pure = unmixer.paints.reflectance(np.eye(count), box.grounds[:0])
     legend = told_apart(
@@ -70,8 +78,8 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
     results = map_shares(
         job,
         cube,
-        matrix,
-        unmixer.__call__,
+        in_bands(cube, matrix),
+        lambda spectra: unmixer(spectra, wall=True),
         measures,
         classify,
         with_unknown(legend),

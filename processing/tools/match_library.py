@@ -24,7 +24,8 @@ if TYPE_CHECKING:
         "measure",
         Kind.CHOICE,
         "Measure of likeness",
-        "auto is the spectral angle, with a little weight on brightness so that black does not match white.",
+        "auto is the spectral angle. It also weighs brightness a little, allows for dust, and of entries that fit "
+        "alike takes the commoner in the image.",
         "auto",
         choices=("auto", "sam", "sid", "mdc"),
         advanced=True,

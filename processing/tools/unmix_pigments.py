@@ -55,9 +55,13 @@ if TYPE_CHECKING:
         most=1,
         advanced=True,
     ),
-    shared.SHARES,
+    replace(shared.SHARES, label="Shares or recipes"),
     Parameter(
-        "residual", Kind.RASTER_OUT, "Residual", "The RMS difference from the fitted spectrum.", choices=shared.TIFF
+        "residual",
+        Kind.RASTER_OUT,
+        "Residual",
+        "The RMS difference from the fitted spectrum, beyond shade and dust.",
+        choices=shared.TIFF,
     ),
     *(replace(part, label="Dominant pigment") if part.name == "class_map" else part for part in shared.SHARE_MAP),
     shared.CONCENTRATION_UNIT,

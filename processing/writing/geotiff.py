@@ -95,7 +95,7 @@ def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> It
 
 
 def _name_bands(target: DatasetWriter, wavelengths: Array) -> None:
-    """QGIS shows the bands that are marked red, green and blue, and otherwise the first three, which are all violet."""
+    """Also marks the three that a cube is best shown by as red, green and blue."""
     gaps, roles = np.abs(wavelengths[:, None] - RED_GREEN_BLUE), [ColorInterp.undefined] * len(wavelengths)
     if len(wavelengths) > 3 and gaps.min(0).max() < 40:
         red, green, blue = gaps.argmin(0)

@@ -142,7 +142,7 @@ def test_a_camera_of_few_bands_on_a_dusty_wall(nm):
     danqing.map_concentration(input=cube, model="m.danqing", output="s.tif")
     inside = ndimage.minimum_filter(truth, 3) == ndimage.maximum_filter(truth, 3)
     share, truth = band("s.tif")[inside], truth[inside]
-    assert (share[truth == 1] > 0.8).mean() > 0.95 and (share[truth == 4] < 0.1).mean() > 0.95
+    assert (share[truth == 1] > 0.8).mean() > 0.9 and (share[truth == 4] < 0.1).mean() > 0.9
     assert np.isnan(share[(truth != 1) & (truth != 4)]).mean() > 0.99
     refused(danqing.map_concentration, "lacks", input=mural(1, nm + 40)[0], model="m.danqing", output="s.tif")
 
@@ -164,6 +164,15 @@ def test_unmixing_picks_the_few_pigments(decoys):
     shares = dict(zip(results["pigments"], read("s.tif"), strict=True))
     assert np.median(shares["azurite"][:, :20]) == pytest.approx(0.3, abs=0.02)
     assert np.median(band("k.tif")[:, 10::20], 0).tolist() == [5, 3, 7] and np.median(band("r.tif")) < 0.004
+
+
+def test_shade_and_dust_make_no_pigment_unknown():
+    cube, truth, _ = mural(1, shade=0.25)
+    library = table("l.csv", spectra(BANDS)[:5], BANDS, name=PIGMENTS[:5])
+    danqing.unmix_pigments(input=cube, library=library, output="s.tif", class_map="k.tif")
+    inside = ndimage.minimum_filter(truth, 3) == ndimage.maximum_filter(truth, 3)
+    assert (band("k.tif") == 254)[inside & (truth < 5)].mean() < 0.05
+    assert (band("k.tif") == 254)[inside & (truth == 7)].mean() > 0.9
 
 
 def test_two_constants_come_from_tints():

@@ -13,6 +13,7 @@ from cubes import read, write_cube
 from danqing.processing.methods import PLAIN_METHODS
 from paints import BANDS, PIGMENTS, board, mural, spectra, table
 from scenes import band, on_map, refused, write_layer, write_raster
+from scipy import ndimage
 
 
 def scores(path, truth):
@@ -178,3 +179,15 @@ def test_compare_methods():
     refused(danqing.compare_methods, "It takes: all, auto", **values, methods="auto,magic")
     moved = write_raster("moved.tif", truth[1:].astype("uint8"), transform=rasterio.Affine.scale(2))
     refused(danqing.compare_methods, "same pixels", **values, reference=moved)
+
+
+def test_dust_does_not_turn_a_pigment_into_its_paler_likeness():
+    cube, truth, _ = mural(7)
+    pale = spectra(BANDS)[:5] ** 0.85 * np.linspace(0.95, 1.05, len(BANDS))
+    names = [*PIGMENTS, *(f"like {name}" for name in PIGMENTS[:5])]
+    values = {"input": cube, "library": table("l.csv", np.r_[spectra(BANDS), pale], BANDS, name=names)}
+    right, inside = {}, (ndimage.minimum_filter(truth, 3) == ndimage.maximum_filter(truth, 3)) & (truth < 5)
+    for measure in ("auto", "sam"):
+        danqing.match_library(**values, output="c.tif", measure=measure)
+        right[measure] = (band("c.tif") == truth + 1)[inside].mean()
+    assert right["auto"] > 0.85 and 1 - right["auto"] < (1 - right["sam"]) / 2

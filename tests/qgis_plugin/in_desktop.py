@@ -88,6 +88,7 @@ def weathering_by_dialogs():
     results = from_dialog("map_weathering", input=named("wall · Reflectance"), samples=here("spots1.gpkg"))
     return {
         "classes": len(named("wall · Class map").renderer().classes()),
+        "shown": named("wall · Reflectance").renderer().usesBands(),
         "titled": "<h1>wall</h1>" in Path(results["REPORT"]).read_text("utf-8"),
     }
 

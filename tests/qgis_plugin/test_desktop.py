@@ -75,7 +75,7 @@ def test_the_dialog_loads_styled_results(found):
 
 
 def test_from_bands_to_weathering_by_dialogs(found):
-    assert found["weathering_by_dialogs"] == {"classes": 4, "titled": True}
+    assert found["weathering_by_dialogs"] == {"classes": 4, "shown": [8, 6, 3], "titled": True}
 
 
 def test_libraries_and_concentration_by_dialogs(found):

@@ -1,0 +1,27 @@
+"""Reading a cube in other bands, with or without its noise."""
+
+import numpy as np
+from rasterio.windows import Window
+
+from ...algorithms.colour.colorimetry import mixed
+from ...algorithms.kernel import Array
+from ...algorithms.pigments.quieting import REACH, quietened
+from ..reading.cube import Cube
+from ..reading.grid import grown
+from ..reading.raster import Read
+
+
+def in_bands(cube: Cube, matrix: Array) -> Read:
+    """Gives the bands that a matrix makes of the cube's."""
+    return cube.read if np.array_equal(matrix, np.eye(cube.count)) else cube.through(lambda bands: mixed(matrix, bands))
+
+
+def quietly(cube: Cube, axes: Array, back: Array) -> Read:
+    """Averages each pixel with like neighbours on `axes`, which are in units of noise, and takes it `back` to bands."""
+
+    def read(window: Window) -> tuple[Array, Array]:
+        values, valid = cube.read(grown(window, REACH))
+        core = np.s_[..., REACH:-REACH, REACH:-REACH]
+        return mixed(back, quietened(mixed(axes, values), valid)[core]), valid[core]
+
+    return read

@@ -1,14 +1,16 @@
 """Pigment maps beside their peers. Name parts to run only those; the networks take most of an hour."""
 
+import importlib
 import sys
 import time
 from pathlib import Path
 
+import danqing
 import geopandas as gpd
 import numpy as np
 import rasterio
 import torch
-from bench import WORK, YARDSTICK, heading, ours, row, run_chosen, score, spectral_scene, timed
+from bench import DATA, WORK, YARDSTICK, heading, ours, row, run_chosen, score, spectral_scene, timed
 from danqing.algorithms.networks.base import windows
 from danqing.algorithms.networks.model import NETWORKS, NetworkModel
 
@@ -38,6 +40,23 @@ def murals() -> None:
             unknown = (score.band(OUT) == 254)[score.band(folder / "truth.tif") == 15].mean()
             cells.append(f"{score.accuracy(OUT, folder / 'truth.tif'):.2f} ({100 * unknown:.0f})")
         row([method, *cells, f"{seconds[0]:.1f}", f"{seconds[-1]:.1f}"])
+
+
+def matching() -> None:
+    """Percent of pixels that get their pigment's own number, of about 330 in the Kremer library."""
+    numbers = importlib.import_module("spectral_scenes").PIGMENTS.values()
+    scenes = [spectral_scene("mural", seed) for seed in (1, 11)] + [spectral_scene("mural", 13, bands=186)]
+    library = DATA / "pigment_library" / "__speclib_averages.hdr"
+    heading("Match a library", "Seed 1", "Seed 11", "Seed 13, 186 bands")
+    for measure in ("auto", "sam"):
+        cells = []
+        for folder in scenes:
+            results = danqing.match_library(input=folder / "cube.tif", library=library, measure=measure, output=OUT)
+            codes = {entry["name"].rpartition("(")[2][:-1]: entry["class"] for entry in results["classes"]}
+            truth = score.band(folder / "truth.tif")
+            right = score.band(OUT) == np.array([-1, *(codes.get(number, -1) for number in numbers)])[truth]
+            cells.append(f"{100 * right[truth > 0].mean():.1f} ({100 * right[truth == 15].mean():.0f})")
+        row([measure, *cells])
 
 
 def _pines(methods: tuple[str, ...], seeds: tuple[int, ...]) -> None:
@@ -101,4 +120,4 @@ def large_cubes() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen(murals, pines, sharing, large_cubes, pines_networks)
+    run_chosen(murals, matching, pines, sharing, large_cubes, pines_networks)

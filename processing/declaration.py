@@ -44,7 +44,11 @@ OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
 
 
 class Text(str):
-    """The label of a figure that is text. All others are numbers."""
+    """The label of a figure that is text. A plain label is that of a number."""
+
+
+class Page(str):
+    """The label of a figure that is the path of a web page."""
 
 
 def wrong_value(name: str, value: object, form: str) -> UserError:
@@ -60,7 +64,7 @@ def wrong_ending(name: str, path: object, endings: Iterable[str]) -> UserError:
 
 @dataclass(frozen=True)
 class Parameter:
-    """`choices` are the values of a choice or the suffixes of a file. `parent` names the layer that a field is in.
+    """`choices` are the values of a choice, the suffixes of a file, or hints for a text. `parent` is a field's layer.
 
     QGIS's dialog starts with the optional outputs that are `usual` switched on, and offers for an input the file that
     any tool last read or wrote as the same `handed_on` thing.

@@ -52,7 +52,7 @@ class Job:
         """Whether a tool that learns stops once it has its model."""
         self.temporary: Sequence[str] = ()
         """The outputs that QGIS has named, and not the user."""
-        self.title = ""
+        self.title: str | None = None
         """The input's name in QGIS, where its file may be a temporary one."""
         self.threads = values.get("workers") or min(os.cpu_count() or 1, 8)
         self._stage, self._shown = (0.0, 0.0, ""), (0.0, "")

@@ -80,7 +80,7 @@ def run(
     protected: Iterable[str] = (),
     learn_only: bool = False,
     temporary: Sequence[str] = (),
-    title: str = "",
+    title: str | None = None,
 ) -> dict[str, Any]:
     """Run a tool. The results are the outputs' paths, its figures, `notes`, and QGIS `styles` for the outputs."""
     with running(tool, tool.checked(values), feedback or Feedback(), protected) as job:

@@ -8,11 +8,12 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputHtml,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
 )
 
-from ..processing.declaration import OUTPUTS, Text, Tool
+from ..processing.declaration import OUTPUTS, Page, Text, Tool
 from ..processing.messages import tr
 from .described import Described
 from .environment import interpreter
@@ -22,6 +23,8 @@ from .news import NEWS
 from .recent import hand_on
 from .widgets import qgis_parameter
 from .workers import run_tool
+
+_FIGURES = {str: QgsProcessingOutputNumber, Text: QgsProcessingOutputString, Page: QgsProcessingOutputHtml}
 
 
 class ToolAlgorithm(Described):
@@ -38,7 +41,7 @@ class ToolAlgorithm(Described):
         for parameter in self.tool.parameters:
             self.addParameter(qgis_parameter(parameter))
         for name, label in self.tool.figures.items():
-            kind = QgsProcessingOutputString if isinstance(label, Text) else QgsProcessingOutputNumber
+            kind = _FIGURES[type(label)]
             self.addOutput(kind(name.upper(), tr(label)))
 
     def prepareAlgorithm(

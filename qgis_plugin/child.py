@@ -16,6 +16,8 @@ from typing import IO, Callable
 
 from qgis.core import QgsProcessingFeedback
 
+from .environment import borrowing
+
 _FOREIGN = (
     "PYTHON",
     "PROJ_",
@@ -34,8 +36,8 @@ def clean_environment() -> dict[str, str]:
     """This process's variables without those that point at QGIS's Python, GDAL, PROJ and Qt."""
     variables = {name: value for name, value in os.environ.items() if not name.upper().startswith(_FOREIGN)}
     if root := variables.get("OSGEO4W_ROOT"):  # Windows finds libraries along the path.
-        folders = variables.get("PATH", "").split(os.pathsep)
-        variables["PATH"] = os.pathsep.join(folder for folder in folders if not Path(folder).is_relative_to(root))
+        folders = [part for part in variables.get("PATH", "").split(os.pathsep) if not Path(part).is_relative_to(root)]
+        variables["PATH"] = os.pathsep.join(folders + [str(Path(root, "bin"))] * borrowing().exists())
     return {**variables, "PYTHONUTF8": "1"}
 
 

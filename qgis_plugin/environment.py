@@ -32,6 +32,11 @@ def own_environment() -> Path:
     return home() / f"python-{hashlib.sha256((ROOT / 'requirements.txt').read_bytes()).hexdigest()[:8]}"
 
 
+def borrowing() -> Path:
+    """A file that exists while the environment stands on QGIS's own Python."""
+    return home() / "on-qgis-python"
+
+
 def python_in(environment: Path) -> Path:
     """A virtual environment's interpreter."""
     return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")

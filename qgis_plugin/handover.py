@@ -52,7 +52,8 @@ class Handover:
         self.values: dict[str, Any] = {}
         self.protected: list[str] = []
         self.temporary: list[str] = []
-        self.title, self.crs = "", core.QgsCoordinateReferenceSystem()
+        self.title: str | None = None
+        self.crs = core.QgsCoordinateReferenceSystem()
 
     def take(self, parameters: list[Parameter], context: core.QgsProcessingContext) -> None:
         """Hand over some parameters. The input must come first."""
@@ -85,7 +86,7 @@ class Handover:
         self.values[parameter.name] = value
         if parameter.kind in OUTPUTS and Path(value).is_relative_to(core.QgsProcessingUtils.tempFolder(self.context)):
             self.temporary.append(parameter.name)
-        elif parameter.name in ("input", "folder") and not self.title:
+        elif parameter.name in ("input", "folder") and self.title is None:
             self.title = Path(value).stem
 
     def _layer(self, parameter: Parameter) -> str:
@@ -123,7 +124,7 @@ class Handover:
 
     def _name_after(self, layer: core.QgsMapLayer, parameter: Parameter) -> None:
         if parameter.name == "input":
-            self.title = layer.name().split(PARTING)[0]
+            self.title = "" if layer.name() == "OUTPUT" else layer.name().split(PARTING)[0]  # A model's earlier step.
 
     def _raster_or_file(self, parameter: Parameter) -> str:
         """A table is read from its file, by the tools' own reader, and not as QGIS has understood it."""

@@ -14,7 +14,7 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from ..processing.messages import tr
 from .child import Child
-from .environment import ROOT, home, own_environment, python_in
+from .environment import ROOT, borrowing, home, own_environment, python_in
 
 NEEDED = {"no": 2, "cpu": 3, "cuda": 12}
 """Gigabytes that a new environment takes with uv's cache, by the choice of networks."""
@@ -52,8 +52,8 @@ def step(command: list[Any], variables: dict[str, str], feedback: QgsProcessingF
 
 def _qgis_pythons() -> list[Path]:
     """QGIS's own interpreter. `sys.executable` is QGIS itself on Windows and macOS."""
-    beside = Path(sys.executable).parent
-    places = Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin/python3"), beside / "python", beside / "bin/python3"
+    beside, prefix = Path(sys.executable).parent, Path(sys.prefix)
+    places = prefix / "python.exe", prefix / "bin/python3", prefix.parent / "MacOS/python", beside / "bin/python3"
     return [path for path in places if path.is_file()][:1]
 
 
@@ -73,10 +73,10 @@ class Installer:
         commands = ([python, "-c", _PIP, *arguments, "--only-binary=:all:"] for python in _qgis_pythons())
         return any(step(command, {**os.environ, **self.variables}, self.feedback, until) for command in commands)
 
-    def _failed(self, text: str) -> QgsProcessingException:
+    def _failed(self, text: str, fetching: bool = True) -> QgsProcessingException:
         if shutil.disk_usage(home()).free < 2**28:
             text = tr("The disk that holds {folder} is full. Free some space, and run set-up again.", folder=home())
-        elif self.packages:
+        elif self.packages and fetching:
             text = tr(
                 "The folder of packages lacks something; the log above says what. Save it again with the same Danqing, "
                 "QGIS and kind of computer as here."
@@ -110,7 +110,38 @@ class Installer:
     def _works(self) -> bool:
         """An upgrade of QGIS or of the system may have taken away the Python that the environment stands on."""
         python = python_in(self.folder)
-        return python.exists() and step([python, "-c", "import ssl"], {}, self.feedback, 10)
+        return python.exists() and step([python, "-c", "import sqlite3, ssl"], {}, self.feedback, 10)
+
+    def _stands_on(self, python: Path | str) -> bool:
+        """Make an empty environment, and try it."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        borrowing().unlink(missing_ok=True)
+        if python != PYTHONS:
+            borrowing().touch()
+        if not self._uv(15, "venv", "--no-project", "--python", python, self.folder):
+            return False
+        # OSGeo4W's Python finds OpenSSL and SQLite through a file that no virtual environment reads.
+        if python != PYTHONS and (root := os.environ.get("OSGEO4W_ROOT")):
+            line = f"import os; os.add_dll_directory({str(Path(root, 'bin'))!a})"
+            (self.folder / "Lib" / "site-packages" / "osgeo4w.pth").write_text(line)
+        return self._works()
+
+    def _make_environment(self) -> None:
+        """uv takes a Python that is installed, or downloads one.
+
+        QGIS's is the last resort, as its upgrades replace it; but it is the one that packages were saved for.
+        """
+        self.feedback.setProgressText(tr("Making a Python environment"))
+        own = _qgis_pythons() if sys.version_info[1] >= 11 else []
+        if not any(map(self._stands_on, (*own, PYTHONS) if self.packages else (PYTHONS, *own))):
+            raise self._failed(
+                tr(
+                    "No Python was found that the tools can use, and none could be downloaded. Install Python "
+                    "{version} from python.org, and run set-up again.",
+                    version=f"3.{sys.version_info[1] if own else 12}",
+                ),
+                fetching=False,
+            )
 
     def libraries(self, networks: str) -> None:
         """The environment is whole only once it has the file `ready`, and older ones stay until then."""
@@ -124,14 +155,7 @@ class Installer:
                         free=free,
                     )
                 )
-            self.feedback.setProgressText(tr("Making a Python environment"))
-            # uv takes a Python that is installed, or downloads one. QGIS's is the last resort, as its upgrades replace
-            # it; but it is the one that a folder of packages was saved for.
-            pythons = (*_qgis_pythons(), PYTHONS) if self.packages else (PYTHONS, *_qgis_pythons())
-            for python in (python for python in pythons if python == PYTHONS or sys.version_info[1] >= 11):
-                shutil.rmtree(self.folder, ignore_errors=True)
-                if self._uv(15, "venv", "--no-project", "--python", python, self.folder):
-                    break
+            self._make_environment()
         self.feedback.setProgressText(tr("Installing the libraries"))
         if not self._add(50, "-r", ROOT / "requirements.txt"):
             raise self._failed(

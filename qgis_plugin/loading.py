@@ -69,7 +69,9 @@ def load(parameter: Parameter, results: dict[str, Any], handover: Handover, cont
         return
     if parameter.kind is Kind.FILE_OUT and context.project():
         details = core.QgsProcessingContext.LayerDetails(Path(path).stem, context.project(), parameter.name.upper())
-        context.addLayerToLoadOnCompletion(asked := path, details)
+        # Headings that are wavelengths would be taken for a row of data.
+        asked = path + "|option:HEADERS=YES|option:AUTODETECT_TYPE=YES" * (Path(path).suffix.lower() == ".csv")
+        context.addLayerToLoadOnCompletion(asked, details)
     if context.willLoadLayerOnCompletion(asked):
         details = context.layerToLoadOnCompletionDetails(asked)
         if parameter.name in handover.temporary:

@@ -15,7 +15,7 @@ from .doctor import Doctor
 from .environment import MIRROR_SETTING, PYTHON_SETTING
 from .set_up import SetUp
 from .workers import stop_workers
-from .workflows import workflows
+from .workflows import WORKFLOWS, Workflow
 
 _SETTINGS = {
     PYTHON_SETTING: later("An existing Python that has Danqing's libraries (leave empty to use its own)"),
@@ -57,8 +57,8 @@ class Provider(QgsProcessingProvider):
     def load_models(self) -> None:
         """Not before this provider is in the registry."""
         if QgsApplication.processingRegistry().providerById(self.id()):
-            for model in workflows():
-                self.addAlgorithm(model)
+            for name in WORKFLOWS:
+                self.addAlgorithm(Workflow(name))
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in TIFF]

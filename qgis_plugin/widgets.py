@@ -72,6 +72,8 @@ def qgis_parameter(parameter: Parameter) -> core.QgsProcessingParameterDefinitio
     """The definition from which QGIS builds the dialog, the batch table and the modeller's inputs."""
     definition = _bare(parameter)
     definition.setHelp(tr(parameter.help))
+    if parameter.kind is Kind.TEXT and parameter.choices:
+        definition.setMetadata({"widget_wrapper": {"value_hints": list(parameter.choices)}})
     if parameter.advanced:
         definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
     if parameter.kind in OUTPUTS:

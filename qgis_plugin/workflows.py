@@ -7,26 +7,36 @@ from qgis.core import QgsProcessingModelAlgorithm
 from ..processing.messages import later, tr
 from .environment import MODELS
 
-LABELS = {
-    "photograph_to_dxf": later("From a photograph to DXF"),
-    "bands_to_weathering": later("From band images to a weathering map"),
+WORKFLOWS = {
+    "photograph_to_dxf": (
+        later("From a photograph to DXF"),
+        later("Segment an orthophoto by its samples, and draw the polygons for CAD."),
+    ),
+    "bands_to_weathering": (
+        later("From band images to a weathering map"),
+        later("Stack and register a folder of band images, and map their weathering by samples on the middle band."),
+    ),
 }
+"""The label and the help of each."""
+_OUTPUTS = {"Classes": "Class map", "Weathering": "Class map", "DXF": "CAD drawing"}
 
 
 class Workflow(QgsProcessingModelAlgorithm):
-    """A model has only one name, which would have to serve as both its label and its identifier."""
+    """A model has only one name, which would have to serve as both its label and its identifier.
+
+    It can be read only once the registry has the tools that it is made of.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.fromFile(str(MODELS / f"{name}.model3"))
+        self.setGroup(tr("Workflows"))
+        self.setHelpContent(dict.fromkeys(("ALG_DESC", "SHORT_DESCRIPTION"), tr(WORKFLOWS[name][1])))
+        for definition in self.parameterDefinitions():
+            definition.setDescription(tr(_OUTPUTS.get(definition.description(), definition.description())))
+
+    def createInstance(self) -> Workflow:
+        return Workflow(self.name())
 
     def displayName(self) -> str:
-        return tr(LABELS[self.name()])
-
-
-def workflows() -> list[Workflow]:
-    """They can be read only once the registry has the tools that they are made of."""
-    found = []
-    for name in LABELS:
-        if (model := Workflow()).fromFile(str(MODELS / f"{name}.model3")):
-            model.setGroup(tr("Workflows"))
-            for definition in model.parameterDefinitions():
-                definition.setDescription(tr(definition.description()))
-            found.append(model)
-    return found
+        return tr(WORKFLOWS[self.name()][0])

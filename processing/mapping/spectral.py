@@ -31,7 +31,9 @@ def check_covered(job: Job, given: Array, wanted: Array, beyond: float = 5) -> N
     if len(given) > 5:  # Even bands, however few, show as much of a spectrum as that camera can.
         reach = max(reach, min(np.median(np.diff(given)), 40))
     outside = (wanted < given[0]) | (wanted > given[-1])
-    if len(lacking := wanted[np.abs(wanted[:, None] - given).min(1) > np.where(outside, beyond, reach)]):
+    gaps = np.abs(wanted[:, None] - given).min(1)
+    if (gaps > np.where(outside, beyond, reach)).any():
+        lacking = wanted[gaps > np.where(outside, 5, reach)]
         raise UserError(
             "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. It spans {first:g} to "
             "{last:g} nm. Train the model on bands that both have.",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..catalogue import raster_tools
-from ..declaration import OUTPUTS, Kind, Parameter, tool
+from ..declaration import OUTPUTS, Kind, Page, Parameter, tool
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -33,6 +33,7 @@ def _passed_on() -> list[Parameter]:
         )
         if parameter.kind in OUTPUTS:
             plain = replace(plain, help="yes, to write it for each image; or an ending, to choose its format.")
+            plain = replace(plain, choices=("yes", *parameter.choices[1:]))
         elif parameter.kind not in (Kind.CHOICE, Kind.INTEGER, Kind.NUMBER, Kind.SWITCH):
             kind = Kind.RASTER_OR_LAYER if parameter.name == "reference" else parameter.kind
             plain = replace(plain, kind=kind, parent=parameter.parent)
@@ -50,6 +51,7 @@ def _passed_on() -> list[Parameter]:
     Parameter(
         "output", Kind.FOLDER_OUT, "Folder for the results", "Each image's outputs take its name.", required=True
     ),
+    index=Page("All the results"),
     done="Images done",
     skipped="Images that were done before",
 )

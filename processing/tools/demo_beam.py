@@ -25,14 +25,15 @@ def demo_beam(job: Job) -> dict[str, Any]:
     from rasterio.crs import CRS
 
     from ...algorithms.demo_beam import PAINTS, draw_beam
-    from ..reading.grid import WALL, Grid
+    from ..reading.grid import Grid
     from ..reading.legend import Entry, hex_colour
     from ..writing.geotiff import new_raster
     from ..writing.layers import write_points
 
     job.stage("Painting", 1)
     beam = draw_beam(round(1000 * job.length), seed=job.seed)
-    grid = Grid.of(beam.truth.shape, Affine(0.001, 0, 0, 0, -0.001, 0.4), CRS.from_wkt(WALL))
+    # QGIS greets a system that is not tied to the Earth with a row of errors, so this one is, at 0° 0°.
+    grid = Grid.of(beam.truth.shape, Affine(0.001, 0, 0, 0, -0.001, 0.4), CRS.from_proj4("+proj=tmerc +datum=WGS84"))
     with new_raster(job, job.output, grid, 3, "uint8", photometric="rgb", predictor=2) as target:
         target.write(beam.rgb)
     if job.samples:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import danqing
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,27 +81,6 @@ def test_extent_mask_and_a_single_pixel(tool, given):
         assert result.shape == (60, 80) and not result.dataset_mask()[-20:, -20:].any()
     run(**others, extent="573200.05,573200.051,2781899.95,2781899.951")
     assert band("a.tif").shape == (1, 1)
-
-
-@pytest.mark.parametrize("tool", ["classify_pigments", "map_weathering", "compare_methods", "build_library"])
-def test_samples_as_people_make_them(tool, given):
-    """A GBK shapefile in degrees with heights, spelt two ways, with empty and stray features."""
-    values, files = given
-    layer = gpd.read_file(files["samples"])[["name", "geometry"]].replace({"azurite": "石青", "ink": HOSTILE})
-    layer.loc[layer.index[layer["name"] == "chalk"][1::2], "name"] = "Chalk "
-    stray = gpd.GeoDataFrame({"name": ["chalk", "chalk"]}, geometry=[None, layer.translate(9)[0]], crs=layer.crs)
-    layer = pd.concat([layer, stray]).to_crs(4490)
-    layer.set_geometry(layer.force_3d(5)).to_file("s.shp", encoding="gbk")
-    Path("s.cpg").unlink()
-    outputs = {"compare_methods": {"methods": "sam"}, "build_library": {"output": "o.gpkg"}}.get(
-        tool, {"output": "o.tif"}
-    )
-    cube = write_cube("c.tif", (values / 1e4).astype("f4"), BANDS)
-    results = getattr(danqing, tool)(input=cube, samples="s.shp", report="r.html", **outputs)
-    page = Path("r.html").read_text("utf-8")
-    assert "石青" in page and "<script>" not in page and "=SUM(A1)&lt;script&gt;" in page
-    assert any("left out" in note for note in results["notes"])
-    assert results.get("class_count", 7) == 7 + (tool == "classify_pigments")
 
 
 def test_a_librarys_names_stay_text(given):

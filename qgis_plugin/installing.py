@@ -132,7 +132,7 @@ class Installer:
         QGIS's is the last resort, as its upgrades replace it; but it is the one that packages were saved for.
         """
         self.feedback.setProgressText(tr("Making a Python environment"))
-        own = _qgis_pythons() if sys.version_info[1] >= 11 else []
+        own: list[Path | str] = [*_qgis_pythons()] if sys.version_info[1] >= 11 else []
         if not any(map(self._stands_on, (*own, PYTHONS) if self.packages else (PYTHONS, *own))):
             raise self._failed(
                 tr(
@@ -146,6 +146,7 @@ class Installer:
     def libraries(self, networks: str) -> None:
         """The environment is whole only once it has the file `ready`, and older ones stay until then."""
         if not ((self.folder / "ready").exists() and self._works()):
+            shutil.rmtree(self.folder, ignore_errors=True)  # What an earlier attempt left counts as free.
             if (free := shutil.disk_usage(home()).free / 1e9) < NEEDED[networks]:
                 raise QgsProcessingException(
                     tr(

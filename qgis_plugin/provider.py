@@ -38,8 +38,8 @@ class Provider(QgsProcessingProvider):
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()
         for name, label in _SETTINGS.items():
-            ProcessingConfig.addSetting(Setting(self.name(), name, tr(label), ""))
-        ProcessingConfig.readSettings()
+            ProcessingConfig.addSetting(setting := Setting(self.name(), name, tr(label), ""))
+            setting.read()  # Reading all the settings again would reload other providers.
         self.refreshAlgorithms()
         return True
 

@@ -5,8 +5,6 @@ from skimage import color
 
 from ..kernel import Array
 
-CHANNELS = ("R", "G", "B", "L", "a", "b", "Y", "Cb", "Cr", "grey")
-
 
 def lab(rgb: Array) -> Array:
     """CIE Lab (D65) of sRGB from 0 to 255."""
@@ -14,7 +12,7 @@ def lab(rgb: Array) -> Array:
 
 
 def ten_channels(rgb: Array) -> Array:
-    """The `CHANNELS` of sRGB from 0 to 255."""
+    """RGB, Lab, YCbCr and grey of sRGB from 0 to 255."""
     values = np.asarray(rgb, np.float32)
     grey = values @ np.array([[0.2989], [0.587], [0.114]], np.float32)
     return np.concatenate([values, lab(values), color.rgb2ycbcr(values / 255), grey], -1, dtype=np.float32)

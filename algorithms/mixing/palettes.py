@@ -7,6 +7,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.optimize import nnls
 
 from ..kernel import Array
+from ..pigments.ranking import Matcher
 from .subsets import all_subsets
 from .unmixing import Unmixer
 
@@ -83,3 +84,11 @@ def palette(unmixer: Unmixer, spectra: Array, seed: int) -> Array:
             break
         chosen = np.delete(chosen, np.argmin(misses))
     return chosen
+
+
+def unmixed_palette(matcher: Matcher, spectra: Array) -> tuple[Array, float]:
+    """The commonest entries of a wall that is painted in pure pigments, and its median RMS misfit as such."""
+    rows, angles = (part[0] for part in matcher.favouring(spectra).match(spectra))
+    counts = np.bincount(matcher.owners[rows])
+    commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts > len(rows) / 100), MOST)]
+    return np.sort(commonest), float(np.median(np.sin(np.radians(angles)) * np.sqrt(np.square(spectra).mean(0))))

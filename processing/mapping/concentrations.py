@@ -11,6 +11,7 @@ from ...algorithms.colour.colorimetry import averaging, mixed, resampling
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import Z90, Camera
 from ...algorithms.mixing.inverse import AXES, LEVELS
+from ...algorithms.pigments.quieting import noise_of
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
@@ -50,8 +51,7 @@ def _camera(model: ConcentrationModel, bands: Array, black: bool, white: bool, n
 def _noise(job: Job, cube: Cube, matrix: Array) -> float:
     """In one band, from how neighbouring pixels differ."""
     patches, valid = cube.survey(job, wanted=False)
-    steps = np.diff(mixed(matrix, patches))[:, valid[..., 1:] & valid[..., :-1]]
-    return float(np.median(np.abs(steps))) / 0.954 if steps.size else 0
+    return float(np.sqrt(noise_of(mixed(matrix, patches), valid, 0.1).diagonal().mean()))
 
 
 def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -> dict[str, Any]:

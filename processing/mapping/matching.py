@@ -7,10 +7,8 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
-from ...algorithms.pigments.auto import stacked
-from ...algorithms.pigments.quieting import noise_axes, quietened
+from ...algorithms.pigments.quieting import noise_axes
 from ...algorithms.pigments.ranking import Matcher
 from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
@@ -23,7 +21,7 @@ from ..writing.plots import Plot, Series, plot
 from ..writing.report import Accuracy, Section
 from ..writing.tables import write_table
 from .finishing import finish
-from .quiet_reading import in_bands, quietly
+from .quiet_reading import in_bands, quiet_sample, quietly
 from .references import References
 from .zones import zone_spectra
 
@@ -67,9 +65,8 @@ def _by_pixel(job: Job, cube: Cube, library: References, matcher: Matcher) -> tu
     found = Found(
         [entry.name for entry in with_unknown(library.legend)], np.zeros(entries, int), np.zeros((entries, len(back)))
     )
-    sample, inside = stacked(others[library.bands]), stacked(usable)
-    sample = mixed(back, quietened(mixed(axes, sample), inside)) if job.denoise else sample
-    matcher = matcher.favouring(sample[:, inside])
+    patches = others[library.bands]
+    matcher = matcher.favouring(quiet_sample(patches, usable, axes, back) if job.denoise else patches[:, usable])
     taken = np.eye(cube.count)[library.bands]
     read = quietly(cube, axes @ taken, back) if job.denoise else in_bands(cube, taken)
 

@@ -5,6 +5,7 @@ from rasterio.windows import Window
 
 from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
+from ...algorithms.pigments.auto import stacked
 from ...algorithms.pigments.quieting import REACH, quietened
 from ..reading.cube import Cube
 from ..reading.grid import grown
@@ -25,3 +26,8 @@ def quietly(cube: Cube, axes: Array, back: Array) -> Read:
         return mixed(back, quietened(mixed(axes, values), valid)[core]), valid[core]
 
     return read
+
+
+def quiet_sample(patches: Array, valid: Array, axes: Array, back: Array) -> Array:
+    """The spectra (bands, n) of a survey's patches, as `quietly` would read them."""
+    return mixed(back, quietened(mixed(axes, stacked(patches)), inside := stacked(valid)))[:, inside]

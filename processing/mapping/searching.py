@@ -10,7 +10,7 @@ from ...algorithms.colour.difference import delta_e
 from ...algorithms.kernel import Array
 from ...algorithms.pigments.measures import distances
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import tr
 from ..reading.either import holds_spectra
 from ..reading.library import read_library
 from ..reading.swatches import Swatch, on_bands
@@ -19,7 +19,7 @@ from ..writing.database import swatch_colours
 from ..writing.plots import Series, plot
 from ..writing.report import Section
 from ..writing.sheets import swatch_sheet
-from .references import covered_bands
+from .references import colourless, covered_bands
 from .zones import zone_swatches
 
 Hits = list[tuple[Swatch, float]]
@@ -29,9 +29,7 @@ def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> Hits:
     """The job's `count` of swatches, with their ΔE 2000."""
     labs = swatch_colours(library)[0]
     if not len(known := np.flatnonzero(np.isfinite(labs[:, 0]))):
-        raise UserError(
-            "The spectra in {path} do not cover the visible range, so their colour cannot be known.", path=job.library
-        )
+        raise colourless(job)
     differences = delta_e(lab, labs[known].T)
     return [(library[known[i]], float(differences[i])) for i in np.argsort(differences, kind="stable")[: job.count]]
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ...algorithms.colour.colorimetry import averaging, lab_of, missing_ranges, xyz_weights
+from ...algorithms.colour.colorimetry import averaging, lab_of, missing_ranges, mixed, xyz_weights
 from ...algorithms.colour.difference import delta_e
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.palettes import MOST, palette, shortlist
+from ...algorithms.mixing.palettes import MOST, shortlist
 from ...algorithms.mixing.recipes import recipes_for
 from ...algorithms.mixing.unmixing import Unmixer
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import tr
 from ..reading.cube import Cube
 from ..reading.legend import told_apart, with_unknown
 from ..reading.recipes import Films
@@ -21,8 +21,9 @@ from ..writing.swatch_tables import write_swatch_table
 from ..writing.tables import write_table
 from .ladders import MOST_BANDS
 from .paint_box import PaintBox, paint_box
+from .palette_choice import palette_for
 from .quiet_reading import in_bands
-from .references import coloured
+from .references import coloured, colourless
 from .shares import SHARE_RAMP, Measure, map_shares
 
 
@@ -44,14 +45,7 @@ def for_cube(job: Job, library: Sequence[Swatch], cube: Cube) -> dict[str, Any]:
     box, (others, usable) = paint_box(job, library, wanted), cube.survey(job, wanted=False)
     matrix, unmixer = averaging(given, wanted)[box.bands].astype(np.float32), _unmixer(job, box)
     job.stage("Choosing the pigments", 0.15)
-    chosen = palette(unmixer, matrix @ others[:, usable], job.seed)
-    if len(box.names) > MOST:
-        job.note(
-            "Of the library's {count} pigments {chosen} were picked, and others of the same hues may fit as well. "
-            "Name the likely ones in 'pigments': 'Match a library' finds them.",
-            count=len(box.names),
-            chosen=len(chosen),
-        )
+    chosen = palette_for(job, library, box.names, unmixer, wanted[box.bands], (mixed(matrix, others), usable))
     unmixer, names, count, widest = unmixer.among(chosen), [box.names[i] for i in chosen], len(chosen), job.max_residual
     pure = unmixer.paints.reflectance(np.eye(count), box.grounds[:0])
     legend = told_apart(
@@ -123,9 +117,7 @@ def for_colour(job: Job, library: Sequence[Swatch], lab: Array) -> dict[str, Any
     """The ten best recipes."""
     box = paint_box(job, library, wanted := np.arange(400.0, 701, 10))
     if missing_ranges(wanted[box.bands]):
-        raise UserError(
-            "The spectra in {path} do not cover the visible range, so their colour cannot be known.", path=job.library
-        )
+        raise colourless(job)
     weights = xyz_weights(wanted[box.bands])
     rows = [
         [

@@ -16,6 +16,11 @@ TABLE = "swatches"
 DERIVED = ("fid", "ogc_fid", "colour", "lab_l", "lab_a", "lab_b")
 
 
+def not_a_library(path: Path, error: Exception) -> UserError:
+    """The error for a file that SQLite or GDAL gives up on."""
+    return UserError("{path} is not a swatch library, or it is damaged: {cause}", path=path, cause=error)
+
+
 def read_database(path: Path) -> list[Swatch]:
     """Columns that the user has added are fields like any other."""
     try:
@@ -23,7 +28,7 @@ def read_database(path: Path) -> list[Swatch]:
             connection.row_factory = sqlite3.Row
             rows = list(map(dict, connection.execute("SELECT * FROM swatches ORDER BY rowid")))
     except sqlite3.Error as error:
-        raise UserError("{path} is not a swatch library, or it is damaged: {cause}", path=path, cause=error) from None
+        raise not_a_library(path, error) from None
     swatches = []
     for number, row in enumerate(rows, 1):
         try:

@@ -16,8 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
 from ..job import Job
-from ..messages import UserError
-from ..reading.database import TABLE, read_database
+from ..reading.database import TABLE, not_a_library, read_database
 from ..reading.legend import hex_colour
 from ..reading.recipes import fractions
 from ..reading.swatches import Swatch, on_bands
@@ -93,9 +92,7 @@ def extend_library(job: Job, swatches: Sequence[Swatch]) -> int:
         if len(table):
             pyogrio.write_dataframe(table, job.output, TABLE, append=extending, **options)
     except (DataSourceError, DataLayerError, sqlite3.Error) as error:
-        raise UserError(
-            "{path} is not a swatch library, or it is damaged: {cause}", path=earlier, cause=error
-        ) from None
+        raise not_a_library(earlier, error) from None
     if len(table) < len(swatches):
         job.note("Swatches left out because the library has them already: {count}.", count=len(swatches) - len(table))
     return len(table)

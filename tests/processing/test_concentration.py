@@ -175,6 +175,14 @@ def test_shade_and_dust_make_no_pigment_unknown():
     assert (band("k.tif") == 254)[inside & (truth == 7)].mean() > 0.9
 
 
+def test_a_dusty_wall_of_pure_paints_gets_its_own_palette_from_a_large_library():
+    rng = np.random.default_rng(0)
+    decoys = spectra(BANDS)[rng.integers(8, size=(60, 2))].mean(1) * rng.uniform(0.7, 1.1, (60, 1))
+    decoys *= 1 + 0.15 * np.sin(BANDS / 60 + rng.uniform(0, 7, (60, 1)))
+    library = table("l.csv", np.r_[spectra(BANDS), decoys], BANDS, name=[*PIGMENTS, *(f"d{i}" for i in range(60))])
+    assert set(PIGMENTS) <= set(danqing.unmix_pigments(input=mural(1)[0], library=library, output="s.tif")["pigments"])
+
+
 def test_two_constants_come_from_tints():
     names, scattering = ["azurite", "cinnabar", "chalk"], [0.3, 1, 3]
     known = np.r_[np.eye(3), [[0.5, 0, 0.5], [0, 0.3, 0.7]]]

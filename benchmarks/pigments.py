@@ -43,7 +43,7 @@ def murals() -> None:
 
 
 def matching() -> None:
-    """Percent of pixels that get their pigment's own number, of about 330 in the Kremer library."""
+    """Percent of pixels that get their pigment's own number, in the Kremer library; and of the small disc."""
     numbers = importlib.import_module("spectral_scenes").PIGMENTS.values()
     scenes = [spectral_scene("mural", seed) for seed in (1, 11)] + [spectral_scene("mural", 13, bands=186)]
     library = DATA / "pigment_library" / "__speclib_averages.hdr"

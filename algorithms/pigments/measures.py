@@ -1,5 +1,8 @@
 """How far spectra are from references: by distance, angle or divergence."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ..kernel import Array
@@ -15,23 +18,43 @@ def _shares(spectra: Array) -> tuple[Array, Array]:
     return shares, np.log(shares)
 
 
-def distances(measure: str, references: Array, spectra: Array, handicaps: Array | None = None) -> Array:
+def _squares(spectra: Array) -> Array:
+    return np.einsum("ij,ij->j", spectra, spectra) + np.float32(1e-30)
+
+
+def _shaded_angles(references: Array, handicaps: Array | int) -> Callable[[Array], Array]:
+    """All of the distance is one product of matrices."""
+    brights = np.float32(SHADE / 2) * np.log(theirs := _squares(references))
+    terms = np.c_[-2 * (references / np.sqrt(theirs)).T, brights**2 + 2, -2 * brights, brights**0]
+    terms *= np.reshape(handicaps, (-1, 1))
+
+    def far(spectra: Array) -> Array:
+        bright = np.float32(SHADE / 2) * np.log(own := _squares(spectra))
+        return terms @ np.vstack([spectra / np.sqrt(own), bright**0, bright, bright**2])
+
+    return far
+
+
+def distances_from(measure: str, references: Array, handicaps: Array | int = 1) -> Callable[[Array], Array]:
+    """As `distances`, for many spectra in turn. Those of auto are multiplied by the references' `handicaps`."""
+    if measure == "auto":
+        return _shaded_angles(references.astype(np.float32), handicaps)
+    return partial(distances, measure, references)
+
+
+def distances(measure: str, references: Array, spectra: Array) -> Array:
     """(references, spectra), from arrays with the band first. Each measure is given squared, as it is quicker to rank.
 
     mdc is the Euclidean distance, sam the chord of the spectral angle, and sid the root of the divergence. auto is sam
-    with a small charge for a difference in brightness, without which black would match white, and times any
-    `handicaps` of the references.
+    with a small charge for a difference in brightness, without which black would match white.
     """
     references = references.astype(np.float32)
+    if measure == "auto":
+        return _shaded_angles(references, 1)(spectra)
     if measure == "sid":
         (p, log_p), (q, log_q) = _shares(spectra), _shares(references)
         return (p * log_p).sum(0) + (q * log_q).sum(0)[:, None] - log_q.T @ p - q.T @ log_p
-    own, theirs = (np.einsum("ij,ij->j", part, part) + np.float32(1e-30) for part in (spectra, references))
+    own, theirs = _squares(spectra), _squares(references)
     if measure == "mdc":
         return own + theirs[:, None] - 2 * references.T @ spectra
-    units, directions = -2 * references / np.sqrt(theirs), spectra / np.sqrt(own)
-    if measure == "sam":
-        return units.T @ directions + 2
-    bright, brights = (np.float32(SHADE / 2) * np.log(part) for part in (own, theirs))
-    terms = np.vstack([units, brights**2 + 2, -2 * brights, brights**0])
-    return (terms if handicaps is None else terms * handicaps).T @ np.vstack([directions, bright**0, bright, bright**2])
+    return (-2 * references / np.sqrt(theirs)).T @ spectra / np.sqrt(own) + 2

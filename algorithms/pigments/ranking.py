@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, kernel
-from .measures import distances
+from .measures import distances_from
 
 DUSTS, DUST = (0, 0.08, 0.18), 0.3
 """For `auto`: the shares of the paint that dust may hide, and its reflectance."""
+RUN = 700_000
+"""Distances at a time, which stay in the processor's cache."""
 RAREST = 2.5
 """For `auto`: the factor on the squared distance of an entry that the image does not otherwise show."""
 
@@ -66,7 +68,7 @@ class Matcher(NamedTuple):
         if self.measure != "auto" or not sample.size:
             return self
         sample = sample[:, :: sample.shape[1] // min(4000, 10**7 // len(self.owners) + 1) + 1].astype(np.float32)
-        far = distances("auto", self.axes @ self.spectra, self.axes @ sample, self.handicaps)
+        far = distances_from("auto", self.axes @ self.spectra, self.handicaps)(self.axes @ sample)
         far = np.minimum.reduceat(far, np.flatnonzero(np.diff(self.owners, prepend=-1))).clip(1e-6)
         likelihoods, shares = (far.min(0) / far).astype(float) ** 5, np.ones(len(far))
         for _ in range(30):
@@ -77,16 +79,9 @@ class Matcher(NamedTuple):
     def match(self, spectra: Array) -> tuple[Array, Array]:
         """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees."""
         places, references = self.axes @ spectra.astype(np.float32), self.axes @ self.spectra
-        run = max(250_000 // len(self.owners), 192)
-        rows = np.concatenate(
-            [
-                two_best(
-                    distances(self.measure, references, places[:, start : start + run], self.handicaps), self.owners
-                )[0]
-                for start in range(0, max(places.shape[1], 1), run)
-            ],
-            1,
-        )
+        far, run = distances_from(self.measure, references, self.handicaps), max(RUN // len(self.owners), 32)
+        starts = range(0, max(places.shape[1], 1), run)
+        rows = np.concatenate([two_best(far(places[:, start : start + run]), self.owners)[0] for start in starts], 1)
         units = (references / (np.linalg.norm(references, axis=0) + 1e-30)).T.astype(np.float32)
         cosines = np.einsum("knb,bn->kn", units[rows], places) / (np.linalg.norm(places, axis=0) + 1e-30)
         return rows, np.degrees(np.arccos(cosines.clip(-1, 1)))

@@ -13,7 +13,7 @@ from .envi import data_file, envi_header
 from .envi_library import read_envi_library
 from .files import existing, listed
 from .instruments import instrument_text, is_usgs_wavelengths, read_asd
-from .spectra import Spectra, spectra_in
+from .spectra import NoSpectraError, Spectra, spectra_in
 from .swatches import Swatch
 from .tables import WORKBOOKS, read_tables
 
@@ -80,7 +80,12 @@ def read_library(job: Job, source: str, white: float | None = None) -> list[Swat
         job.staging.protect(list(map(str, files)))
     swatches: list[Swatch] = []
     for path in [existing(name)] if files is None else files:
-        swatches += _read_file(job, path, white)
+        try:
+            swatches += _read_file(job, path, white)
+        except NoSpectraError:
+            if files is None:
+                raise
+            job.note("{name} was left out, as it holds no spectra.", name=path.name)
         if len(swatches) > MOST_SWATCHES:
             raise UserError("{path} has over 200,000 spectra, which is the limit. Split it.", path=name)
     if not swatches:

@@ -8,10 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .header import nanometres
 from .legend import tidy
 from .tables import Table, numbers_in, read_tables
+
+
+class NoSpectraError(UserError):
+    """A sound table of something else."""
 
 
 class Spectra(NamedTuple):
@@ -131,12 +135,8 @@ def spectra_in(path: Path, tables: list[Table], white: float | None) -> Spectra:
         (spectra for spectra in found if spectra.values.size), key=lambda spectra: spectra.wavelengths.max() < 100
     )
     if not found or (doubts and found[0].wavelengths.max() < 100):
-        raise next(
-            iter(doubts),
-            UserError(
-                "{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it.", path=path
-            ),
-        )
+        text = later("{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it.")
+        raise doubts[0] if doubts else NoSpectraError(text, path=path)
     names, wavelengths, values, headings, _ = found[0]
     order, white = np.argsort(wavelengths), white_of(path, values, white)
     return Spectra(names, nanometres(wavelengths)[order], (values[:, order] / white).round(10), headings, white)

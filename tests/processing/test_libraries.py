@@ -61,7 +61,10 @@ def write_instruments(folder):
 
 def test_every_instrument_gives_the_same_spectrum():
     write_instruments("files")
-    assert danqing.build_library(folder="files", output="l.gpkg")["swatch_count"] == 9
+    Path("files/names.csv").write_text("number,name\n10620,cinnabar\n")
+    results = danqing.build_library(folder="files", output="l.gpkg")
+    assert results["swatch_count"] == 9 and "names.csv was left out, as it holds no spectra." in results["notes"]
+    refused(danqing.build_library, "no row or column of wavelengths", input="files/names.csv", output="l.gpkg")
     for _, row in gpd.read_file("l.gpkg").iterrows():
         wavelengths, values = json.loads(row["wavelengths"]), json.loads(row["reflectance"])
         assert len(values) > 620 and values == pytest.approx(np.interp(wavelengths, NM, RED), abs=1e-4), row["source"]

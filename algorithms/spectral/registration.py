@@ -61,13 +61,13 @@ def register(
     but errors add up along a chain. So bands are matched with one anchor until they grow unlike it.
     """
     middle, lost = len(patches) // 2, []
-    matrices = [np.eye(3)] * len(patches)
+    matrices, first = [np.eye(3)] * len(patches), tuple(map(_edges, patches[middle], valid))
 
     def matched(patch: tuple[Array, Array, Array]) -> tuple[Array, tuple[float, float, float]]:
         return (edges := _edges(*patch[:2])), _shift(patch[2], edges)
 
     for bands in (range(middle + 1, len(patches)), range(middle - 1, -1, -1)):
-        anchor, known = middle, tuple(map(_edges, patches[middle], valid))
+        anchor, known = middle, first
         for band in bands:
             edges, found = zip(*each(matched, zip(patches[band], valid, known, strict=True)), strict=True)
             shifts = np.array(found)

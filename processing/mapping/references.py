@@ -8,7 +8,7 @@ import numpy as np
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
 from ..job import Job
-from ..messages import UserError, later
+from ..messages import UserError
 from ..reading.legend import Entry, Legend, hex_colour, meaning, spare_colour
 from ..reading.swatches import Swatch, on_bands
 
@@ -40,8 +40,9 @@ def covered_bands(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> t
 
 def colourless(job: Job) -> UserError:
     """The error for seeking a colour in a library of infrared spectra."""
-    text = later("The spectra in {path} do not cover the visible range, so their colour cannot be known.")
-    return UserError(text, path=job.library)
+    return UserError(
+        "The spectra in {path} do not cover the visible range, so their colour cannot be known.", path=job.library
+    )
 
 
 def coloured(names: Sequence[str], wavelengths: Array, spectra: Array) -> Legend:

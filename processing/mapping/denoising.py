@@ -15,7 +15,8 @@ from ..messages import UserError
 from ..reading.cube import as_cube
 from ..reading.grid import CELL, grown, overlap, within
 from ..reading.raster import Raster
-from ..writing.geotiff import new_copy, new_floats
+from ..writing.geotiff import new_floats
+from ..writing.pictures import new_copy
 from ..writing.pouring import pour
 
 

@@ -20,8 +20,9 @@ from ..reading.layers import read_layer
 from ..reading.legend import TAG, parsed_legend
 from ..reading.opening import open_raster
 from ..reading.raster import Raster
-from ..writing.geotiff import new_class_raster, new_copy
+from ..writing.geotiff import new_class_raster
 from ..writing.layers import write_layer
+from ..writing.pictures import new_copy
 from ..writing.pouring import write_all
 from .placing import Placing, fit_placing
 from .resampling import matrix_of, warped

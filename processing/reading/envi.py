@@ -14,9 +14,9 @@ from ..messages import UserError
 from .files import PICTURES
 from .grid import Grid
 from .header import Header, plausible
-from .layers import decoded
 from .lazy import lazy_pixels
 from .raster import Raster
+from .text import decoded
 
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _ORDERS = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}

@@ -9,6 +9,7 @@ import pyproj
 import shapely
 from rasterio import Affine
 from rasterio.crs import CRS
+from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
@@ -85,6 +86,15 @@ class Grid:
             length = (pixel_size or 1) / pixel
             return cls(height, width, transform, crs, Scale(length, length, "m" if pixel_size else "px"))
         return cls(height, width, transform, crs, scale_of(crs, *transform @ (width / 2, height / 2)))
+
+    @classmethod
+    def stated(cls, source: DatasetReader) -> "Grid":
+        """The grid of an open file."""
+        return cls.of(source.shape, source.transform, source.crs)
+
+    def overruled(self, crs: CRS | None, pixel_size: float | None) -> "Grid":
+        """In the coordinate system and at the pixel size, in metres, that the user has given."""
+        return self.of(self.shape, self.transform, crs, pixel_size)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 import warnings
 from pathlib import Path
 
-import charset_normalizer
 import geopandas as gpd
 import numpy as np
 import pyogrio
@@ -14,13 +13,8 @@ from ...algorithms.kernel import Array
 from ..messages import UserError
 from .files import existing
 from .grid import Grid, moved
-
-
-def decoded(data: bytes) -> charset_normalizer.CharsetMatch | None:
-    """Bytes as text, in one of the encodings that Chinese and Western programs save."""
-    return charset_normalizer.from_bytes(
-        data, cp_isolation=["ascii", "utf_8", "utf_16", "gb18030", "cp1252"], threshold=0.5
-    ).best()
+from .layer_scale import as_stated
+from .text import decoded
 
 
 def _shapefile_encoding(path: str) -> str | None:
@@ -62,7 +56,7 @@ def read_layer(source: str) -> gpd.GeoDataFrame:
         raise UserError(
             "{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source
         )
-    return layer
+    return as_stated(layer, path, names[0])
 
 
 def single_parts(geometries: Array) -> tuple[Array, Array]:

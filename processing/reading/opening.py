@@ -2,20 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 import rasterio
 import rasterio.shutil
-import rioxarray
 import shapely
-import xarray as xr
 from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, RasterioIOError
-from rasterio.io import DatasetReader
-from rasterio.vrt import WarpedVRT
 
 from ..job import Job
 from ..messages import UserError
@@ -23,13 +18,10 @@ from .burning import Stencil
 from .envi import envi_header, open_envi
 from .files import PICTURES, existing
 from .folders import band_files, stacked
-from .grid import CELL, Grid, overlap, spanning
-from .header import header_of
+from .gdal import check_size, open_gdal
+from .grid import overlap, spanning
 from .layers import in_pixels, read_layer
-from .plain_tiff import is_interleaved_cube, plain_pixels
 from .raster import Raster, damaged
-
-MOST_PIXELS, MOST_BANDS = 20_000_000_000, 4096
 
 
 def parsed_crs(text: str) -> CRS:
@@ -40,32 +32,6 @@ def parsed_crs(text: str) -> CRS:
         raise UserError(
             "{text!r} is not a coordinate system. Give a code such as EPSG:4543, or WKT.", text=text
         ) from None
-
-
-def _tiled(job: Job, source: DatasetReader) -> str:
-    """A file that can be read window by window. Windows of JPEG, PNG and long strips would decode it over and over."""
-    warp = source.transform.is_identity and len(source.gcps[0]) >= 3
-    rows, columns = source.block_shapes[0]
-    # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
-    costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
-    sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
-    if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
-        costly, sequential = (
-            source.compression is not None,
-            bool(source.compression) and rows * columns * source.count > 2**21,
-        )
-    if not (warp or sequential or (costly and max(rows, columns) > 2 * CELL)):
-        return str(source.name)
-    copy = job.scratch / f"tiled-{len(list(job.scratch.iterdir()))}.tif"
-    options = {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}
-    if source.width * source.height > 2e8:
-        options |= {"compress": "zstd", "zstd_level": 1}
-    if warp:  # As QGIS shows a picture that has only control points.
-        with WarpedVRT(source, src_crs=source.gcps[1], add_alpha=ColorInterp.alpha not in source.colorinterp) as placed:
-            rasterio.shutil.copy(placed, copy, **options)
-    else:
-        rasterio.shutil.copy(source, copy, **options)
-    return str(copy)
 
 
 def _with_alpha(job: Job, raster: Raster) -> Raster:
@@ -101,18 +67,6 @@ def _narrowed(job: Job, raster: Raster) -> Raster:
     return replace(raster, area=area, stencil=stencil)
 
 
-def _check_size(name: str, count: int, height: int, width: int) -> None:
-    if width * height > MOST_PIXELS or max(height, width) >= 2**24 or count > MOST_BANDS:
-        raise UserError(
-            "{path} has {width} by {height} pixels and {count} bands. The limit is 20 gigapixels and 4,096 bands: cut "
-            "it into parts.",
-            path=name,
-            width=width,
-            height=height,
-            count=count,
-        )
-
-
 def _only_variable(name: str) -> str:
     """The name itself or, for a NetCDF file, its one variable that has bands."""
     with rasterio.open(name) as source:
@@ -130,43 +84,16 @@ def _only_variable(name: str) -> str:
     return cubes[0] if variables else name
 
 
-def _open_gdal(job: Job, name: str, file: str) -> Raster:
-    with rasterio.open(_only_variable(file)) as source:
-        job.staging.protect(source.files)
-        if not source.count or "complex" in source.dtypes[0] or len(set(source.dtypes)) > 1:
-            raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
-        _check_size(name, source.count, source.height, source.width)
-        header, file = header_of(source), _tiled(job, source)
-    file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
-    with rasterio.open(file) as source:
-        if (pixels := plain_pixels(source)) is None:
-            options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
-            pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
-        job.stack.callback(pixels.close)
-        return Raster.of(
-            name,
-            pixels,
-            Grid.of(source.shape, source.transform, source.crs),
-            header,
-            file=file,
-            roles=source.colorinterp,
-            colour_table=source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {},
-            tags=source.tags(),
-            nodata=() if source.nodata is None else (source.nodata,),
-            masked=source.mask_flag_enums[0] == [MaskFlags.per_dataset],
-        )
-
-
 def _open(job: Job, name: str) -> Raster:
     if files := band_files(name):
-        return stacked(name, files, [_with_alpha(job, _open_gdal(job, str(file), str(file))) for file in files])
+        return stacked(name, files, [_with_alpha(job, open_gdal(job, str(file), str(file))) for file in files])
     if ":" not in name[2:] and not name.startswith("/vsi"):
         existing(name)
     if header := envi_header(Path(name)):
         raster = open_envi(job, name, header)
-        _check_size(name, *raster.pixels.shape)
+        check_size(name, *raster.pixels.shape)
         return raster
-    return _open_gdal(job, name, name)
+    return open_gdal(job, name, _only_variable(name))
 
 
 def open_raster(job: Job, parameter: str = "input") -> Raster:
@@ -191,5 +118,5 @@ def open_raster(job: Job, parameter: str = "input") -> Raster:
     if parameter != "input":
         return raster
     crs, nodata = parsed_crs(job.crs) if job.crs else raster.grid.crs, () if job.nodata is None else (job.nodata,)
-    grid = Grid.of(raster.grid.shape, raster.grid.transform, crs, job.values.get("pixel_size"))
+    grid = raster.grid.overruled(crs, job.values.get("pixel_size"))
     return _narrowed(job, replace(raster, grid=grid, nodata=raster.nodata + nodata))

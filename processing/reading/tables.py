@@ -11,7 +11,7 @@ import pandas as pd
 from ...algorithms.kernel import Array
 from ..messages import UserError
 from .files import existing
-from .layers import decoded
+from .text import decoded
 
 Table = list[list[str]]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -36,7 +36,7 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
     from ...algorithms.kernel import Array
     from ..reading.chart import read_chart
     from ..reading.picture import is_picture, open_picture
-    from ..writing.geotiff import new_srgb
+    from ..writing.pictures import new_srgb
     from ..writing.pouring import pour
 
     picture = open_picture(job)

@@ -42,7 +42,7 @@ def stack_bands(job: Job) -> dict[str, Any]:
     """
     from ..mapping.stacking import registered
     from ..reading.cube import open_cube
-    from ..writing.geotiff import new_copy
+    from ..writing.pictures import new_copy
     from ..writing.pouring import pour
 
     job.stage("Registering the bands", 0.3)

@@ -32,7 +32,8 @@ def true_colour(job: Job) -> dict[str, Any]:
     from ...algorithms.kernel import Array
     from ..reading.colours import LAB_TAG
     from ..reading.cube import open_cube
-    from ..writing.geotiff import new_floats, new_srgb
+    from ..writing.geotiff import new_floats
+    from ..writing.pictures import new_srgb
     from ..writing.pouring import pour
 
     cube = open_cube(job)

@@ -19,7 +19,7 @@ from ..messages import UserError
 from ..reading.grid import Grid
 from ..reading.header import RED_GREEN_BLUE
 from ..reading.legend import TAG, Legend
-from ..reading.raster import RGB, Raster
+from ..reading.raster import RGB
 from .styles import attach_style, class_raster_style
 
 OVERVIEWS = 2048
@@ -94,7 +94,7 @@ def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> It
     attach_style(job, parameter, class_raster_style(legend))
 
 
-def _name_bands(target: DatasetWriter, wavelengths: Array) -> None:
+def name_bands(target: DatasetWriter, wavelengths: Array) -> None:
     """Also marks the three that a cube is best shown by as red, green and blue."""
     gaps, roles = np.abs(wavelengths[:, None] - RED_GREEN_BLUE), [ColorInterp.undefined] * len(wavelengths)
     if len(wavelengths) > 3 and gaps.min(0).max() < 40:
@@ -129,58 +129,7 @@ def new_floats(job: Job, path: Path, grid: Grid, bands: int | list[str] | Array,
         if isinstance(bands, list):
             target.descriptions = bands
         elif not isinstance(bands, int):
-            _name_bands(target, bands)
+            name_bands(target, bands)
         yield lambda window, values, valid: target.write(
             values if valid.all() else np.where(valid, values, np.nan), window=window
         )
-
-
-@contextmanager
-def new_srgb(job: Job, grid: Grid, deep: bool = False) -> Iterator[Write]:
-    """The job's `output` as a picture of 8 or, if `deep`, 16 bits, from sRGB values of 0 to 1."""
-    dtype = np.uint16 if deep else np.uint8
-    with new_raster(job, job.output, grid, 3, dtype, photometric="rgb", predictor=2, zlevel=1) as target:
-
-        def write(window: Window, srgb: Array, valid: Array) -> None:
-            target.write((srgb * np.iinfo(dtype).max + 0.5).astype(dtype), window=window)
-            target.write_mask(valid, window=window)
-
-        yield write
-
-
-@contextmanager
-def new_copy(job: Job, like: Raster, grid: Grid) -> Iterator[Write]:
-    """The job's `output` with the bands of another raster.
-
-    No-data becomes a mask, since a filtered or resampled pixel may come to equal the no-data value.
-    """
-    rgb = tuple(like.roles[band] for band in like.bands) == RGB
-    options = {
-        "photometric": "palette" if like.colour_table else "rgb" if rgb else "minisblack",
-        "zlevel": 1,
-        "num_threads": job.threads if rgb else 1,  # Threads trip over a mask beside extra bands.
-    }
-    with new_raster(
-        job, job.output, grid, len(like.bands), like.dtype, predictor=3 if like.dtype.kind == "f" else 2, **options
-    ) as target:
-        if like.colour_table:
-            target.write_colormap(1, like.colour_table)
-        else:
-            target.colorinterp = [
-                ColorInterp.undefined if like.roles[band] == ColorInterp.alpha else like.roles[band]
-                for band in like.bands
-            ]
-
-        bands, header = list(like.bands), like.header
-        if header.wavelengths is not None:
-            _name_bands(target, header.wavelengths[bands])
-        if (header.factors != 1).any() or header.offsets.any():
-            target.scales, target.offsets = header.factors[bands].tolist(), header.offsets[bands].tolist()
-        for band in np.flatnonzero(~header.good[bands]).tolist():
-            target.update_tags(band + 1, bbl=0)
-
-        def write(window: Window, values: Array, valid: Array) -> None:
-            target.write(values, window=window)
-            target.write_mask(valid, window=window)
-
-        yield write

@@ -11,7 +11,6 @@ from ...algorithms.colour.colorimetry import averaging, mixed, resampling
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import Z90, Camera
 from ...algorithms.mixing.inverse import AXES, LEVELS
-from ...algorithms.pigments.quieting import noise_of
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
@@ -20,7 +19,7 @@ from ..reading.recipes import Films
 from ..reading.swatches import Swatch, common_bands, on_bands
 from ..writing.swatch_tables import write_swatch_table
 from .concentration_file import ConcentrationModel
-from .quiet_reading import in_bands, quietly
+from .quiet_reading import QUIETED, band_noise, in_bands, quietly
 from .shares import SHARE_RAMP, Measure, map_shares
 from .spectral import check_covered
 
@@ -46,12 +45,6 @@ def _camera(model: ConcentrationModel, bands: Array, black: bool, white: bool, n
         )
     seeing, back = resampling(model.wavelengths, bands), resampling(bands, model.wavelengths)
     return Camera(np.kron(views, seeing), np.kron(views.T, back), noise)
-
-
-def _noise(job: Job, cube: Cube, matrix: Array) -> float:
-    """In one band, from how neighbouring pixels differ."""
-    patches, valid = cube.survey(job, wanted=False)
-    return float(np.sqrt(noise_of(mixed(matrix, patches), valid, 0.1).diagonal().mean()))
 
 
 def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -> dict[str, Any]:
@@ -83,9 +76,10 @@ def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
     bands = _compared_bands(job, model, given := cube.known_wavelengths())
     cube.check_reflectance(job)
     matrix, count, steps = averaging(given, bands).astype(np.float32), len(model.pigments), job.steps
-    read, noise = in_bands(cube, matrix), _noise(job, cube, matrix)
+    patches, valid = cube.survey(job, wanted=False)
+    read, noise = in_bands(cube, matrix), band_noise(mixed(matrix, patches), valid)
     if len(bands) <= AXES + 2 and noise > LEVELS[1]:  # One noisy pixel of few bands could be almost any dark paint.
-        read, noise = quietly(cube, matrix / noise, noise * np.eye(len(bands))), noise / 3
+        read, noise = quietly(cube, matrix / noise, noise * np.eye(len(bands))), noise * QUIETED
     estimate = model.fitted.estimator(_camera(model, bands, job.ground == "black", job.ground == "white", noise))
     colours = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()])
     legend = [

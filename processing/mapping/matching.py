@@ -1,92 +1,101 @@
 """Naming pixels or regions by the nearest entries of a library."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import rasterio
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
+from ...algorithms.pigments.identification import Identifier, Verdict
 from ...algorithms.pigments.quieting import noise_axes
 from ...algorithms.pigments.ranking import Matcher
 from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
 from ..messages import tr
 from ..reading.cube import Cube
-from ..reading.grid import cells, within
+from ..reading.grid import cells, grown, within
 from ..reading.legend import MOST_CLASSES, Legend, told_apart, with_unknown
+from ..reading.pigment_names import shown_legend
 from ..writing.geotiff import code_table, new_class_raster, new_raster
-from ..writing.plots import Plot, Series, plot
-from ..writing.report import Accuracy, Section
+from ..writing.report import Accuracy
 from ..writing.tables import write_table
 from .finishing import finish
-from .quiet_reading import in_bands, quiet_sample, quietly
-from .references import References
+from .match_report import Found, matches
+from .quiet_reading import QUIETED, band_noise, in_bands, quiet_sample, quietly
+from .references import References, with_chinese_names
 from .zones import zone_spectra
 
-PLOTS = 48
 Ranks = Iterator[tuple[Window, Array]]
 """Each cell's best entry, runner-up and confidence. No-data is -1, and unknown is one past the last entry."""
 
 
-class Found(NamedTuple):
-    """The things that a report speaks of: their names, pixel counts and mean spectra (n, bands)."""
-
-    names: list[str]
-    counts: Array
-    spectra: Array
-
-
-def _ranked(matcher: Matcher, spectra: Array, widest: float) -> Array:
-    rows, angles = matcher.match(spectra)
-    unknown = matcher.owners[-1] + 1
-    entries = np.where((angles <= widest) & (rows >= 0), matcher.owners[rows], unknown)
-    lead = np.where(rows[1] < 0, 1, angles[1] / (angles.sum(0) + 1e-9)) * (entries[0] < unknown)
+def _ranked(identifier: Identifier, verdict: Verdict) -> Array:
+    """As a cell of `Ranks`. What has no match has no runner-up either."""
+    rows, angles, matched = verdict
+    owners = identifier.matcher.owners
+    named = matched & (angles <= identifier.max_angle) & (rows >= 0)
+    entries = np.where(named, owners[rows], owners[-1] + 1)
+    lead = np.where(rows[1] < 0, 1, angles[1] / (angles.sum(0) + 1e-9)) * matched
     return np.r_[entries, [100 * lead + 0.5]].astype(np.int32)
 
 
-def _by_region(job: Job, cube: Cube, library: References, matcher: Matcher) -> tuple[Ranks, Found]:
+def _by_region(job: Job, cube: Cube, library: References, identifier: Identifier) -> tuple[Ranks, Found]:
     zones, raster = zone_spectra(job, cube, job.regions), cube.raster
     spectra = np.nan_to_num(zones.means[:, library.bands])
-    ranks = np.c_[_ranked(matcher, spectra.T, job.max_angle)[:, zones.owners], [-1, -1, 0]]
+    patches, usable = cube.survey(job, wanted=False)
+    noise = band_noise(patches[library.bands], usable) / np.sqrt(np.maximum(zones.counts, 1))
+    verdict = identifier.judge(spectra.T, noise)
+    ranks = np.c_[_ranked(identifier, verdict)[:, zones.owners], [-1, -1, 0]]
 
     def painted(window: Window) -> Array:
         parts = zones.stencil.burn(within(window, raster.area))
         return ranks[:, np.where(raster.read_wanted(window)[1], parts, -1) if parts.max() >= 0 else parts]
 
-    return raster.map(job, painted, cube.side), Found(zones.names(), zones.counts, spectra)
+    return raster.map(job, painted, cube.side), Found(zones.names(), zones.counts, spectra, verdict)
 
 
-def _by_pixel(job: Job, cube: Cube, library: References, matcher: Matcher) -> tuple[Ranks, Found]:
-    """The entries' mean spectra fill as the cells go by."""
-    (others, usable), entries, widest = cube.survey(job, wanted=False), len(library.legend) + 1, job.max_angle
-    axes, back = noise_axes(others[library.bands], usable, library.spectra.T, 32)
-    found = Found(
-        [entry.name for entry in with_unknown(library.legend)], np.zeros(entries, int), np.zeros((entries, len(back)))
-    )
+def _by_pixel(job: Job, cube: Cube, library: References, identifier: Identifier) -> tuple[Ranks, Array, Array]:
+    """With each entry's count of pixels and mean spectrum, which fill as the cells go by."""
+    others, usable = cube.survey(job, wanted=False)
     patches = others[library.bands]
-    matcher = matcher.favouring(quiet_sample(patches, usable, axes, back) if job.denoise else patches[:, usable])
+    axes, back = noise_axes(patches, usable, library.spectra.T, 32)
+    sample = quiet_sample(patches, usable, axes, back) if job.denoise else patches[:, usable]
+    identifier = identifier._replace(matcher=identifier.matcher.favouring(sample))
+    noise = band_noise(patches, usable) * (QUIETED if job.denoise else 1)
     taken = np.eye(cube.count)[library.bands]
     read = quietly(cube, axes @ taken, back) if job.denoise else in_bands(cube, taken)
+    entries = len(library.legend) + 1
+    totals, means = np.zeros(entries, int), np.zeros((entries, len(back)))
 
     def ranked(window: Window) -> tuple[Array, Array, Array]:
-        values, valid = read(window)
-        valid, ranks = valid & cube.raster.wanted(window), np.full((3, window.height, window.width), -1, np.int32)
-        ranks[:, valid] = best = _ranked(matcher, spectra := values[:, valid], widest)
+        values, valid = read(grown(window, 1))
+        wanted = valid & np.pad(cube.raster.wanted(window), 1)
+        best = _ranked(identifier, identifier.judge_pixels(values, valid, wanted, noise))
+        ranks = np.full((3, window.height, window.width), -1, np.int32)
+        ranks[:, wanted[1:-1, 1:-1]] = best
         return (
             ranks,
             np.bincount(best[0], minlength=entries),
-            np.stack([np.bincount(best[0], band, entries) for band in spectra], 1),
+            np.stack([np.bincount(best[0], band[wanted], entries) for band in values], 1),
         )
 
     def gathered() -> Ranks:
         for window, (ranks, counts, sums) in cube.raster.map(job, ranked, cube.wide_side):
-            found.counts[:] += counts
-            found.spectra[:] += (sums - counts[:, None] * found.spectra) / np.maximum(found.counts, 1)[:, None]
+            totals[:] += counts
+            means[:] += (sums - counts[:, None] * means) / np.maximum(totals, 1)[:, None]
             yield window, ranks
 
-    return gathered(), found
+    return gathered(), totals, means
+
+
+def _classes_found(legend: Legend, identifier: Identifier, counts: Array, means: Array) -> Found:
+    """The classes of a map of pixels, commonest first. The mean of unknown pixels is no paint, and matches nothing."""
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    verdict = identifier.judge(means[order].T, 0)._replace(matched=order < len(legend))
+    names = [entry.name for entry in with_unknown(legend)]
+    return Found([names[i] for i in order], counts[order], means[order], verdict)
 
 
 def _legend_of(legend: Legend, counts: Array) -> tuple[Legend, Array]:
@@ -94,53 +103,29 @@ def _legend_of(legend: Legend, counts: Array) -> tuple[Legend, Array]:
     commonest = np.argsort(-counts[:-1], kind="stable")[: min(np.count_nonzero(counts[:-1]), MOST_CLASSES - 1)]
     labels = np.r_[np.full(len(counts), len(commonest)), -1].astype(np.int16)
     labels[commonest] = np.arange(len(commonest))
-    return [*told_apart([legend[i] for i in commonest]), with_unknown(legend)[-1]], labels
-
-
-def _caption(name: str, angle: float, dust: float) -> str:
-    return f"{tr('{name} under {dust:.0%} dust', name=name, dust=dust) if dust else name}, {angle:.1f}°"
-
-
-def matches(library: References, matcher: Matcher, found: Found, wavelengths: Array) -> tuple[list[list[Any]], Section]:
-    """The two nearest entries to each mean spectrum, as a table and as plots."""
-    rows, angles = matcher.match(found.spectra.T)
-    table: list[list[Any]] = [["name", "pixels", "best", "best_angle", "runner_up", "runner_up_angle"]]
-    plots, along = list[Plot](), wavelengths[library.bands]
-    for i in np.flatnonzero(found.counts):
-        pair = [
-            (library.legend[matcher.owners[row]].name, round(float(angle), 2), row)
-            for row, angle in zip(rows[:, i], angles[:, i], strict=True)
-            if row >= 0
-        ]
-        table.append(
-            [found.names[i], int(found.counts[i]), *(cell for entry in pair for cell in entry[:2]), "", ""][:6]
-        )
-        if len(plots) < PLOTS:
-            lines = [
-                Series(_caption(name, angle, matcher.dust[row]), along, matcher.spectra[:, row])
-                for name, angle, row in pair
-            ]
-            measured = Series(tr("measured"), along, found.spectra[i])
-            plots.append(plot(found.names[i], (tr("Wavelength, nm"), tr("Reflectance")), [measured, *lines]))
-    return table, Section(tr("Best and runner-up entries"), plots=plots)
+    return [*shown_legend(told_apart([legend[i] for i in commonest])), with_unknown(legend)[-1]], labels
 
 
 def match_cube(job: Job, cube: Cube, library: References) -> dict[str, Any]:
     """Match, and then finish the map, whose legend is known only when every pixel is."""
-    matcher, grid = Matcher.of(job.measure, library.spectra.T, library.owners), cube.raster.area_grid
+    matcher = Matcher.of(job.measure, library.spectra.T, library.owners)
+    identifier = Identifier(matcher, library.spectra, library.owners, job.max_angle, job.max_misfit)
+    grid = cube.raster.area_grid
     job.stage("Matching", 0.65)
-    ranked, found = (_by_region if job.regions else _by_pixel)(job, cube, library, matcher)
+    if job.regions:
+        ranked, found = _by_region(job, cube, library, identifier)
+    else:
+        ranked, totals, means = _by_pixel(job, cube, library, identifier)
     path, counts = job.scratch / "ranks.tif", np.zeros((2, len(library.legend) + 2), int)
     with new_raster(job, path, grid, 3, np.int32, zlevel=1) as target:
         for window, ranks in ranked:
             target.write(ranks, window=window)
             counts += [np.bincount(rank.ravel() + 1, minlength=counts.shape[1]) for rank in ranks[:2]]
     if not job.regions:
-        order = np.argsort(-found.counts, kind="stable")
-        found = Found([found.names[i] for i in order], found.counts[order], found.spectra[order])
-    table, section = matches(library, matcher, found, cube.known_wavelengths())
-    if job.matches:
-        write_table(job.matches, table[0], table[1:])
+        found = _classes_found(library.legend, identifier, totals, means)
+    best, section = matches(library, matcher, found, cube.known_wavelengths())
+    if job.matches and best:
+        write_table(job.matches, list(best[0]), [list(row.values()) for row in best])
     source, windows = job.stack.enter_context(rasterio.open(path)), list(cells(grid.whole))
     if job.runner_up:
         legend, labels = _legend_of(library.legend, counts[1, 1:])
@@ -156,5 +141,5 @@ def match_cube(job: Job, cube: Cube, library: References) -> dict[str, Any]:
         "A match says that two spectra are alike, and does not prove the pigment. Many pigments of one hue cannot be "
         "told apart in these bands: compare the best entry with the runner-up."
     )
-    best = [dict(zip(table[0], row, strict=True)) for row in table[1:]]
-    return {**finish(job, cube, mapped, legend, Accuracy(how, None, legend), sections=[section]), "best_matches": best}
+    results = finish(job, cube, mapped, legend, Accuracy(how, None, legend), sections=[section])
+    return {**with_chinese_names(results), "best_matches": best}

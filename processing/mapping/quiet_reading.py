@@ -6,10 +6,18 @@ from rasterio.windows import Window
 from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
 from ...algorithms.pigments.auto import stacked
-from ...algorithms.pigments.quieting import REACH, quietened
+from ...algorithms.pigments.quieting import REACH, noise_of, quietened
 from ..reading.cube import Cube
 from ..reading.grid import grown
 from ..reading.raster import Read
+
+QUIETED = 1 / 3
+"""The share of a band's noise that `quietly` leaves."""
+
+
+def band_noise(patches: Array, valid: Array) -> float:
+    """The deviation in one band of a survey's patches of reflectance, from how neighbouring pixels differ."""
+    return float(np.sqrt(noise_of(patches, valid, 0.1).diagonal().mean()))
 
 
 def in_bands(cube: Cube, matrix: Array) -> Read:

@@ -10,6 +10,7 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from ..reading.legend import Entry, Legend, hex_colour, meaning, spare_colour
+from ..reading.pigment_names import chinese_name
 from ..reading.swatches import Swatch, on_bands
 
 
@@ -52,6 +53,11 @@ def coloured(names: Sequence[str], wavelengths: Array, spectra: Array) -> Legend
         Entry(i + 1, name, hex_colour(255 * colours[1][:, i]) if colours else spare_colour(i + 1))
         for i, name in enumerate(names)
     ]
+
+
+def with_chinese_names(results: dict[str, Any]) -> dict[str, Any]:
+    """A class map's results, in which each class has a `chinese_name`."""
+    return {**results, "classes": [{**row, "chinese_name": chinese_name(row["name"])} for row in results["classes"]]}
 
 
 class References(NamedTuple):

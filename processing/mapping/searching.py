@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...algorithms.colour.difference import delta_e
 from ...algorithms.kernel import Array
+from ...algorithms.pigments.identification import nearest_shades
 from ...algorithms.pigments.measures import distances
+from ...algorithms.pigments.rejection import limits, roughness
 from ..job import Job
 from ..messages import tr
 from ..reading.either import holds_spectra
+from ..reading.legend import meaning
 from ..reading.library import read_library
 from ..reading.swatches import Swatch, on_bands
 from ..reading.typed import typed_lab
@@ -22,33 +25,79 @@ from ..writing.sheets import swatch_sheet
 from .references import colourless, covered_bands
 from .zones import zone_swatches
 
-Hits = list[tuple[Swatch, float]]
+MAX_DELTA_E = 10
+"""A colour further than this from a swatch is another colour."""
+PLOTS = 48
 
 
-def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> Hits:
-    """The job's `count` of swatches, with their ΔE 2000."""
+class Hit(NamedTuple):
+    """A swatch, the `distance` by which it is ranked, whether that is a match, and any plain spectral angle."""
+
+    swatch: Swatch
+    distance: float
+    matched: bool
+    plain_angle: float | None = None
+
+
+def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> list[Hit]:
+    """The job's `count` of swatches, by their ΔE 2000."""
     labs = swatch_colours(library)[0]
     if not len(known := np.flatnonzero(np.isfinite(labs[:, 0]))):
         raise colourless(job)
     differences = delta_e(lab, labs[known].T)
-    return [(library[known[i]], float(differences[i])) for i in np.argsort(differences, kind="stable")[: job.count]]
+    nearest = np.argsort(differences, kind="stable")[: job.count]
+    return [Hit(library[known[i]], float(differences[i]), differences[i] <= MAX_DELTA_E) for i in nearest]
 
 
-def by_spectrum(job: Job, library: Sequence[Swatch], sought: Sequence[Swatch]) -> Iterator[Hits]:
-    """For each, the nearest swatch of each of the job's `count` of entries, with its angle in degrees."""
+def by_spectrum(job: Job, library: Sequence[Swatch], sought: Sequence[Swatch]) -> Iterator[list[Hit]]:
+    """For each, the nearest swatch of each of the job's `count` of entries, by their misfit in degrees."""
     for _, alike in groupby(sought, lambda swatch: swatch.wavelengths.tobytes()):
-        wavelengths = (some := list(alike))[0].wavelengths
-        wavelengths = wavelengths[:: len(wavelengths) // 300 + 1]
-        usable, bands, spectra = covered_bands(job, library, wavelengths)
-        entries = np.unique([swatch.entry for swatch in usable], return_inverse=True)[1]
-        for own in on_bands(some, wavelengths[bands])[..., None]:
-            order = np.argsort(distances("auto", spectra.T, own)[:, 0], kind="stable")
-            nearest = order[np.sort(np.unique(entries[order], return_index=True)[1])[: job.count]]
-            chords = np.sqrt(distances("sam", spectra[nearest].T, own)[:, 0].clip(0, 4))
+        some = list(alike)
+        wavelengths = some[0].wavelengths[:: len(some[0].wavelengths) // 300 + 1]
+        usable, bands, shades = covered_bands(job, library, wavelengths)
+        entries = np.unique([meaning(swatch.entry) for swatch in usable], return_inverse=True)[1]
+        spectra = on_bands(some, wavelengths[bands]).T
+        widest = limits(spectra, roughness(spectra), job.max_misfit)
+        nearest = nearest_shades(shades, entries, spectra, job.count)
+        for spectrum, limit, rows, misfits in zip(spectra.T, widest, *nearest, strict=True):
+            chords = np.sqrt(distances("sam", shades[rows].T, spectrum[:, None])[:, 0].clip(0, 4))
+            angles = np.degrees(2 * np.arcsin(chords / 2))
             yield [
-                (usable[i], float(np.degrees(2 * np.arcsin(chord / 2))))
-                for i, chord in zip(nearest, chords, strict=True)
+                Hit(usable[row], float(misfit), misfit <= limit, round(float(angle), 2))
+                for row, misfit, angle in zip(rows, misfits, angles, strict=True)
             ]
+
+
+def _curves(sought: Swatch, hits: list[Hit]) -> list[Series]:
+    """The spectrum that was sought, and the three nearest. Each that is no match says so."""
+    title = tr("measured") if hits[0].matched else tr("{name}: no match", name=tr("measured"))
+    curves = [Series(title, sought.wavelengths, sought.values)]
+    for swatch, distance, matched, _ in hits[:3]:
+        caption = ", ".join(filter(None, [swatch.name, swatch.chinese_name, f"{distance:.1f}°"]))
+        caption = caption if matched else tr("{name}: no match", name=caption)
+        curves.append(Series(caption, sought.wavelengths, on_bands([swatch], sought.wavelengths)[0]))
+    return curves
+
+
+def _table(found: list[tuple[str, list[Hit]]], measure: str) -> Section:
+    table: list[list[object]] = [["", "", tr("Name"), measure, tr("Match"), tr("Source")]]
+    for name, hits in found:
+        for rank, (swatch, distance, matched, _) in enumerate(hits, 1):
+            verdict = tr("match") if matched else tr("no match")
+            table.append([name, rank, swatch.shown_name, round(distance, 2), verdict, swatch.source])
+    return Section(tr("Nearest swatches"), table=table)
+
+
+def heading(by_colours: bool) -> list[str]:
+    """Of the rows that `search` gives."""
+    names = ["sought", "rank", "name", "delta_e" if by_colours else "angle", "source", "match", "chinese_name"]
+    return names if by_colours else [*names, "plain_angle"]
+
+
+def _row(sought: str, rank: int, hit: Hit) -> list[Any]:
+    swatch, verdict = hit.swatch, "yes" if hit.matched else "no"
+    row = [sought, rank, swatch.name, round(hit.distance, 2), swatch.source, verdict, swatch.chinese_name]
+    return row if hit.plain_angle is None else [*row, hit.plain_angle]
 
 
 def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Section], list[dict[str, Any]]]:
@@ -56,32 +105,23 @@ def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Secti
     if not (job.colour or job.input):
         return [], swatch_sheet(library), []
     if job.colour:
-        found = [(job.colour, hits := by_colour(job, library, typed_lab(job, "colour")))]
-        sections, curves = swatch_sheet([swatch for swatch, _ in hits]), []
+        hits = by_colour(job, library, typed_lab(job, "colour"))
+        found = [(job.colour, hits)]
+        sections, curves = [_table(found, "ΔE"), *swatch_sheet([hit.swatch for hit in hits])], []
     else:
         sought = read_library(job, job.input, job.reflectance_scale) if holds_spectra(job.input) else zone_swatches(job)
         found = [(own.name, hits) for own, hits in zip(sought, by_spectrum(job, library, sought), strict=True)]
-        lines = [
-            [Series(tr("measured"), own.wavelengths, own.values)]
-            + [
-                Series(f"{near.name}, {angle:.1f}°", own.wavelengths, on_bands([near], own.wavelengths)[0])
-                for near, angle in hits[:3]
-            ]
-            for own, (_, hits) in zip(sought[:48], found, strict=False)
-        ]
+        lines = [_curves(own, hits) for own, (_, hits) in zip(sought[:PLOTS], found, strict=False)]
         plots = [
             plot(own.name, (tr("Wavelength, nm"), tr("Reflectance")), series)
             for own, series in zip(sought, lines, strict=False)
         ]
-        sections = [Section(tr("Spectra"), plots=plots)]
+        sections = [_table(found, tr("Misfit, degrees")), Section(tr("Spectra"), plots=plots)]
         curves = [
             {"name": name, "points": [point for point in np.c_[x, y].tolist() if np.isfinite(point[1])]}
             for name, x, y, _ in lines[0]
         ]
-    rows = [
-        [name, rank, swatch.name, round(far, 2), swatch.source]
-        for name, hits in found
-        for rank, (swatch, far) in enumerate(hits, 1)
-    ]
-    heading = ["", "", tr("Name"), "ΔE" if job.colour else tr("Angle, degrees"), tr("Source")]
-    return rows, [Section(tr("Nearest swatches"), table=[heading, *rows]), *sections], curves
+    if strangers := sum(not hits[0].matched for _, hits in found):
+        job.note("No match in the library for {count} of {total}.", count=strangers, total=len(found))
+    rows = [_row(name, rank, hit) for name, hits in found for rank, hit in enumerate(hits, 1)]
+    return rows, sections, curves

@@ -11,6 +11,7 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from .legend import meaning
+from .pigment_names import chinese_name
 
 ALIASES = {
     "name": ("name", "sample_name", "sample", "swatch", "名称", "样本", "色块", "色样", "sample_id", "id", "编号"),
@@ -60,6 +61,16 @@ class Swatch(NamedTuple):
         """The pigment that this is a shade or a replicate of. Kremer's shades are named `azurite--2`."""
         name, number = self.field("pigment") or re.sub(r"\s*--\d+$", "", self.name), self.field("pnumber")
         return f"{name} ({number})" if number else name
+
+    @property
+    def chinese_name(self) -> str:
+        """That of its pigment, if that is a common one."""
+        return chinese_name(self.entry)
+
+    @property
+    def shown_name(self) -> str:
+        """For a reader: its name, after its pigment's Chinese one."""
+        return self.name if self.chinese_name in self.name else f"{self.chinese_name} {self.name}"
 
 
 def on_bands(swatches: Sequence[Swatch], wavelengths: Array) -> Array:

@@ -11,6 +11,18 @@ from ..declaration import Kind, Parameter, tool
 if TYPE_CHECKING:
     from ..job import Job
 
+MAX_MISFIT = Parameter(
+    "max_misfit",
+    Kind.NUMBER,
+    "Largest misfit of a match, in degrees",
+    "The spectral angle that is left once thickness, dust, shade and noise are allowed for. Beyond it there is no "
+    "match. Raise it for a library from another instrument or binder.",
+    2.5,
+    least=0,
+    most=180,
+    advanced=True,
+)
+
 
 @tool(
     "Match a library",
@@ -40,6 +52,7 @@ if TYPE_CHECKING:
         most=180,
         advanced=True,
     ),
+    MAX_MISFIT,
     Parameter("denoise", Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True),
     *(replace(part, usual=part.name == "report") for part in shared.SPECTRAL_MAP),
     Parameter("runner_up", Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF),
@@ -58,8 +71,8 @@ if TYPE_CHECKING:
 def match_library(job: Job) -> dict[str, Any]:
     """Find the nearest and second nearest entries of a spectral library, for each pixel or for each region.
 
-    No samples are needed. The report plots each measured spectrum beside both entries. A code in the map is the entry's
-    number in the library, so it means the same in every image.
+    No samples are needed. What no entry explains is unknown. The report plots each measured spectrum beside both
+    entries. A code in the map is the entry's number in the library, so it means the same in every image.
     """
     from ..mapping.finishing import check_outputs
     from ..mapping.matching import match_cube

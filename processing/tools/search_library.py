@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .. import parameters as shared
 from ..declaration import Kind, Parameter, Text, tool
 from ..messages import UserError
+from .match_library import MAX_MISFIT
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -22,24 +23,26 @@ if TYPE_CHECKING:
     replace(shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."),
     replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
     Parameter("count", Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000),
+    MAX_MISFIT,
     Parameter(
         "output",
         Kind.FILE_OUT,
         "Table of matches",
-        "With ΔE 2000 for a colour, and the angle in degrees for a spectrum.",
+        "Ranked by ΔE 2000 for a colour. For a spectrum, by the angle that thickness, dust and shade do not explain.",
         choices=(".csv",),
         usual=True,
     ),
     replace(shared.REPORT, label="Swatch sheet"),
     *shared.CUBE_OPTIONS,
-    best_match=Text("Nearest swatch"),
+    best_match=Text("Matching swatch"),
+    best_match_chinese=Text("Its Chinese name"),
 )
 def search_library(job: Job) -> dict[str, Any]:
     """List the swatches of a library that are nearest to a colour, or to measured spectra.
 
-    With neither, the swatch sheet shows the whole library.
+    Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.
     """
-    from ..mapping.searching import search
+    from ..mapping.searching import heading, search
     from ..reading.library import read_library
     from ..writing.report import write_report
     from ..writing.tables import write_table
@@ -47,8 +50,16 @@ def search_library(job: Job) -> dict[str, Any]:
     if job.colour and job.input:
         raise UserError("Give either a colour or spectra, not both.")
     rows, sections, curves = search(job, read_library(job, job.library))
+    names = heading(bool(job.colour))
     if job.output:
-        write_table(job.output, ["sought", "rank", "name", "delta_e" if job.colour else "angle", "source"], rows)
+        write_table(job.output, names, rows)
     if job.report:
         write_report(job, None, sections=sections)
-    return {"best_match": rows[0][2] if rows else None, "matches": rows, "curves": curves}
+    first = dict(zip(names, rows[0])) if rows else {}
+    best = first if first.get("match") == "yes" else {}
+    return {
+        "best_match": best.get("name"),
+        "best_match_chinese": best.get("chinese_name") or None,
+        "matches": rows,
+        "curves": curves,
+    }

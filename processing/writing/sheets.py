@@ -22,7 +22,7 @@ def swatch_sheet(swatches: Sequence[Swatch]) -> list[Section]:
     for swatch, lab, colour in zip(swatches, labs, colours, strict=True):
         table.append(
             [
-                swatch.name,
+                swatch.shown_name,
                 colour or "-",
                 ", ".join(f"{part:.1f}" for part in lab) if colour else "-",
                 *map(swatch.field, SHOWN),
@@ -30,6 +30,6 @@ def swatch_sheet(swatches: Sequence[Swatch]) -> list[Section]:
             ]
         )
     table = [list(row) for row in zip(*(column for column in zip(*table, strict=True) if any(column[1:])), strict=True)]
-    lines = [Series(swatch.name, swatch.wavelengths, swatch.values) for swatch in swatches[:72]]
+    lines = [Series(swatch.shown_name, swatch.wavelengths, swatch.values) for swatch in swatches[:72]]
     plots = [plot("", (tr("Wavelength, nm"), tr("Reflectance")), lines[i : i + 6]) for i in range(0, len(lines), 6)]
     return [Section(tr("Swatches"), table=table), Section(tr("Spectra"), plots=plots)]

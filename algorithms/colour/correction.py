@@ -9,13 +9,20 @@ from .difference import delta_e
 
 def _terms(light: Array, roots: bool) -> Array:
     """Root-polynomial terms (Finlayson et al. 2015) scale with the light, so shade keeps its hue."""
-    light = light.clip(0)
-    return np.concatenate([light, np.sqrt(light * np.roll(light, 1, 0))]) if roots else light
+    if not roots:
+        return light
+    positive = light.clip(0)
+    return np.concatenate([light, np.sqrt(positive * np.roll(positive, 1, 0))])
+
+
+def _toned(light: Array, tone: float) -> Array:
+    """A colour outside sRGB has a negative channel, which keeps its sign."""
+    return np.copysign(np.abs(light) ** np.float32(tone), light)
 
 
 def corrected(light: Array, matrix: Array, tone: float) -> Array:
     """Undo the camera's contrast, a power of `tone`, and mix the channels."""
-    return mixed(matrix, _terms(light.clip(0) ** np.float32(tone), matrix.shape[1] > 3))
+    return mixed(matrix, _terms(_toned(light, tone), matrix.shape[1] > 3))
 
 
 def errors(found: Array, true: Array) -> Array:
@@ -25,7 +32,7 @@ def errors(found: Array, true: Array) -> Array:
 
 def _fit(seen: Array, true: Array, tone: float, roots: bool) -> Array:
     weights = (true.mean(0) + 0.02) ** -0.67  # The eye minds an error more in a dark colour.
-    return np.linalg.lstsq((_terms(seen**tone, roots) * weights).T, (true * weights).T)[0].T
+    return np.linalg.lstsq((_terms(_toned(seen, tone), roots) * weights).T, (true * weights).T)[0].T
 
 
 def _left_out(seen: Array, true: Array, tone: float, roots: bool) -> Array:

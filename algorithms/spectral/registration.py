@@ -11,14 +11,14 @@ from ..kernel import Array
 from ..rectification import UnderdeterminedError, fit_transformation, transformed
 
 
-def _edges(band: Array, valid: Array) -> Array:
+def edges_of(band: Array, valid: Array) -> Array:
     """Contrast may reverse from one band to the next, but edges stay where they are."""
     edges = ndimage.gaussian_gradient_magnitude(band.astype(np.float32), 1) * ndimage.minimum_filter(valid, 9)
     edges = np.sqrt(edges / (edges.mean() + 1e-30))
     return edges - ndimage.gaussian_filter(edges, 2)  # Broad features that two bands do not share would bias a match.
 
 
-def _shift(first: Array, second: Array) -> tuple[float, float, float]:
+def shift_between(first: Array, second: Array) -> tuple[float, float, float]:
     """Where `second` shows what `first` does, as (x, y), and how alike they then are."""
     if not (first.any() and second.any()):
         return 0, 0, 0
@@ -61,10 +61,10 @@ def register(
     but errors add up along a chain. So bands are matched with one anchor until they grow unlike it.
     """
     middle, lost = len(patches) // 2, []
-    matrices, first = [np.eye(3)] * len(patches), tuple(map(_edges, patches[middle], valid))
+    matrices, first = [np.eye(3)] * len(patches), tuple(map(edges_of, patches[middle], valid))
 
     def matched(patch: tuple[Array, Array, Array]) -> tuple[Array, tuple[float, float, float]]:
-        return (edges := _edges(*patch[:2])), _shift(patch[2], edges)
+        return (edges := edges_of(*patch[:2])), shift_between(patch[2], edges)
 
     for bands in (range(middle + 1, len(patches)), range(middle - 1, -1, -1)):
         anchor, known = middle, first

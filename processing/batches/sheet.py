@@ -13,7 +13,7 @@ from ..reading.cube import Cube
 from ..reading.grid import AS_SHOWN, Grid, overlap, within
 from ..reading.header import Header
 from ..reading.lazy import lazy_pixels
-from ..reading.picture import Picture
+from ..reading.picture import Picture, on_one_scale
 from ..reading.raster import Raster
 
 GAP = 64
@@ -31,7 +31,7 @@ def _kind(job: Job, source: Picture | Cube) -> object:
 
 
 def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
-    """Pictures become bytes and cubes their true values, so that files of different depths can lie together."""
+    """Pictures become sRGB bytes and cubes their true values, so that files of different depths can lie together."""
     first, tops = sources[0], tops_of(sources)
     for source in sources[1:]:
         if _kind(job, source) != _kind(job, first):
@@ -40,6 +40,8 @@ def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
                 path=source.raster.name,
                 other=first.raster.name,
             )
+    if isinstance(first, Picture):
+        sources = on_one_scale(job, [source for source in sources if isinstance(source, Picture)])
     count, dtype = (first.count, np.float32) if isinstance(first, Cube) else (1 if first.grey else 3, np.uint8)
     shape = tops[-1], max(source.raster.grid.width for source in sources)
 

@@ -1,5 +1,6 @@
 """Writing a raster without its flecks or its spectral noise."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from ...algorithms.spectral.components import noise_filter, smoothing_filter
 from ..job import Job
 from ..messages import UserError
 from ..reading.cube import as_cube
+from ..reading.encoding import Encoding, Mode
 from ..reading.grid import CELL, grown, overlap, within
+from ..reading.palette import in_colours, without_palette
 from ..reading.raster import Raster
 from ..writing.geotiff import new_floats
 from ..writing.pictures import new_copy
@@ -21,15 +24,16 @@ from ..writing.pouring import pour
 
 
 def remove_spots(job: Job, raster: Raster) -> dict[str, Any]:
-    """By reconstruction, band by band, keeping the type of the values."""
-    cube = as_cube(job, raster)
+    """By reconstruction, band by band, keeping the type of the values and a photograph's profile."""
+    raster = in_colours(raster) if raster.encoding.mode is Mode.WHITE_IS_ZERO else without_palette(raster)
+    cube = as_cube(job, replace(raster, encoding=Encoding()))  # So that the stored values are not converted.
 
     def clean(window: Window) -> tuple[Array, Array]:
         seen = overlap(grown(window, HALO), raster.grid.whole)
         (values, valid), core = cube.raster.read(seen), (..., *within(window, seen).toslices())
         return remove_flecks(values, valid, job.radius or 1)[core], valid[core]
 
-    with new_copy(job, cube.raster, raster.area_grid) as write:
+    with new_copy(job, replace(cube.raster, encoding=raster.encoding), raster.area_grid) as write:
         pour(job, raster, clean, write, CELL if cube.count <= 4 else cube.side)
     return {}
 

@@ -1,10 +1,10 @@
 """Colour differences from a reference, and their grades."""
 
 from collections.abc import Generator
+from typing import NamedTuple
 
 import numpy as np
 import pyogrio
-import shapely
 from pyogrio.errors import DataSourceError
 from rasterio.windows import Window
 
@@ -14,7 +14,7 @@ from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
 from ..messages import UserError, later, tr
 from ..reading.chart import typical
-from ..reading.colours import Colours, open_colours
+from ..reading.colours import Colours, comparable, open_colours
 from ..reading.layers import in_pixels, read_layer
 from ..reading.legend import Entry, Legend
 from ..reading.raster import Read
@@ -44,43 +44,30 @@ def _is_layer(source: str) -> bool:
         return False
 
 
-def _earlier(job: Job, colours: Colours) -> Read:
-    """The `reference` raster as Lab, on the input's grid."""
-    earlier = open_colours(job, "reference")
-    ours, theirs = colours.source.raster.grid, earlier.source.raster.grid
-    step = ~theirs.transform @ ours.transform
-    if (ours.crs and theirs.crs and ours.crs != theirs.crs) or (
-        "px" in (ours.scale.unit, theirs.scale.unit) and ours.shape != theirs.shape
-    ):
-        raise UserError(
-            "{path} cannot be laid on the input: it has another coordinate system, or another size and no "
-            "georeferencing. Rectify both to the same wall coordinates.",
-            path=job.reference,
-        )
-    if step.almost_equals(step.identity(), 1e-6):
-        return earlier.read
-    if not ours.window_of(np.array([shapely.box(*theirs.bounds)])):
-        raise UserError(
-            "{path} does not overlap the input. Rectify both to the same wall coordinates.", path=job.reference
-        )
-    from .resampling import matrix_of, warped
+class Comparison(NamedTuple):
+    """The input's colours, and their reference: one Lab colour, or an earlier image and how far it was moved."""
 
-    return lambda window: warped(earlier.read, theirs.whole, matrix_of(step), window)
+    colours: Colours
+    reference: Array | Read
+    moved: float | None = None
 
 
-def read_reference(job: Job, colours: Colours) -> Array | Read:
-    """One Lab colour, or an earlier picture."""
+def read_reference(job: Job, colours: Colours) -> Comparison:
+    """From the job's `reference` or `reference_lab`."""
     if bool(job.reference) == bool(job.reference_lab):
         raise UserError("Give one reference: a layer that marks sound surface, an earlier image, or 'reference_lab'.")
     if job.reference_lab:
-        return typed_lab(job, "reference_lab")
+        return Comparison(colours, typed_lab(job, "reference_lab"))
     if not _is_layer(job.reference):
-        return _earlier(job, colours)
+        from .earlier import laid_on
+
+        colours, earlier = comparable(job, colours, open_colours(job, "reference"))
+        return Comparison(colours, *laid_on(job, colours, earlier, job.align))
     grid = colours.source.raster.grid
     sound = typical(colours.read, grid, in_pixels(read_layer(job.reference), grid, job.reference)[0], colours.side)
     if sound is None:
         raise UserError("All of {path} is on no-data.", path=job.reference)
-    return sound
+    return Comparison(colours, sound)
 
 
 def graded(

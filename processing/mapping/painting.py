@@ -32,11 +32,18 @@ def train(job: Job, picture: Picture, lessons: Lessons, method: str) -> Model:
     return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb")
 
 
+def _suits(job: Job, picture: Picture, model: Model) -> bool:
+    """Grey is often saved as a palette or as three equal bands."""
+    if model.input == "grey" and not picture.grey:
+        return bool(np.ptp(picture.survey(job, 32)[0], axis=0).max() <= 1)
+    return picture.grey == (model.input == "grey")
+
+
 def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window, Labelling]]:
     """The class map, cell by cell. A cell is always worked whole, so an extent or mask changes no pixel's class."""
     if model.bands is not None:
         raise UserError("This model is for spectral images, and not for photographs.")
-    if picture.grey != (model.input == "grey"):
+    if not _suits(job, picture, model):
         raise UserError(
             "The model and {path} do not match: one is in colour and the other grey. Train a model on a picture of "
             "this kind.",

@@ -16,8 +16,8 @@ def matrix_of(transform: Affine) -> Array:
     return np.array([transform[0:3], transform[3:6], (0, 0, 1)])
 
 
-def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool = False) -> tuple[Array, Array]:
-    """A window of what `read` gives within `area`, resampled. `back` takes its pixel coordinates to the input's."""
+def _source(read: Read, area: Window, back: Array, window: Window) -> tuple[Array, Array, Array]:
+    """The values and validity that a window is resampled from, and the matrix from its (column, row) to theirs."""
     (top, bottom), (left, right) = window.toranges()
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
     places, seen = transformed(back, corners), area
@@ -31,4 +31,24 @@ def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool 
         @ back
         @ matrix_of(Affine.translation(left + 0.5, top + 0.5))
     )
-    return warp(values, valid, matrix, (int(window.height), int(window.width)), nearest)
+    return values, valid, matrix
+
+
+def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool = False) -> tuple[Array, Array]:
+    """A window of what `read` gives within `area`, resampled. `back` takes its pixel coordinates to the input's."""
+    return warp(*_source(read, area, back, window), (int(window.height), int(window.width)), nearest)
+
+
+def sharply_warped(read: Read, area: Window, back: Array, window: Window) -> tuple[Array, Array]:
+    """As `warped`, for floats, but cubic wherever the neighbours are valid. Linear blur would count as a change."""
+    from scipy import ndimage
+    from skimage import transform
+
+    shape = int(window.height), int(window.width)
+    values, valid, matrix = _source(read, area, back, window)
+    if np.allclose(matrix, matrix.round(), rtol=0, atol=1e-5):
+        return warp(values, valid, matrix, shape, nearest=True)
+    linear, known = warp(values, valid, matrix, shape, nearest=False)
+    inner = warp(values[:1], ndimage.minimum_filter(valid, 5, mode="constant"), matrix, shape, nearest=True)[1]
+    cubic = [transform.warp(band, matrix, output_shape=shape, order=3, clip=False) for band in values]
+    return np.where(inner, cubic, linear), known

@@ -13,8 +13,10 @@ from ...algorithms.spectral.weathering import REACH
 from ..job import Job
 from ..messages import UserError
 from ..reading.cube import Cube
+from ..reading.depth import WHITES
 from ..reading.grid import grown, overlap, whole_cell, within
 from ..reading.legend import Legend
+from ..reading.picture import is_picture, white_of
 from .model_file import Model
 
 
@@ -47,10 +49,21 @@ def check_covered(job: Job, given: Array, wanted: Array, beyond: float = 5) -> N
         job.note("The bands were resampled to the model's.")
 
 
+def _depth_factor(job: Job, cube: Cube, level: float) -> float:
+    """What brings a photograph's values to the bit depth of the one, with this `level`, that a model learnt from."""
+    factors = np.array(WHITES) / white_of(job, cube.raster)
+    levels = np.maximum([cube.level(job), level], 1e-30)
+    return float(factors[np.abs(np.log(factors * levels[0] / levels[1])).argmin()])
+
+
 def _onto_model(job: Job, cube: Cube, model: Model, bands: Array) -> Array | None:
     """The matrix that gives the model's bands from the cube's, or None if they are the same."""
     wanted, level, given, own_level = bands[:-1], bands[-1], cube.wavelengths, cube.level(job)
     counts = model.input == "counts"
+    if len(wanted) == cube.count and np.isnan(wanted).all() and is_picture(cube.raster):
+        factor = _depth_factor(job, cube, level)
+        if factor != 1 and level / 3 < own_level * factor < level * 3:
+            return np.eye(cube.count) * factor
     if cube.is_reflectance(own_level) == counts or (counts and not level / 3 < own_level < level * 3):
         raise UserError(
             "The model learnt from values up to about {level:.4g}, and {path} has values up to about {own:.4g}. "
@@ -79,8 +92,9 @@ def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Label
     labeller, reach = model.labeller, REACH
     if isinstance(labeller, PigmentMethod):
         (others, usable), blur = cube.survey(job, wanted=False), None
-        if matrix is not None and model.bands is not None:
-            others, given, wanted = mixed(matrix, others), cube.known_wavelengths(), model.bands[:-1]
+        others = others if matrix is None else mixed(matrix, others)
+        if matrix is not None and model.bands is not None and cube.wavelengths is not None:
+            given, wanted = cube.wavelengths, model.bands[:-1]
             blur = (
                 matrix @ resampling(wanted, given) if np.median(np.diff(given)) > np.median(np.diff(wanted)) else None
             )

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from rasterio.windows import Window
 
-from ...algorithms.colour.colorimetry import lab_of, linear, srgb_to_xyz
+from ...algorithms.colour.colorimetry import lab_of, srgb_to_xyz
 from ...algorithms.kernel import Array
 from ..job import Job
-from ..messages import UserError
+from ..messages import UserError, tr
 from .cube import Cube, as_cube
 from .opening import open_raster
-from .picture import Picture, as_picture, is_grey, is_picture
+from .picture import Picture, as_picture, is_grey, is_picture, on_one_scale
 from .raster import Read
 
 LAB_TAG = "DANQING_LAB"
@@ -25,8 +25,25 @@ class Colours(NamedTuple):
     side: int
 
 
+def _of_picture(picture: Picture) -> Colours:
+    matrix = srgb_to_xyz()
+
+    def read(window: Window) -> tuple[Array, Array]:
+        light, valid = picture.light(window)
+        return lab_of(matrix, light), valid
+
+    return Colours(picture, read, 512)
+
+
+def comparable(job: Job, first: Colours, second: Colours) -> tuple[Colours, Colours]:
+    """Two photographs on one scale of brightness. Anything else has a true scale already."""
+    if isinstance(first.source, Picture) and isinstance(second.source, Picture):
+        first, second = map(_of_picture, on_one_scale(job, [first.source, second.source]))
+    return first, second
+
+
 def open_colours(job: Job, parameter: str) -> Colours:
-    """Under the job's `illuminant` and `observer`. A photograph is sRGB, which knows only the usual ones."""
+    """Under the job's `illuminant` and `observer`. A photograph knows only the usual ones."""
     raster, light = open_raster(job, parameter), f"{job.illuminant} {job.observer}"
     photograph = (is_picture(raster) or is_grey(raster)) and not job.wavelengths
     if (photograph or LAB_TAG in raster.tags) and light != (own := raster.tags.get(LAB_TAG, "d65 2")):
@@ -38,13 +55,13 @@ def open_colours(job: Job, parameter: str) -> Colours:
     if LAB_TAG in raster.tags:
         return Colours(cube := Cube(raster), cube.read, cube.side)
     if photograph:
-        picture, matrix = as_picture(job, raster), srgb_to_xyz()
-
-        def from_srgb(window: Window) -> tuple[Array, Array]:
-            srgb, valid = picture.fractions(window)
-            return lab_of(matrix, linear(srgb)), valid
-
-        return Colours(picture, from_srgb, 512)
+        if raster.encoding.doubt:
+            raise UserError(
+                "{doubt} Its colours cannot be measured. Save it as one TIFF with the right profile, or with none if "
+                "it is sRGB.",
+                doubt=tr(raster.encoding.doubt, path=raster.name),
+            )
+        return _of_picture(as_picture(job, raster))
     cube = as_cube(job, raster, parameter == "input" or raster.header.wavelengths is None)
     weights = cube.colour_weights(job, job.illuminant, job.observer)
     return Colours(cube, cube.through(partial(lab_of, weights)), cube.side)

@@ -1,5 +1,7 @@
 """Rasters that GDAL reads."""
 
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,14 +14,20 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 
+from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
+from .colour_tags import encoding_of, is_converted
+from .datasets import opened
+from .encoding import LAB, Encoding, Mode
 from .grid import CELL, Grid
-from .header import header_of
+from .header import Header, header_of
+from .lazy import lazy_pixels
 from .plain_tiff import is_interleaved_cube, plain_pixels
 from .raster import Raster
 
 MOST_PIXELS, MOST_BANDS = 20_000_000_000, 4096
+CMYK = (ColorInterp.cyan, ColorInterp.magenta, ColorInterp.yellow, ColorInterp.black)
 
 
 def check_size(name: str, count: int, height: int, width: int) -> None:
@@ -35,25 +43,29 @@ def check_size(name: str, count: int, height: int, width: int) -> None:
         )
 
 
-def _tiled(job: Job, source: DatasetReader) -> str:
-    """A file that can be read window by window. Windows of JPEG, PNG and long strips would decode it over and over."""
-    warp = source.transform.is_identity and len(source.gcps[0]) >= 3
+def _needs_warp(source: DatasetReader) -> bool:
+    return bool(source.transform.is_identity and len(source.gcps[0]) >= 3)
+
+
+def _reads_by_window(source: DatasetReader) -> bool:
+    """Windows of JPEG, PNG and long strips would decode the file over and over."""
     rows, columns = source.block_shapes[0]
     # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
     costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
     sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
     if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
-        costly, sequential = (
-            source.compression is not None,
-            bool(source.compression) and rows * columns * source.count > 2**21,
-        )
-    if not (warp or sequential or (costly and max(rows, columns) > 2 * CELL)):
-        return str(source.name)
-    copy = job.scratch / f"tiled-{len(list(job.scratch.iterdir()))}.tif"
-    options = {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}
+        costly = source.compression is not None
+        sequential = costly and rows * columns * source.count > 2**21
+    return not (sequential or (costly and max(rows, columns) > 2 * CELL))
+
+
+def _tiled(source: DatasetReader, scratch: Path, **options: Any) -> str:
+    """A copy that can be read window by window."""
+    copy = Path(tempfile.mkdtemp(dir=scratch)) / "tiled.tif"
+    options |= {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}
     if source.width * source.height > 2e8:
         options |= {"compress": "zstd", "zstd_level": 1}
-    if warp:  # As QGIS shows a picture that has only control points.
+    if _needs_warp(source):  # As QGIS shows a picture that has only control points.
         with WarpedVRT(source, src_crs=source.gcps[1], add_alpha=ColorInterp.alpha not in source.colorinterp) as placed:
             rasterio.shutil.copy(placed, copy, **options)
     else:
@@ -61,20 +73,45 @@ def _tiled(job: Job, source: DatasetReader) -> str:
     return str(copy)
 
 
-def open_gdal(job: Job, name: str, file: str) -> Raster:
-    """The raster that GDAL knows as `file`, and the user as `name`."""
-    with rasterio.open(file) as source:
-        job.staging.protect(source.files)
-        if not source.count or "complex" in source.dtypes[0] or len(set(source.dtypes)) > 1:
-            raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
-        check_size(name, source.count, source.height, source.width)
-        header, file = header_of(source), _tiled(job, source)
+def _unconverted(source: DatasetReader, scratch: Path) -> str:
+    """A copy with the Lab or CMYK values that the file stores."""
+    name = f"GTIFF_RAW:{source.name}" if source.driver == "GTiff" else source.name
+    with rasterio.Env(GDAL_JPEG_TO_RGB="NO"), rasterio.open(name) as stored:
+        return _tiled(stored, scratch, photometric="minisblack")
+
+
+def _with_bits_flipped(raster: Raster, masks: tuple[int, ...]) -> Raster:
+    """The first bands under an exclusive or, as unsigned numbers."""
+    stored, dtype = raster.pixels, np.dtype(f"u{raster.dtype.itemsize}")
+    flips = np.array([*masks, *[0] * (len(stored) - len(masks))], dtype)[:, None, None]
+
+    def read(rows: slice, columns: slice) -> Array:
+        return stored.variable[:, rows, columns].values.view(dtype) ^ flips
+
+    pixels = lazy_pixels(stored.shape, dtype, read)
+    return replace(raster, pixels=pixels, nodata=(), masked=raster.masked or bool(raster.nodata))
+
+
+def _in_order(raster: Raster, jpeg: bool) -> Raster:
+    """With values that rise with the ink, or with a* and b*, so that they can be filtered and interpolated."""
+    if raster.encoding.mode is Mode.CMYK:
+        raster = replace(raster, roles=(*CMYK, *raster.roles[4:]))
+        return _with_bits_flipped(raster, (255,) * 4) if jpeg else raster  # JPEG stores inks inverted.
+    if raster.encoding.mode is Mode.CIELAB and raster.dtype.kind != "f":
+        sign = 1 << (8 * raster.dtype.itemsize - 1)
+        return _with_bits_flipped(raster, (0, sign, sign))
+    return raster
+
+
+def _raster_of(job: Job, name: str, file: str, header: Header, encoding: Encoding) -> Raster:
     file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
     with rasterio.open(file) as source:
         if (pixels := plain_pixels(source)) is None:
             options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
             pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
         job.stack.callback(pixels.close)
+        flags = source.mask_flag_enums[0]
+        transparent_colour = MaskFlags.per_dataset in flags and MaskFlags.nodata in flags
         return Raster.of(
             name,
             pixels,
@@ -84,6 +121,28 @@ def open_gdal(job: Job, name: str, file: str) -> Raster:
             roles=source.colorinterp,
             colour_table=source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {},
             tags=source.tags(),
-            nodata=() if source.nodata is None else (source.nodata,),
-            masked=source.mask_flag_enums[0] == [MaskFlags.per_dataset],
+            nodata=() if source.nodata is None or transparent_colour else (source.nodata,),
+            masked=transparent_colour or flags == [MaskFlags.per_dataset],
+            encoding=encoding,
         )
+
+
+def open_gdal(job: Job, name: str, file: str) -> Raster:
+    """The raster that GDAL knows as `file`, and the user as `name`, with what the file states of its colour."""
+    with opened(file) as source:
+        job.staging.protect(source.files)
+        if not source.count or "complex" in source.dtypes[0] or len(set(source.dtypes)) > 1:
+            raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
+        check_size(name, source.count, source.height, source.width)
+        header, encoding = header_of(source), encoding_of(source)
+        if is_converted(source) and (encoding.mode in LAB or encoding.profile):
+            header = Header.plain(3 if encoding.mode in LAB else 4)
+            raster = _raster_of(job, name, _unconverted(source, job.scratch), header, encoding)
+            raster = raster if _needs_warp(source) else replace(raster, grid=Grid.stated(source))
+            return _in_order(raster, source.driver == "JPEG")
+        if is_converted(source):  # With no profile, GDAL's rule for inks is as good as any.
+            encoding = replace(encoding, mode=Mode.RGB_OR_GREY)
+        in_memory = source.name.startswith("/vsimem/")
+        if in_memory or _needs_warp(source) or not _reads_by_window(source):
+            file = _tiled(source, job.scratch)
+    return _in_order(_raster_of(job, name, file, header, encoding), jpeg=False)

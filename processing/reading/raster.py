@@ -1,7 +1,7 @@
 """An open raster: lazy pixels, their mask, their place, and the part that the user asked for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from .burning import Stencil
+from .encoding import Encoding
 from .grid import CELL, Grid, cells, overlap, spanning, within
 from .header import Header
 
@@ -45,6 +46,7 @@ class Raster:
     area: Window
     header: Header
     stencil: Stencil | None = None
+    encoding: Encoding = field(default_factory=Encoding)
 
     @classmethod
     def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":

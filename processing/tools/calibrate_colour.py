@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @tool(
     "Calibrate colour",
     shared.COLOUR,
-    replace(shared.PHOTO, help="In sRGB, with the chart in it."),
+    replace(shared.PHOTO, help="With the chart in it."),
     *shared.CHART,
     shared.raster_output("Corrected photograph", "sRGB, in 16 bits."),
     *shared.RASTER_OPTIONS,
@@ -31,7 +31,7 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
     import numpy as np
     from rasterio.windows import Window
 
-    from ...algorithms.colour.colorimetry import encoded, linear, missing_ranges, srgb_to_xyz, xyz_weights
+    from ...algorithms.colour.colorimetry import encoded, missing_ranges, srgb_to_xyz, xyz_weights
     from ...algorithms.colour.correction import corrected, errors, fit_correction
     from ...algorithms.kernel import Array
     from ..reading.chart import read_chart
@@ -40,14 +40,14 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
     from ..writing.pouring import pour
 
     picture = open_picture(job)
-    if not is_picture(picture.raster):
+    if picture.grey or not is_picture(picture.raster):
         raise UserError(
             "{path} is not a colour photograph. For a spectral image, use 'Calibrate reflectance'.", path=job.input
         )
 
     def unclipped(window: Window) -> tuple[Array, Array]:
-        srgb, valid = picture.fractions(window)
-        return linear(srgb), valid & (srgb.max(0) < 0.998)
+        values, valid = picture.raster.read(window)
+        return picture.as_light(values), valid & ~picture.overexposed(values)
 
     seen, wavelengths, spectra = read_chart(job, unclipped, picture.raster.grid)
     if missing_ranges(wavelengths):
@@ -56,8 +56,8 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
     matrix, tone, left = fit_correction(seen.T, true)
 
     def correct(window: Window) -> tuple[Array, Array]:
-        srgb, valid = picture.fractions(window)
-        return encoded(corrected(linear(srgb), matrix, tone)), valid
+        light, valid = picture.light(window)
+        return encoded(corrected(light, matrix, tone)), valid
 
     job.stage("Correcting", 1)
     with new_srgb(job, picture.raster.area_grid, deep=True) as write:

@@ -29,7 +29,11 @@ _GRADED = (
 @tool(
     "Colour difference",
     shared.COLOUR,
-    replace(shared.CUBE, label="Reflectance cube or colour photograph", help="A photograph is taken as sRGB."),
+    replace(
+        shared.CUBE,
+        label="Reflectance cube or colour photograph",
+        help="A photograph is read through its colour profile.",
+    ),
     Parameter(
         "reference",
         Kind.RASTER_OR_LAYER,
@@ -37,6 +41,14 @@ _GRADED = (
         "A layer that marks sound surface, or an earlier image of the same wall.",
     ),
     Parameter("reference_lab", Kind.TEXT, "Reference colour", "L,a,b, instead of a layer or image."),
+    Parameter(
+        "align",
+        Kind.SWITCH,
+        "Align an earlier image",
+        "Switch this off to compare two images just as they lie, even if they do not match.",
+        True,
+        advanced=True,
+    ),
     Parameter("formula", Kind.CHOICE, "Formula", "CIE ΔE of that year.", "2000", choices=("2000", "94", "76")),
     shared.raster_output("Colour difference", "ΔE."),
     Parameter(
@@ -56,11 +68,13 @@ _GRADED = (
     *shared.LIGHT,
     *shared.CUBE_OPTIONS,
     mean_difference="Mean ΔE",
+    largest_shift="Largest shift, in pixels",
 )
 def colour_difference(job: Job) -> dict[str, Any]:
     """Map the colour difference from sound surface, from a Lab value or from an earlier date, and grade it.
 
-    Shade and a change of lighting count as differences too. To compare dates, calibrate both images first.
+    An earlier image is aligned first, and refused if it does not match. Shade and a change of lighting count as
+    differences, so calibrate both images.
     """
     import numpy as np
 
@@ -71,7 +85,7 @@ def colour_difference(job: Job) -> dict[str, Any]:
 
     colours, totals = open_colours(job, "input"), np.zeros(2)
     check_outputs(job, colours.source)
-    reference = read_reference(job, colours)
+    colours, reference, moved = read_reference(job, colours)
     about = Accuracy(
         tr(
             "The grades are measured and not learnt, so they are as accurate as the images' calibration and "
@@ -86,5 +100,6 @@ def colour_difference(job: Job) -> dict[str, Any]:
     return {
         **results,
         "mean_difference": float(totals[0] / totals[1]),
+        "largest_shift": moved,
         "reference_lab": None if callable(reference) else reference.tolist(),
     }

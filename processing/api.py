@@ -18,7 +18,7 @@ def as_function(tool: Tool) -> Callable[..., dict[str, Any]]:
             return tool.steps(cast(Any, feedback or Feedback()))
         from .running import run
 
-        return {name: value for name, value in run(tool, values, feedback).items() if name != "styles"}
+        return {name: value for name, value in run(tool, values, feedback).items() if name not in ("styles", "layers")}
 
     defaults = {p.name: inspect.Parameter.empty if p.required else p.default for p in tool.parameters} | {
         "feedback": None

@@ -27,9 +27,9 @@ class Helpers:
         self.all.append(helper)
         return helper
 
-    def run(self, tool: str, values: dict[str, Any]) -> dict[str, Any]:
+    def run(self, tool: str, values: dict[str, Any], receipts: str | None = None) -> dict[str, Any]:
         """As `running.run`, from any thread."""
-        helper, request = self._helper(), {"tool": tool, "values": values}
+        helper, request = self._helper(), {"tool": tool, "values": values, "receipts": receipts}
         with suppress(OSError):
             print(json.dumps(request, default=str), file=helper.stdin, flush=True)
         for message in map(json.loads, helper.stdout or ()):

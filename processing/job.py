@@ -18,6 +18,7 @@ from .. import __version__
 from .declaration import INPUTS, OUTPUTS, Tool, wrong_ending
 from .feedback import Feedback
 from .messages import tr
+from .provenance import bare_name, without_places
 from .reading.grid import CELL
 from .staging import Staging
 
@@ -39,7 +40,8 @@ class Job:
         self.tool, self.values, self.feedback, self.staging, self.stack = tool, values, feedback, staging, stack
         self.notes: list[str] = []
         self.styles: dict[str, str] = {}
-        self._places = {name: staging.place(path) for name, path in staging.outputs.items()}
+        self._places = {name: staging.place(name) for name in staging.outputs}
+        self.in_batch = staging.receipts is not None
         self.on_cluster = values.get("scheduler") not in (None, *LOCAL)
         # A cluster's workers read our copies of JPEGs and the like, and of our folders they can see only the outputs'.
         beside = next(iter(staging.folders.values()), None) if self.on_cluster else None
@@ -75,14 +77,20 @@ class Job:
         return Cluster(self.scheduler, self.stack)
 
     @property
+    def _files(self) -> dict[str, str | Path]:
+        names = (parameter.name for parameter in self.tool.parameters if parameter.kind in INPUTS + OUTPUTS)
+        return {name: self.values[name] for name in names if self.values[name] is not None}
+
+    def public(self, text: str) -> str:
+        """A message as it may stand in an output."""
+        return without_places(text, self._files.values())
+
+    @property
     def provenance(self) -> str:
         """The version and parameters as JSON. Files are named without their folders, since outputs get passed on."""
-        files = {parameter.name for parameter in self.tool.parameters if parameter.kind in INPUTS + OUTPUTS}
-        given = {
-            name: Path(value).name if name in files else value
-            for name, value in self.values.items()
-            if value is not None
-        }
+        given = {name: value for name, value in self.values.items() if value is not None}
+        given |= {name: bare_name(source) for name, source in self._files.items()}
+        given |= {"scheduler": "cluster"} if self.on_cluster else {}
         return json.dumps({"danqing": __version__, "tool": self.tool.name, "parameters": given}, ensure_ascii=False)
 
     def need_ending(self, name: str, endings: Sequence[str]) -> None:
@@ -91,7 +99,7 @@ class Job:
             if name not in self.temporary:
                 raise wrong_ending(name, path, endings)
             self.values[name] = self.staging.outputs[name] = path.with_suffix(endings[0])
-            self._places[name] = self.staging.place(self.values[name])
+            self._places[name] = self.staging.place(name)
 
     def note(self, text: str, /, **values: object) -> None:
         """Tell the user something, now and in the results."""

@@ -15,6 +15,7 @@ from .declaration import INPUTS, OUTPUTS, Kind, Tool, wrong_value
 from .feedback import Feedback
 from .job import LOCAL, Job
 from .messages import UserError, tr
+from .ownership import Receipts
 from .staging import Staging
 
 
@@ -38,15 +39,24 @@ def check_scheduler(name: str | None) -> None:
 
 
 @contextmanager
-def running(tool: Tool, values: dict[str, Any], feedback: Feedback, protected: Iterable[str] = ()) -> Iterator[Job]:
-    """A job with these checked `values`. No output may replace an input, or a file in `protected`."""
+def running(
+    tool: Tool, values: dict[str, Any], feedback: Feedback, protected: Iterable[str] = (), receipts: str | None = None
+) -> Iterator[Job]:
+    """A job with these checked `values`. No output may replace an input, or a file in `protected`.
+
+    A run inside a batch has a folder of `receipts`, and replaces only what it has written itself.
+    """
     check_scheduler(values.get("scheduler"))
     given = [parameter for parameter in tool.parameters if values[parameter.name] is not None]
     sources = [*protected, *(values[parameter.name] for parameter in given if parameter.kind in INPUTS)]
     files = [
         parameter.name for parameter in given if parameter.kind in OUTPUTS and parameter.kind is not Kind.FOLDER_OUT
     ]
-    staging = Staging({name: values[name] for name in files}, [Path(source.split("|")[0]) for source in sources])
+    staging = Staging(
+        {name: values[name] for name in files},
+        [Path(source.split("|")[0]) for source in sources],
+        Receipts(Path(receipts)) if receipts else None,
+    )
     try:
         with ExitStack() as stack:
             stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20))
@@ -62,6 +72,8 @@ def running(tool: Tool, values: dict[str, Any], feedback: Feedback, protected: I
                 job.stop()
         feedback.progress(1, tr("Done"))
         staging.commit()
+        for style in staging.kept_styles:
+            job.note("The style {name} is your own, and was kept. It may not suit the new result.", name=style.name)
     except Exception as error:
         staging.check_space(error)
         if isinstance(error, MemoryError):
@@ -81,10 +93,14 @@ def run(
     learn_only: bool = False,
     temporary: Sequence[str] = (),
     title: str | None = None,
+    receipts: str | None = None,
 ) -> dict[str, Any]:
-    """Run a tool. The results are the outputs' paths, its figures, `notes`, and QGIS `styles` for the outputs."""
-    with running(tool, tool.checked(values), feedback or Feedback(), protected) as job:
+    """Run a tool. The results are the outputs' paths, its figures and `notes`.
+
+    For QGIS there are also the outputs' `styles`, and the names of those `layers` that share their file with others.
+    """
+    with running(tool, tool.checked(values), feedback or Feedback(), protected, receipts) as job:
         job.learn_only, job.temporary, job.title = learn_only, temporary, title
         figures = tool.steps(job)
     outputs = {name: str(path) for name, path in job.staging.outputs.items()}
-    return {**outputs, **figures, "notes": job.notes, "styles": job.styles}
+    return {**outputs, **figures, "notes": job.notes, "styles": job.styles, "layers": job.staging.shared_layers}

@@ -18,7 +18,7 @@ from ..processing.messages import tr
 from .described import Described
 from .environment import interpreter
 from .handover import Handover
-from .loading import load
+from .loading import load, source_of
 from .news import NEWS
 from .recent import hand_on
 from .widgets import qgis_parameter
@@ -72,6 +72,5 @@ class ToolAlgorithm(Described):
         for parameter in self.tool.parameters:
             if parameter.handed_on and (path := self.handover.values.get(parameter.name)):
                 hand_on(parameter.handed_on, path)
-        return {
-            name.upper(): results.get(name) for name in (*(parameter.name for parameter in outputs), *self.tool.figures)
-        }
+        names = (*(parameter.name for parameter in outputs), *self.tool.figures)
+        return {name.upper(): source_of(name, results) for name in names}

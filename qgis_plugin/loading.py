@@ -58,6 +58,12 @@ class Styler(core.QgsProcessingLayerPostProcessorInterface):
         self.waiting.discard(self)
 
 
+def source_of(name: str, results: dict[str, Any]) -> Any:
+    """A result as QGIS must be given it. Of a GeoPackage with no layer named, it would take the first."""
+    layer = results["layers"].get(name)
+    return f"{results[name]}|layername={layer}" if layer else results.get(name)
+
+
 def load(parameter: Parameter, results: dict[str, Any], handover: Handover, context: core.QgsProcessingContext) -> None:
     """Have QGIS load an output if it is a layer, or a tool's main table. A drawing for CAD or print is neither."""
     path, asked = results[parameter.name], handover.values[parameter.name]
@@ -72,6 +78,11 @@ def load(parameter: Parameter, results: dict[str, Any], handover: Handover, cont
         # Headings that are wavelengths would be taken for a row of data.
         asked = path + "|option:HEADERS=YES|option:AUTODETECT_TYPE=YES" * (Path(path).suffix.lower() == ".csv")
         context.addLayerToLoadOnCompletion(asked, details)
+    if parameter.name in results["layers"]:
+        source = source_of(parameter.name, results)
+        waiting = context.layersToLoadOnCompletion()
+        context.setLayersToLoadOnCompletion({source if key == asked else key: waiting[key] for key in waiting})
+        asked = source
     if context.willLoadLayerOnCompletion(asked):
         details = context.layerToLoadOnCompletionDetails(asked)
         if parameter.name in handover.temporary:

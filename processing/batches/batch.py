@@ -9,34 +9,51 @@ from typing import Any
 from ..helpers import Helpers
 from ..job import Job
 from ..messages import UserError, tr
+from ..provenance import without_places
 from ..running import run
-from .images import images_in, stamp
+from .images import images_in
 from .index import thumbnail, write_index
 from .ledger import Ledger, fingerprint
 from .plan import Plan, Within, plan_of
+from .stamps import Stamp, stamp
 
 SMALL = 40 * 2**20
 """Files under this size are worked on side by side, one to a core. Larger ones get all the cores, one at a time."""
+_KEPT_RESULTS = ("classes", "area_unit", "mean_confidence")
 
 
 class _Batch:
-    def __init__(self, job: Job, images: dict[str, Path], plan: Plan, ledger: Ledger) -> None:
+    def __init__(self, job: Job, images: dict[str, Path], stamps: dict[str, Stamp], plan: Plan, ledger: Ledger) -> None:
         self.job, self.images, self.plan, self.ledger = job, images, plan, ledger
-        stamps = {name: stamp(image) for name, image in images.items()}
-        self.made_from = {name: fingerprint(plan.made_from, plan.endings, found) for name, found in stamps.items()}
-        self.sizes = {name: 1 + sum(size for _, size, _ in found) for name, found in stamps.items()}
-        finished = {
-            name: ledger.finished(name, self.made_from[name], list(self.outputs(name).values())) for name in images
-        }
-        self.entries, self.failed = {name: entry for name, entry in finished.items() if entry}, dict[str, str]()
-        self.waiting = [name for name in images if name not in self.entries]
+        self.made_from = {name: fingerprint(plan.made_from, found.digests) for name, found in stamps.items()}
+        self.sizes = {name: 1 + found.size for name, found in stamps.items()}
+        self.finished = {name: self.still_good(name) for name in images}
+        self.waiting = [name for name in images if len(self.finished[name]) < len(plan.endings)]
+        self.entries = {name: ledger.entry(name) for name in images.keys() - self.waiting}
+        self.failed: dict[str, str] = {}
+        ledger.taken |= {path.name.casefold() for outputs in self.finished.values() for path in outputs.values()}
+        self.places = {name: self.new_places(name) for name in self.waiting}
         self.start, self.total, self.spent = time.monotonic(), sum(map(self.sizes.__getitem__, self.waiting)), 0
 
-    def outputs(self, name: str) -> dict[str, Path]:
-        return {output: self.job.output / (name + ending) for output, ending in self.plan.endings.items()}
+    def still_good(self, name: str) -> dict[str, Path]:
+        """The wanted outputs that were made from this very image and these settings, edited since or not."""
+        entry = self.ledger.entry(name)
+        written = entry["written"] if entry.get("made_from") == self.made_from[name] else {}
+        endings = {output: ending for output, ending in self.plan.endings.items() if ending in written}
+        paths = {output: self.job.output / written[ending] for output, ending in endings.items()}
+        return {output: path for output, path in paths.items() if path.exists()}
+
+    def new_places(self, name: str) -> dict[str, Path]:
+        missing = {output: ending for output, ending in self.plan.endings.items() if output not in self.finished[name]}
+        return {output: self.ledger.free_place(name, name + ending) for output, ending in missing.items()}
 
     def values(self, name: str) -> dict[str, Any]:
-        return {**self.plan.values, "input": self.images[name], **self.outputs(name)}
+        """An output that is finished is left alone. If the tool cannot do without it, it is made in passing."""
+        needed = {"averages", *(parameter.name for parameter in self.plan.tool.parameters if parameter.required)}
+        passing = {
+            output: self.job.scratch / path.name for output, path in self.finished[name].items() if output in needed
+        }
+        return {**self.plan.values, "input": self.images[name], **passing, **self.places[name]}
 
     def is_small(self, name: str) -> bool:
         """A mosaic may be of any size, whatever its files'."""
@@ -50,34 +67,69 @@ class _Batch:
         left = timedelta(seconds=round((time.monotonic() - self.start) * (self.total / self.spent - 1)))
         return tr("Image {number} of {count}, about {left} left", left=left, **count)
 
+    def public(self, name: str, text: str) -> str:
+        return self.job.public(without_places(text, [self.images[name], *self.places[name].values()]))
+
+    def kept_files(self, name: str) -> list[str]:
+        """Notes on the user's files and edits that this image's new outputs have had to go round."""
+        notes = [
+            tr(
+                "{kept} is yours or has been edited, and was kept. The new result is {name}.",
+                kept=usual,
+                name=path.name,
+            )
+            for output, path in self.places[name].items()
+            if path.name != (usual := name + self.plan.endings[output])
+        ]
+        edited = (path for path in self.finished[name].values() if not self.ledger.receipts(name).may_write(path))
+        return notes + [
+            tr("{kept} has been edited, and was kept. The other outputs do not show those edits.", kept=path.name)
+            for path in edited
+        ]
+
+    def record(self, name: str, results: dict[str, Any]) -> dict[str, Any]:
+        outputs, image = self.finished[name] | self.places[name], self.images[name]
+        kept = {key: results[key] for key in _KEPT_RESULTS if key in results}
+        kept["notes"] = [self.public(name, note) for note in results["notes"]] + self.kept_files(name)
+        whole = not self.plan.values.keys() & {"mask", "extent", "nodata"}  # What is masked out must not be shown.
+        shown = [image] * (whole and self.is_small(name)) + [outputs["output"]]
+        written = self.ledger.entry(name).get("written", {})
+        return self.ledger.record(
+            name,
+            self.made_from[name],
+            image=image.name if name == image.stem else name,
+            results=kept,
+            written=written | {self.plan.endings[output]: path.name for output, path in outputs.items()},
+            thumbnails=list(map(thumbnail, shown)),
+        )
+
     def work(self, name: str, helpers: Helpers | None) -> dict[str, Any] | str:
         """The image's entry, or why it has none."""
-        self.ledger.forget(name)
-        outputs, shares = self.outputs(name), (self.spent / self.total, (self.spent + self.sizes[name]) / self.total)
+        shares = self.spent / self.total, (self.spent + self.sizes[name]) / self.total
+        within, receipts = Within(self.job, shares, self.status()), str(self.ledger.receipts(name).folder)
         try:
+            if self.ledger.entry(name).get("made_from") != self.made_from[name]:
+                self.ledger.forget(name)
             if helpers:
-                results = helpers.run(self.plan.tool.name, self.values(name) | {"workers": 1})
+                results = helpers.run(self.plan.tool.name, self.values(name) | {"workers": 1}, receipts)
             else:
-                results = run(self.plan.tool, self.values(name), Within(self.job, shares, self.status()))
-        except UserError as error:
-            return str(error)
-        except (ValueError, LookupError, ArithmeticError) as error:  # One odd file must not cost the night.
-            return repr(error)
-        kept = {key: results[key] for key in ("classes", "area_unit", "mean_confidence", "notes") if key in results}
-        shown = [self.images[name]] * self.is_small(name) + [outputs["output"]]
-        files = [path.name for path in outputs.values()]
-        image = self.images[name].name if name == self.images[name].stem else name
-        return self.ledger.record(
-            name, self.made_from[name], image=image, results=kept, files=files, thumbnails=list(map(thumbnail, shown))
-        )
+                results = run(self.plan.tool, self.values(name), within, receipts=receipts)
+            return self.record(name, results)
+        except Exception as error:  # One odd file must not cost the night.
+            if within.cancelled:
+                raise
+            cause = str(error) if isinstance(error, UserError) else repr(error)
+            return cause.strip().splitlines()[-1] if cause.startswith("Traceback") else cause
 
     def take(self, name: str, outcome: dict[str, Any] | str) -> None:
         self.spent += self.sizes[name]
         if isinstance(outcome, str):
-            self.failed[name + self.images[name].suffix] = outcome
+            self.failed[name + self.images[name].suffix] = self.public(name, outcome)
             self.job.feedback.note(f"{name}{self.images[name].suffix}: {outcome}")
         else:
             self.entries[name] = outcome
+            for note in self.kept_files(name):
+                self.job.note("{cause}", cause=note)
 
     def side_by_side(self, names: list[str]) -> None:
         helpers, pool = Helpers(), ThreadPoolExecutor(self.job.threads)
@@ -105,12 +157,18 @@ class _Batch:
 
 def run_batch(job: Job) -> dict[str, Any]:
     """Raises at the very end, after the table and the index are written, if any image failed."""
-    images = images_in(job.input, job.output)
-    ledger = Ledger(job.output)
-    batch = _Batch(job, images, plan_of(job, list(images.values()), ledger), ledger)
+    images = images_in(job.input, job.output, job.values["tool"])
+    job.staging.hold(job.output / ".danqing")  # A second batch into this folder waits its turn.
+    ledger, stamps = Ledger(job.output), {}
+    job.stage("Looking for changes", 0.02)
+    for name, image in images.items():
+        stamps[name] = stamp(image, ledger)
+        job.advance(len(stamps) / len(images))
+    batch = _Batch(job, images, stamps, plan_of(job, images, stamps, ledger), ledger)
     job.stage("Mapping", 1)
     batch.go()
-    files = write_index(job, {name: batch.entries[name] for name in images if name in batch.entries}, batch.failed)
+    entries = {name: batch.entries[name] for name in images if name in batch.entries}
+    files = write_index(job, ledger, entries, batch.failed)
     if batch.failed:
         raise UserError(
             "{failed} of {count} images could not be done: {names}. The rest are finished, and {index} says why.",

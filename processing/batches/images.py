@@ -1,26 +1,32 @@
 """The images of a survey, and what each one's outputs are called."""
 
-import re
-import zlib
+import json
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import rasterio
-from rasterio.errors import RasterioIOError
+from rasterio.errors import RasterioError
 
 from ..declaration import OUTPUTS, Tool
 from ..messages import UserError
+from ..ownership import signed_for
 from ..reading.files import PICTURES, existing, listed
 
 ENDINGS = (*PICTURES, ".hdr", ".img")
-_SIDES = ".hdr .raw .dat .bil .bip .bsq .img .sli .tfw .jgw .pgw .wld .prj .shx .dbf .cpg"
 _OF_THE_BATCH = ("index", "areas", "model")
 
 
-def images_in(source: str, folder: Path) -> dict[str, Path]:
-    """Each image under a name of its own. An ENVI cube counts once, and nothing in the results' `folder` at all."""
+def _is_result(file: Path, tool: str) -> bool:
+    """Whether a picture was made by the `tool`, by a model, or as a drawing's underlay."""
+    with suppress(RasterioError, LookupError, ValueError), rasterio.open(file) as source:
+        return bool(signed_for(file)) or json.loads(source.tags()["DANQING"])["tool"] in (tool, "apply_model")
+    return False
+
+
+def images_in(source: str, folder: Path, tool: str) -> dict[str, Path]:
+    """Each image under a name of its own. An ENVI cube counts once, and the `tool`'s results in `folder` not at all."""
     files = listed(source)
     files = [existing(source)] if files is None else files
     if any(file.parent.resolve() == folder.resolve() for file in files) and "**" not in source:
@@ -29,7 +35,8 @@ def images_in(source: str, folder: Path) -> dict[str, Path]:
     files = [
         file.absolute()
         for file in files
-        if (named or file.suffix.lower() in ENDINGS) and not file.resolve().is_relative_to(folder.resolve())
+        if (named or file.suffix.lower() in ENDINGS)
+        and not (file.parent.resolve() == folder.resolve() and _is_result(file, tool))
     ]
     others = {form for file in files if file.suffix.lower() != ".hdr" for form in (file, file.with_suffix(""))}
     if not (files := [file for file in files if file.suffix.lower() != ".hdr" or file.with_suffix("") not in others]):
@@ -40,7 +47,7 @@ def images_in(source: str, folder: Path) -> dict[str, Path]:
     counts, names = Counter(map(str.casefold, (*stems, *_OF_THE_BATCH))), dict[str, Path]()
     for stem, file in zip(stems, files, strict=True):
         name = stem if counts[stem.casefold()] == 1 else f"{stem}_{file.suffix[1:]}"
-        while name.casefold() in map(str.casefold, names) and name != stem:
+        while name != stem and (name.casefold() in counts or name.casefold() in map(str.casefold, names)):
             name += "_"
         names[name] = file
     return names
@@ -55,23 +62,3 @@ def endings_of(tool: Tool, given: dict[str, Any]) -> dict[str, str]:
             suffix = parameter.choices[0] if text in ("yes", "true", "1") else "." + text.rsplit(".", 1)[-1]
             endings[parameter.name] = suffix if parameter.name == "output" else f"_{parameter.name}{suffix}"
     return endings
-
-
-def stamp(name: str | Path) -> list[Any]:
-    """Changes when a file does; or those beside it that belong to it, a mosaic's tiles, or a folder's files."""
-    path = Path(str(name).split("|")[0]).absolute()
-    sides = _SIDES.split()
-    files = listed(str(path)) or [
-        path,
-        path.with_suffix(""),
-        *map(path.with_suffix, sides),
-        *(Path(f"{path}{end}") for end in (".hdr", ".msk", "-wal")),
-    ]
-    if path.suffix.lower() == ".vrt":
-        with suppress(RasterioIOError), rasterio.open(path) as mosaic:
-            files += map(Path, mosaic.files)
-    stamps = [(file.name, (found := file.stat()).st_size, found.st_mtime_ns) for file in files if file.is_file()]
-    with suppress(OSError):  # QGIS rewrites this one whenever it is shown the image, but only with statistics.
-        kept = re.findall(rb"<(?:SRS|GeoTransform|NoDataValue|GCP )[^<]*", Path(f"{path}.aux.xml").read_bytes())
-        stamps += [("aux", 0, zlib.crc32(b"".join(kept)))] if kept else []
-    return stamps

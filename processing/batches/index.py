@@ -11,17 +11,18 @@ from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
 
 from ..job import Job
+from ..provenance import bare_name
 from ..reading.raster import RGB
 from ..writing.report import embedded, rendered
 from ..writing.tables import write_table
-from .ledger import write_whole
+from .ledger import Ledger
 
 SIDE = 340
 
 
 def thumbnail(path: Path) -> str | None:
     """A raster in small, as an address that holds it: in its palette, in its colours, or its first band in grey."""
-    with suppress(RasterioError), rasterio.open(path) as source:
+    with suppress(RasterioError, ValueError), rasterio.open(path) as source:
         step, roles = max(max(source.shape) / SIDE, 1), source.colorinterp
         bands = [roles.index(role) + 1 for role in RGB] if set(RGB) <= set(roles) else [1]
         values = source.read(
@@ -33,30 +34,33 @@ def thumbnail(path: Path) -> str | None:
         elif values.dtype != np.uint8 and valid.any():
             low, high = np.quantile(values[:, valid], (0.005, 0.995))
             values = (255 * ((values - low) / (high - low or 1)).clip(0, 1)).astype(np.uint8)
-        planes = [*np.broadcast_to(values.astype(np.uint8), (3, *valid.shape)), valid * np.uint8(255)]
+        planes = [*np.broadcast_to(values.astype(np.uint8) * valid, (3, *valid.shape)), valid * np.uint8(255)]
         return embedded(Image.fromarray(np.dstack(planes)))
     return None
 
 
-def write_index(job: Job, entries: dict[str, dict[str, Any]], failed: dict[str, str]) -> dict[str, str]:
+def write_index(job: Job, ledger: Ledger, entries: dict[str, dict[str, Any]], failed: dict[str, str]) -> dict[str, str]:
     """Gives the paths of the page and, if the tool makes classes, of the table."""
-    table, totals, files = [], dict[tuple[str, str], dict[str, Any]](), {"index": job.output / "index.html"}
+    table, totals, files = [], dict[tuple[str, str], dict[str, Any]](), {"index": job.scratch / "index.html"}
     for entry in entries.values():
         unit = entry["results"].get("area_unit")
         for row in entry["results"].get("classes", ()):
             table.append({"image": entry["image"], **row, "unit": unit})
             totals.setdefault((row["name"], unit), {**row, "unit": unit, "area": 0})["area"] += row["area"]
     if table:
-        write_table(draft := job.output / ".areas.part", list(table[0]), (list(row.values()) for row in table))
-        files["areas"] = draft.replace(job.output / "areas.csv")
+        files["areas"] = job.scratch / "areas.csv"
+        write_table(files["areas"], list(table[0]), (list(row.values()) for row in table))
     ordered = sorted(entries.values(), key=lambda entry: entry["results"].get("mean_confidence", 1))
     page = rendered(
         "index.html",
-        title=Path(job.input).name,
+        title=bare_name(Path(job.input)),
         entries=ordered,
         failed=failed,
         totals=totals.values(),
-        notes=job.notes,
+        notes=list(map(job.public, job.notes)),
     )
-    write_whole(files["index"], page)
-    return {name: str(path) for name, path in files.items()}
+    files["index"].write_text(page, "utf-8")
+    places = {name: ledger.free_place(name, file.name) for name, file in files.items()}
+    for name, file in files.items():
+        ledger.publish(name, {places[name]: file})
+    return {name: str(path) for name, path in places.items()}

@@ -11,9 +11,10 @@ from ..mapping.model_file import model_arrays
 from ..messages import UserError
 from ..reading.files import existing
 from ..reading.layers import read_layer
-from .images import endings_of, stamp
+from .images import endings_of
 from .learning import learn
 from .ledger import Ledger, fingerprint
+from .stamps import Stamp, stamp
 
 _OF_THE_MACHINE = ("workers", "scheduler", "tile_size")
 _OF_THE_MAP = (
@@ -35,9 +36,14 @@ class Within(Feedback):
 
     def __init__(self, batch: Job, shares: tuple[float, float], detail: str = "", noted: bool = False) -> None:
         self.batch, self.shares, self.detail, self.noted = batch, shares, detail, noted
+        self.cancelled = False
 
     def progress(self, share: float, doing: str) -> None:
-        self.batch.advance(self.shares[0] + share * (self.shares[1] - self.shares[0]), self.detail or doing)
+        try:
+            self.batch.advance(self.shares[0] + share * (self.shares[1] - self.shares[0]), self.detail or doing)
+        except Exception:
+            self.cancelled = True  # By the user, so it is the batch that must stop, and not only this image.
+            raise
 
     def note(self, text: str) -> None:
         if self.noted:
@@ -56,7 +62,7 @@ class Plan(NamedTuple):
     made_from: str
 
 
-def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...]) -> str:
+def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...], ledger: Ledger) -> str:
     """A model counts by what it holds, since the same one may have been learnt again."""
     parts: dict[str, Any] = {}
     for parameter in tool.parameters:
@@ -70,37 +76,55 @@ def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...]) 
             parts[name] = [str((layer := read_layer(value)).crs), layer.to_wkb(hex=True).to_csv()]
         else:
             parts[name] = (
-                [str(value).partition("|")[2], stamp(existing(value.split("|")[0]) if "*" not in value else value)]
+                [
+                    str(value).partition("|")[2],
+                    stamp(existing(value.split("|")[0]) if "*" not in value else value, ledger),
+                ]
                 if parameter.kind in INPUTS
                 else value
             )
     return fingerprint(tool.name, parts)
 
 
-def _model(job: Job, tool: Tool, values: dict[str, Any], images: list[Path], ledger: Ledger) -> Path:
-    """A palette is kept when images are added, or the legend of all that is finished would change."""
-    path = Path(job.model or job.output / "model.danqing").absolute()
-    settings, entry = _fingerprint(tool, values, _OF_THE_MACHINE + _OF_THE_MAP), ledger.entry("model")
-
-    def made_from(used: list[Any]) -> str:
-        return fingerprint(settings, [stamp(image) for image in (images if values["samples"] else used)], stamp(path))
-
-    if entry and ledger.finished("model", made_from(entry["images"]), [path]):
-        job.notes += entry["notes"]
-        return path
-    if job.model and path.exists() and entry.get("path") != str(path):
+def _model_place(job: Job, tool: Tool, ledger: Ledger) -> Path:
+    """A file that the batch did not write is a model to apply, and not a place for a new one."""
+    if not job.model:
+        return ledger.free_place("model", "model.danqing")
+    if not ledger.receipts("model").may_write(path := Path(job.model).absolute()):
         raise UserError(
             "{path} exists, and {tool} would replace it with a new model. To use it, choose the tool apply_model.",
             path=path,
             tool=tool.name,
         )
-    job.stage("Learning", 0.05)
-    used = learn(job, tool, values, images, path, Within(job, (0.5, 1), noted=True))
-    ledger.record("model", made_from(used), images=list(map(str, used)), path=str(path), notes=job.notes)
     return path
 
 
-def plan_of(job: Job, images: list[Path], ledger: Ledger) -> Plan:
+def _model(
+    job: Job, tool: Tool, values: dict[str, Any], images: dict[str, Path], stamps: dict[str, Stamp], ledger: Ledger
+) -> Path:
+    """A palette is kept when images are added, or the legend of all that is finished would change."""
+    path, entry = _model_place(job, tool, ledger), ledger.entry("model")
+    settings = _fingerprint(tool, values, _OF_THE_MACHINE + _OF_THE_MAP, ledger)
+
+    def made_from(used: list[str]) -> str:
+        learnt_from = images if values["samples"] else used
+        return fingerprint(settings, [stamps.get(name) for name in learnt_from], stamp(path, ledger))
+
+    if path.exists() and entry.get("made_from") == made_from(entry.get("images", [])):
+        job.notes += entry["notes"]
+        return path
+    job.stage("Learning", 0.05)
+    learnt, report = job.scratch / path.name, job.scratch / "model.html"
+    results, job.values["output"] = job.output, job.scratch
+    sources = learn(job, tool, values, list(images.values()), learnt, Within(job, (0.5, 1), noted=True))
+    job.values["output"] = results
+    ledger.publish("model", {path: learnt, ledger.free_place("model", report.name): report})
+    used = [name for name, image in images.items() if image in sources]
+    ledger.record("model", made_from(used), images=used, notes=list(map(job.public, job.notes)))
+    return path
+
+
+def plan_of(job: Job, images: dict[str, Path], stamps: dict[str, Stamp], ledger: Ledger) -> Plan:
     """A mistake in the parameters is refused here, once, and not for every image."""
     tool = all_tools()[job.values["tool"]]
     given = {name: value for name, value in job.values.items() if value is not None and name not in ("tool", "output")}
@@ -109,7 +133,7 @@ def plan_of(job: Job, images: list[Path], ledger: Ledger) -> Plan:
     values = {name: value for name, value in given.items() if name not in outputs}
     checked = tool.checked(values | {name: f"x{ending}" for name, ending in endings.items()})
     if "model" in outputs:
-        values["model"], tool = _model(job, tool, checked, images, ledger), all_tools()["apply_model"]
+        values["model"], tool = _model(job, tool, checked, images, stamps, ledger), all_tools()["apply_model"]
         values = {parameter.name: values[parameter.name] for parameter in tool.parameters if parameter.name in values}
         checked = tool.checked(values | {"output": "x.tif"})
-    return Plan(tool, values, endings, _fingerprint(tool, checked, _OF_THE_MACHINE))
+    return Plan(tool, values, endings, _fingerprint(tool, checked, _OF_THE_MACHINE, ledger))

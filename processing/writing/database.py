@@ -15,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
+from ..geopackage import holds_more_than
 from ..job import Job
 from ..reading.database import TABLE, not_a_library, read_database
 from ..reading.legend import hex_colour
@@ -72,9 +73,10 @@ def extend_library(job: Job, swatches: Sequence[Swatch]) -> int:
     """Write the job's `output` as it was, other tables and columns too, with the swatches it lacked. Counts those."""
     earlier: Path = job.values["output"]
     table, extending = _table(job, swatches), False
+    job.staging.hold(earlier)
     try:
         if earlier.exists() and earlier.stat().st_size:
-            shutil.copyfile(earlier, job.output)
+            shutil.copy(earlier, job.output)
             with closing(sqlite3.connect(job.output)) as connection:
                 extending = bool(connection.execute("PRAGMA table_info(swatches)").fetchall())
         if extending:
@@ -93,6 +95,8 @@ def extend_library(job: Job, swatches: Sequence[Swatch]) -> int:
             pyogrio.write_dataframe(table, job.output, TABLE, append=extending, **options)
     except (DataSourceError, DataLayerError, sqlite3.Error) as error:
         raise not_a_library(earlier, error) from None
+    if earlier.suffix.lower() == ".gpkg" and holds_more_than(earlier, TABLE):
+        job.staging.shared_layers["output"] = TABLE
     if len(table) < len(swatches):
         job.note("Swatches left out because the library has them already: {count}.", count=len(swatches) - len(table))
     return len(table)

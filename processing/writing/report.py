@@ -14,6 +14,7 @@ from PIL import Image
 from ...algorithms.accuracy import Agreement
 from ..job import Job
 from ..messages import tr
+from ..provenance import bare_name
 from ..reading.legend import Legend, is_colour
 from .drawing import area_text
 from .plots import Plot
@@ -76,8 +77,9 @@ def write_report(
     job: Job, accuracy: Accuracy | None, pictures: dict[str, Image.Image] | None = None, **tables: Any
 ) -> None:
     """Write the job's `report`, with any `sections`. `classes`, `area_unit` and `importance` are as in the results."""
-    title, made = job.title or Path(job.values.get("input") or job.library).name, json.loads(job.provenance)
+    title = job.public(job.title).split("?")[0] if job.title else bare_name(job.values.get("input") or job.library)
+    made, notes = json.loads(job.provenance), list(map(job.public, job.notes))
     page = rendered(
-        "report.html", title=title, made=made, notes=job.notes, accuracy=accuracy, pictures=pictures or {}, **tables
+        "report.html", title=title, made=made, notes=notes, accuracy=accuracy, pictures=pictures or {}, **tables
     )
     job.report.write_text(page, "utf-8")

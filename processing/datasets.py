@@ -1,0 +1,68 @@
+"""The files that make up one raster or layer, and whether they are still as they were written."""
+
+import hashlib
+import os
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+from .parameters import TIFF
+
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+_SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx", ".qpj")
+_RASTER_SIDES = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg")
+
+
+def parts_of(path: Path) -> list[Path]:
+    """The names that hold a dataset's contents."""
+    suffixes = SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
+    return [path, *map(path.with_suffix, suffixes)]
+
+
+def side_files(path: Path) -> list[Path]:
+    """The indexes, overviews and statistics of a dataset. Left beside a new one, they would falsify it."""
+    if path.suffix.lower() == ".shp":
+        return [path.with_suffix(suffix) for suffix in _SHAPEFILE_INDEXES]
+    return [Path(f"{path}{ending}") for ending in _RASTER_SIDES if path.suffix.lower() in TIFF]
+
+
+def is_open(path: Path) -> bool:
+    """Whether SQLite has changes to a GeoPackage that are not yet in the file."""
+    return any(os.path.lexists(f"{path}{ending}") for ending in ("-wal", "-journal"))
+
+
+def read_only(path: Path) -> closing[sqlite3.Connection]:
+    """A connection to a closed GeoPackage that leaves no file beside it."""
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True))
+
+
+def own_tables(connection: sqlite3.Connection) -> list[str]:
+    """A GeoPackage's tables and views, without those that only index or describe the others."""
+    names = connection.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name")
+    return [name for (name,) in names if not name.lower().startswith(("gpkg_", "rtree_", "sqlite_"))]
+
+
+def file_digest(path: Path) -> str:
+    """Of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _rows_digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with read_only(path) as connection:
+        for table in (*own_tables(connection), "gpkg_geometry_columns"):
+            rows = connection.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))  # nosec B608
+            digest.update(repr((table, rows.description)).encode())
+            for row in rows:
+                for cell in row:
+                    digest.update(cell if isinstance(cell, bytes) else repr(cell).encode())
+    return digest.hexdigest()
+
+
+def dataset_digest(path: Path) -> str:
+    """Changes with any edit. A GeoPackage counts by its rows, as QGIS changes its bytes just by opening it."""
+    if path.suffix.lower() == ".gpkg":
+        with suppress(sqlite3.Error):
+            return "open" if is_open(path) else _rows_digest(path)
+    return " ".join(file_digest(part) if part.is_file() else "-" for part in parts_of(path))

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from ..kernel import Array, kernel
+from .arc_recognition import inside_arcs
 from .arcs import find_arcs
 
 
@@ -57,7 +58,10 @@ def with_shared_vertices(polygons: Array) -> Array:
 
 
 def draft(polygons: Array) -> Drafted:
-    """Find the arcs and the shared edges of single polygons whose neighbours share their vertices."""
+    """Find the shared edges of single polygons whose neighbours share their vertices, and the arcs that we drew.
+
+    Any other run of sides stays as it is, however round it looks.
+    """
     if not len(polygons):
         return Drafted([], [])
     _, xy, (bounds, shells) = shapely.to_ragged_array(shapely.remove_repeated_points(polygons), include_z=False)
@@ -70,15 +74,16 @@ def draft(polygons: Array) -> Drafted:
     drawn[starts[first]] = True
     nodes = np.bincount(np.concatenate(np.divmod(sides, len(xy)))) != 2
     turns = _turns(points, bounds)
+    curved = inside_arcs(points, turns, nodes[names], bounds)
     for begin, end in pairwise(bounds):  # A ring that meets no other begins where its turning changes most.
         if not nodes[names[begin:end]].any():
             change = np.abs(np.diff(turns[np.r_[end - 2, begin:end]], 2)).round(3)
-            nodes[names[begin + np.lexsort((names[begin : end - 1], change))[-1]]] = True
+            nodes[names[begin + np.lexsort((names[begin : end - 1], change, ~curved[begin : end - 1]))[-1]]] = True
     rings, edges = [], []
     for begin, end in pairwise(bounds):
         order = begin + (nodes[names[begin:end]].argmax() + np.arange(end - begin)) % (end - begin - 1)
         fixed = nodes[names[order]]
-        path = np.c_[xy[order], find_arcs(xy[order], turns[order], fixed, names[order])]
+        path = np.c_[xy[order], find_arcs(xy[order], turns[order], fixed | ~curved[order], names[order])]
         kept = ~np.isnan(path[:, 2])
         path, order = path[kept], order[kept]
         rings.append(_minor_arcs(path.copy())[:-1])

@@ -13,9 +13,9 @@ from ...algorithms.rectification import POINTS_NEEDED, UnderdeterminedError, fit
 from ..job import Job
 from ..messages import UserError
 from ..reading.control_points import ControlPoints, read_control_points
-from ..reading.grid import AS_SHOWN, WALL
+from ..reading.grid import AS_SHOWN, scale_of
 from ..reading.layers import read_layer
-from ..reading.opening import parsed_crs
+from .wall_system import wall_system
 
 
 class Placing(NamedTuple):
@@ -59,7 +59,8 @@ def _corners(job: Job) -> ControlPoints:
             "Give exactly four corners, as x,y x,y x,y x,y or as a layer: top left, top right, bottom right, bottom "
             "left."
         )
-    return ControlPoints(source, np.array([(0, 1), (1, 1), (1, 0), (0, 0)]) * (job.width, job.height), False, None)
+    target = np.array([(0, 1), (1, 1), (1, 0), (0, 0)]) * (job.width, job.height)
+    return ControlPoints(source, target, in_pixels=False, crs=None, in_metres=True)
 
 
 def _on_input(points: ControlPoints, bounds: Array, pixels: Affine) -> Array:
@@ -101,15 +102,19 @@ def fit_placing(job: Job, bounds: Array, pixels: Affine = AS_SHOWN, fullest: str
             count=count,
         )
     source = _on_input(points, bounds, pixels)
+    crs, target = wall_system(points, job.target_crs, job.note)
+    # A degree of longitude is shorter than one of latitude, so the fit is made in true lengths.
+    scale = scale_of(crs, *target.mean(0))
+    aspect = np.array([scale.x / scale.y, 1, 1])
     try:
-        matrix = fit_transformation(source, points.target, kind)
+        matrix = fit_transformation(source, target * aspect[:2], kind) / aspect[:, None]
     except UnderdeterminedError:
         raise UserError(
             "The control points are collinear: too many lie on one line or one spot for the {kind} fit. Spread them "
             "over the picture.",
             kind=kind,
         ) from None
-    placing = Placing(matrix, kind, source, points.target, parsed_crs(job.target_crs or points.crs or WALL))
+    placing = Placing(matrix, kind, source, target, crs)
     mirrored = np.linalg.det(matrix) * (source.mean(0) @ matrix[2, :2] + matrix[2, 2]) < 0
     if (placing.depth(source) <= 0).any() or (mirrored and not job.points):
         raise UserError(

@@ -1,8 +1,7 @@
-"""Putting a raster, a layer or a CAD drawing on the wall."""
+"""Putting a raster on the wall."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import shapely
@@ -13,15 +12,11 @@ from ...algorithms.kernel import Array
 from ...algorithms.rectification import transformed
 from ..job import Job
 from ..messages import UserError
-from ..parameters import CAD
 from ..reading.grid import CELL, Grid, cells, moved, scale_of
-from ..reading.labels import field_named
-from ..reading.layers import read_layer
 from ..reading.legend import TAG, parsed_legend
 from ..reading.opening import open_raster
 from ..reading.raster import Raster
 from ..writing.geotiff import new_class_raster
-from ..writing.layers import write_layer
 from ..writing.pictures import new_copy
 from ..writing.pouring import write_all
 from .placing import Placing, fit_placing
@@ -88,56 +83,4 @@ def rectify_raster(job: Job) -> Placing:
     with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
         parts = job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows)
         write_all(zip(windows, parts, strict=True), write, raster)
-    return placing
-
-
-def rectify_layer(job: Job) -> Placing:
-    """Move every vertex of the input. Straight sides stay straight under all three fits."""
-    layer = read_layer(job.input)
-    placing = fit_placing(job, layer.total_bounds)
-    if (placing.depth(shapely.get_coordinates(layer.geometry)) <= 0).any():
-        raise UserError(
-            "Part of the drawing lies beyond the horizon of this fit. Clip it, or check the control points."
-        )
-    placed = shapely.transform(layer.geometry.to_numpy(), lambda xy: transformed(placing.matrix, xy))
-    layer = layer.set_crs(None, allow_override=True).set_geometry(placed, crs=placing.crs.to_wkt())
-    if area := field_named(layer, "area"):
-        scale = scale_of(placing.crs, *placing.target.mean(0))
-        layer[area] = shapely.area(placed) * scale.x * scale.y
-    write_layer(job, "output", layer)
-    return placing
-
-
-def rectify_cad(job: Job) -> Placing:
-    """Move every entity of a DXF but those of its legend, whose areas would no longer be true."""
-    import ezdxf
-    from ezdxf import bbox, transform, zoom
-
-    from ..writing.dxf import find_converter, save_document
-
-    if job.output.suffix.lower() == CAD[1]:
-        find_converter()
-    try:
-        document = ezdxf.readfile(job.input)
-    except (OSError, ezdxf.DXFError) as error:
-        raise UserError("{path} cannot be read as DXF: {cause}", path=job.input, cause=error) from None
-    space = document.modelspace()
-    for entity in space.query('*[layer=="LEGEND"]') if document.ezdxf_metadata().get("DANQING") else ():
-        entity.destroy()
-    extents = bbox.extents(space, fast=True)
-    if not extents.has_data:
-        raise UserError("{path} has nothing drawn in it.", path=job.input)
-    placing = fit_placing(job, np.array([*extents.extmin.vec2, *extents.extmax.vec2]), fullest="affine")
-    if placing.kind == "projective":
-        raise UserError(
-            "Arcs and text have no projective form. Choose the affine fit, or rectify the polygons that {name} was "
-            "drawn from and export them again.",
-            name=Path(job.input).name,
-        )
-    (a, b, c), (d, e, f), _ = placing.matrix / placing.matrix[2, 2]
-    for entry in transform.inplace(space, ezdxf.math.Matrix44((a, d, 0, 0), (b, e, 0, 0), (0, 0, 1, 0), (c, f, 0, 1))):
-        raise UserError("The drawing holds something that cannot be moved: {cause}", cause=entry.message)
-    document.units = 6 if scale_of(placing.crs, c, f).x == 1 else 0
-    zoom.extents(space)
-    save_document(job, document, job.output)
     return placing

@@ -1,6 +1,8 @@
 """Where a raster lies, and how large things on it really are."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
@@ -19,6 +21,8 @@ CELL = 1024
 AS_SHOWN = Affine(1, 0, 0, 0, -1, 0)
 """How QGIS places a picture that has no georeferencing."""
 WALL = 'LOCAL_CS["Wall",LOCAL_DATUM["Wall",0],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
+SCALE_TAG = "DANQING_SCALE"
+_PICTURE = "Danqing_picture"
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,31 @@ def is_stand_in(crs: CRS | None, x: float, y: float) -> bool:
     return crs is not None and max(abs(x), abs(y)) < 1e4 and crs.to_epsg() == 32630
 
 
+def is_picture_crs(crs: CRS | None) -> bool:
+    """Whether a coordinate system is one that `crs_to_write` made."""
+    return bool(crs and _PICTURE in crs.to_wkt())
+
+
+def crs_to_write(crs: CRS | None, scale: Scale) -> CRS | None:
+    """The coordinate system for a file. A picture that has a true scale but no system gets one whose unit has it.
+
+    Unlike metadata, this outlives "Save as" in QGIS. No transformation leads to it, so layers stay on the picture.
+    """
+    if scale.unit != "m" or (crs and not is_picture_crs(crs)):
+        return crs
+    # PROJ would convert between two of these if they shared a datum.
+    datum = f'LOCAL_DATUM["Picture_{scale.x:.15g}",0]'
+    unit = f'UNIT["picture_unit",{scale.x:.15g}]'
+    return CRS.from_wkt(f'LOCAL_CS["{_PICTURE}",{datum},{unit},AXIS["Easting",EAST],AXIS["Northing",NORTH]]')
+
+
+def _is_cut_from_a_picture(transform: Affine) -> bool:
+    """Whether pixels lie as `AS_SHOWN` has them, but begin at another column and row."""
+    column, row = transform.c, -transform.f
+    whole_pixels = column % 1 == row % 1 == 0 and min(column, row) >= 0
+    return whole_pixels and transform == AS_SHOWN @ Affine.translation(column, row)
+
+
 def moved(geometries: Array, transform: Affine) -> Array:
     """Geometries under an affine transform. Equal vertices stay equal to the last bit."""
     return np.asarray(shapely.transform(geometries, lambda xy: np.stack(transform @ (xy[:, 0], xy[:, 1]), 1)))
@@ -78,23 +107,50 @@ class Grid:
     def of(cls, shape: tuple[int, ...], transform: Affine, crs: CRS | None, pixel_size: float | None = None) -> "Grid":
         """The grid that a file means. `pixel_size`, in metres, overrules what it says of its scale."""
         height, width = shape
-        unplaced = transform in (Affine.identity(), AS_SHOWN)
         transform = AS_SHOWN if transform.is_identity else transform
         pixel = abs(transform.determinant) ** 0.5
+        unplaced = transform == AS_SHOWN or (not crs and _is_cut_from_a_picture(transform))
         stand_in = np.isclose(pixel, 0.1) and is_stand_in(crs, transform.c, transform.f)
-        if pixel_size or unplaced or stand_in:
-            length = (pixel_size or 1) / pixel
-            return cls(height, width, transform, crs, Scale(length, length, "m" if pixel_size else "px"))
-        return cls(height, width, transform, crs, scale_of(crs, *transform @ (width / 2, height / 2)))
+        on_picture = is_picture_crs(crs)
+        if pixel_size:
+            scale = Scale(pixel_size / pixel, pixel_size / pixel, "m")
+        elif (unplaced or stand_in) and not on_picture:
+            scale = Scale(1 / pixel, 1 / pixel, "px")
+        else:
+            scale = scale_of(crs, *transform @ (width / 2, height / 2))
+        return cls(height, width, transform, None if on_picture else crs, scale)
 
     @classmethod
     def stated(cls, source: DatasetReader) -> "Grid":
-        """The grid of an open file."""
-        return cls.of(source.shape, source.transform, source.crs)
+        """The grid of an open file, at the scale that its `scale_tags` give."""
+        grid = cls.of(source.shape, source.transform, source.crs)
+        with suppress(KeyError, ValueError, TypeError):
+            tag = json.loads(source.tags()[SCALE_TAG])
+            true, apparent = Scale(**tag["true"]), Scale(**tag["apparent"])
+            # GDAL copies tags when it reprojects, and the map's unit is then another.
+            unchanged = apparent.unit == grid.scale.unit and np.isclose(apparent.x, grid.scale.x, rtol=0.01, atol=0)
+            if unchanged and 0 < true.x * true.y < np.inf:
+                return replace(grid, scale=true)
+        return grid
+
+    def scale_tags(self) -> dict[str, str]:
+        """The tags that a raster needs if its coordinate system would give it another scale than this."""
+        apparent = self.of(self.shape, self.transform, crs_to_write(self.crs, self.scale)).scale
+        if apparent == self.scale:
+            return {}
+        return {SCALE_TAG: json.dumps({"true": vars(self.scale), "apparent": vars(apparent)})}
 
     def overruled(self, crs: CRS | None, pixel_size: float | None) -> "Grid":
         """In the coordinate system and at the pixel size, in metres, that the user has given."""
-        return self.of(self.shape, self.transform, crs, pixel_size)
+        if crs == self.crs and not pixel_size:
+            return self
+        grid = self.of(self.shape, self.transform, crs, pixel_size)
+        # A coordinate system cannot place a plain picture, so neither does it take its scale away.
+        return (
+            replace(grid, scale=self.scale)
+            if grid.scale.unit == "px" and not self.crs and self.scale.unit == "m"
+            else grid
+        )
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A layer of classed polygons as a drawing."""
 
+import geopandas as gpd
 import numpy as np
 import shapely
 from rasterio.crs import CRS
@@ -8,10 +9,33 @@ from ...algorithms.outlines.drafting import with_shared_vertices
 from ..job import Job
 from ..messages import UserError, tr
 from ..writing.drawing import Drawing
-from .grid import Scale, is_stand_in, scale_of
+from .grid import Scale
 from .labels import read_labels
+from .layer_scale import areas_confirm, crs_of, layer_scale
 from .layers import read_layer, single_parts
 from .legend import Entry
+
+WIDEST_DEGREES = 0.2
+"""About 20 km. No site is drawn so large, but many a wall is 0.2 m."""
+
+
+def _placed(layer: gpd.GeoDataFrame, unit_size: float | None, source: str) -> tuple[CRS | None, Scale]:
+    """The coordinate system and the scale. `unit_size`, in metres, overrules what the layer states."""
+    crs = crs_of(layer)
+    in_degrees = bool(crs and crs.is_geographic)
+    if unit_size:
+        return None if in_degrees else crs, Scale(unit_size, unit_size, "m")
+    scale = layer_scale(layer)
+    west, south, east, north = layer.total_bounds
+    span = max(east - west, north - south)
+    if in_degrees and span > WIDEST_DEGREES and not areas_confirm(layer, scale):
+        raise UserError(
+            "{path} is said to be in degrees, which would make it {length:.0f} km long. If it is in metres, give "
+            "'pixel_size' as 1. If it really is in degrees, reproject it first.",
+            path=source,
+            length=max((east - west) * scale.x, (north - south) * scale.y) / 1000,
+        )
+    return crs, scale
 
 
 def read_drawing(job: Job) -> Drawing:
@@ -26,14 +50,6 @@ def read_drawing(job: Job) -> Drawing:
         job.note("Features left out because they are not polygons: {count}.", count=skipped)
     if (labels < 0).any():
         legend = [*legend, Entry(max(entry.code for entry in legend) + 1, tr("no class"), "#999999")]
-    crs, (west, south, east, north) = (
-        CRS.from_wkt(layer.crs.to_wkt()) if layer.crs else None,
-        shapely.total_bounds(parts),
-    )
-    if job.pixel_size:
-        scale = Scale(job.pixel_size, job.pixel_size, "m")
-    else:
-        scale = scale_of(None if is_stand_in(crs, west, north) else crs, (west + east) / 2, (south + north) / 2)
-    return Drawing(
-        with_shared_vertices(parts[polygons]), np.mod(labels, len(legend))[owners[polygons]], legend, crs, scale
-    )
+    crs, scale = _placed(layer, job.pixel_size, job.input)
+    labels = np.mod(labels, len(legend))[owners[polygons]]
+    return Drawing(with_shared_vertices(parts[polygons]), labels, legend, crs, scale)

@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     replace(shared.CLASS_FIELD, parent="input"),
     replace(shared.PIXEL_SIZE, help="For polygons on a picture with no true scale: the length of one of their units."),
     *(replace(parameter, advanced=False) for parameter in shared.DRAWING_OPTIONS),
+    Parameter(
+        "whole_underlay",
+        Kind.SWITCH,
+        "Keep the photograph outside the polygons too",
+        "Otherwise it is cut to them, so that what was masked out is not passed on.",
+        False,
+    ),
     *shared.SHEET_OPTIONS,
     replace(shared.DRAWING, kind=Kind.FILE_OUT, label="Drawing", choices=(*shared.CAD, ".svg", ".pdf", *shared.LAYERS)),
     polygon_count="Number of polygons",

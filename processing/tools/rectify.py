@@ -86,18 +86,24 @@ def rectify(job: Job) -> dict[str, Any]:
     """
     import numpy as np
 
-    from ..mapping.warping import rectify_cad, rectify_layer, rectify_raster
     from ..writing.tables import write_table
 
     source = Path(job.input.split("|")[0]).suffix.lower()
     if source == ".dxf":
-        endings, place = tuple(shared.CAD), rectify_cad
+        from ..mapping.cad_warping import rectify_cad
+
+        job.need_ending("output", shared.CAD)
+        placing = rectify_cad(job)
     elif source in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml"):
-        endings, place = shared.LAYERS, rectify_layer
+        from ..mapping.layer_warping import rectify_layer
+
+        job.need_ending("output", shared.LAYERS)
+        placing = rectify_layer(job)
     else:
-        endings, place = shared.TIFF, rectify_raster
-    job.need_ending("output", endings)
-    placing = place(job)
+        from ..mapping.warping import rectify_raster
+
+        job.need_ending("output", shared.TIFF)
+        placing = rectify_raster(job)
     distances = np.hypot(*placing.residuals.T)
     if job.residuals:
         rows = np.c_[placing.source, placing.target, placing.residuals, distances].tolist()

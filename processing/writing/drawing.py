@@ -11,6 +11,7 @@ from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
 from ..reading.grid import Scale, moved
+from ..reading.layer_scale import at_scale
 from ..reading.legend import Legend
 
 
@@ -51,7 +52,7 @@ class Drawing:
         """The polygons with `class`, `name`, `colour` and `area`."""
         codes, names, colours = (np.array(column)[self.labels] for column in zip(*self.legend, strict=True))
         table = {"class": codes.astype(np.int32), "name": names, "colour": colours, "area": self.areas}
-        return gpd.GeoDataFrame(table, geometry=self.polygons, crs=self.crs.to_wkt() if self.crs else None)
+        return at_scale(gpd.GeoDataFrame(table, geometry=self.polygons), self.crs, self.scale)
 
 
 def area_text(area: float) -> str:

@@ -1,6 +1,8 @@
 """DXF (R2007, the first with both true colour and UTF-8), and DWG by way of it."""
 
 import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import ezdxf
@@ -11,7 +13,6 @@ from ezdxf import colors, const, zoom
 from ezdxf.document import Drawing as Document
 from ezdxf.enums import TextEntityAlignment
 from ezdxf.layouts import Modelspace
-from PIL import Image
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
@@ -19,11 +20,13 @@ from ...algorithms.outlines.drafting import draft
 from ..job import Job
 from ..messages import UserError
 from ..reading.legend import Entry, Legend
-from ..reading.picture import open_picture
+from ..reading.underlay import Underlay, read_underlay
 from .drawing import Drawing
 
 FONT = "simsun.ttc"
 """Has Chinese and Latin letters, and comes with every Windows."""
+DWG_SIGNATURE = b"AC"
+"""Every DWG begins with its version, such as AC1021."""
 
 
 def layer_names(legend: Legend) -> list[str]:
@@ -80,27 +83,20 @@ def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array) -> tuple[flo
     return east + size * (5 + 0.8 * max(map(len, captions.values()))), min(south, north - 1.8 * size * len(captions))
 
 
-def _add_underlay(job: Job, document: Document, path: Path, drawing: Drawing, to_cad: Affine) -> None:
-    picture = open_picture(job, "underlay")
-    grid = picture.raster.grid
-    if not shapely.intersects(shapely.box(*grid.bounds), shapely.box(*shapely.total_bounds(drawing.polygons))):
-        raise UserError(
-            "The underlay {path} does not lie under the outlines. It must be in their coordinate system.",
-            path=job.underlay,
-        )
-    image, factor = picture.reduced(job, 8192)
-    photo = path.with_name(f"{path.stem}_photo.jpg")
-    Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB").save(photo, quality=90)
-    place = to_cad @ grid.transform @ Affine.scale(factor)
+def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: Affine) -> None:
+    image = underlay.image
+    image.save(photo, quality=90)
+    place = to_cad @ underlay.transform
     document.layers.add("PHOTO")
     definition = document.add_image_def(photo.name, image.size)
     entity = document.modelspace().add_image(
         definition, place @ (0, image.height), (1, 1), dxfattribs={"layer": "PHOTO"}
     )
-    entity.dxf.u_pixel, entity.dxf.v_pixel = (place.a, place.d, 0), (-place.b, -place.e, 0)
+    entity.dxf.u_pixel = (place.a, place.d, 0)
+    entity.dxf.v_pixel = (-place.b, -place.e, 0)
 
 
-def _document(job: Job, path: Path, drawing: Drawing) -> Document:
+def _document(job: Job, parameter: str, drawing: Drawing) -> Document:
     units = (6 if job.units == "m" else 4) if drawing.scale.unit == "m" else 0
     to_cad = drawing.to_true_size(
         1000 if units == 4 else 1, job.local_origin or bool(drawing.crs and drawing.crs.is_geographic)
@@ -111,7 +107,8 @@ def _document(job: Job, path: Path, drawing: Drawing) -> Document:
     space, names, polygons = document.modelspace(), layer_names(drawing.legend), drawing.placed(to_cad)
     drafted = draft(polygons)
     if job.underlay:
-        _add_underlay(job, document, path, drawing, to_cad)
+        photo = job.staging.companion(parameter, "_photo.jpg")
+        _add_underlay(document, photo, read_underlay(job, drawing.polygons), to_cad)
     for label in drawing.captions:
         _add_layer(document, names[label], drawing.legend[label])
         if job.hatches:
@@ -148,20 +145,33 @@ def find_converter() -> None:
         )
 
 
+def _convert(document: Document, folder: Path) -> Path:
+    """The drawing as DWG, made in an empty folder."""
+    document.saveas(folder / "drawing.dxf")
+    results = folder / "converted"
+    results.mkdir()
+    try:
+        # Not `odafc.convert`, which hands over whichever file the converter leaves, even its log of errors.
+        odafc._execute_odafc([str(folder), str(results), "ACAD2007", "DWG", "0", "1", "drawing.dxf"])
+    except odafc.ODAFCError as error:
+        raise UserError("The ODA File Converter failed: {cause}. Write .dxf instead.", cause=error) from None
+    for log in results.glob("*.err"):
+        cause = " ".join(log.read_text("utf-8", "replace").split())[:400]
+        raise UserError("The ODA File Converter failed: {cause}. Write .dxf instead.", cause=cause)
+    drawing = results / "drawing.dwg"
+    if not drawing.exists() or not drawing.read_bytes().startswith(DWG_SIGNATURE):
+        raise UserError("The ODA File Converter wrote nothing. Write .dxf instead.")
+    return drawing
+
+
 def save_document(job: Job, document: Document, path: Path) -> None:
     """Save as DXF or DWG, by the ending."""
     if path.suffix.lower() == ".dxf":
         document.saveas(path)
-        return
-    document.saveas(job.scratch / "drawing.dxf")
-    try:
-        odafc.convert(job.scratch / "drawing.dxf", path, version="R2007")
-    except odafc.ODAFCError as error:
-        raise UserError("The ODA File Converter failed: {cause}. Write .dxf instead.", cause=error) from None
-    if not path.exists():
-        raise UserError("The ODA File Converter wrote nothing. Write .dxf instead.")
+    else:
+        shutil.copyfile(_convert(document, Path(tempfile.mkdtemp(dir=job.scratch))), path)
 
 
-def write_cad(job: Job, path: Path, drawing: Drawing) -> None:
+def write_cad(job: Job, parameter: str, drawing: Drawing) -> None:
     """Outlines and hatches on a layer for each class, each edge once on `EDGES`, and a legend."""
-    save_document(job, _document(job, path, drawing), path)
+    save_document(job, _document(job, parameter, drawing), getattr(job, parameter))

@@ -33,7 +33,7 @@ def write_drawing(job: Job, parameter: str, drawing: Drawing) -> None:
     elif suffix in CAD:
         from .dxf import write_cad
 
-        write_cad(job, path, drawing)
+        write_cad(job, parameter, drawing)
     elif suffix == ".svg":
         from .svg import write_svg
 
@@ -41,4 +41,4 @@ def write_drawing(job: Job, parameter: str, drawing: Drawing) -> None:
     else:
         from .pdf import write_pdf
 
-        write_pdf(job, path, drawing)
+        write_pdf(job, path, drawing, job.values[parameter].stem)

@@ -16,7 +16,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import Grid
+from ..reading.grid import Grid, crs_to_write
 from ..reading.header import RED_GREEN_BLUE
 from ..reading.legend import TAG, Legend
 from ..reading.raster import RGB
@@ -30,7 +30,7 @@ Write = Callable[[Window, Array, Array], None]
 
 @contextmanager
 def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **options: Any) -> Iterator[DatasetWriter]:
-    """A tiled, compressed GeoTIFF that records how it was made."""
+    """A tiled, compressed GeoTIFF that records its true scale and how it was made."""
     profile = {
         "tiled": True,
         "compress": "deflate",
@@ -39,10 +39,11 @@ def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **optio
         "interleave": "pixel",
         **options,
     }
+    crs = crs_to_write(grid.crs, grid.scale)
     with rasterio.open(
-        path, "w", "GTiff", grid.width, grid.height, count, grid.crs, grid.transform, dtype, **profile
+        path, "w", "GTiff", grid.width, grid.height, count, crs, grid.transform, dtype, **profile
     ) as target:
-        target.update_tags(DANQING=job.provenance)
+        target.update_tags(DANQING=job.provenance, **grid.scale_tags())
         yield target
         if max(grid.shape) > OVERVIEWS and path.parent != job.scratch:
             # QGIS draws from half size well enough without an overview, and that one would cost more than all the rest.

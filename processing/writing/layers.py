@@ -1,53 +1,68 @@
 """GeoPackages, Shapefiles and GeoJSON."""
 
-import shutil
+import json
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
-import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import Grid, moved
+from ..reading.grid import Grid, crs_to_write, moved
+from ..reading.layer_scale import with_unit_field
 from ..reading.legend import Legend
+from .shapefile import fitted_to_shapefile
 from .styles import attach_style, layer_style
 
 
-def _keep_other_layers(earlier: Path, path: Path) -> None:
-    """A GeoPackage of several layers is a project's store, and not an earlier output."""
-    with suppress(DataSourceError):
-        if earlier.exists() and sum(name != "layer_styles" for name, _ in pyogrio.list_layers(earlier)) > 1:
-            shutil.copyfile(earlier, path)
+def _geojson_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> dict[str, object]:
+    options: dict[str, object] = {
+        "driver": "GeoJSON",
+        "layer": job.values[parameter].stem,
+        "DESCRIPTION": job.provenance,
+        "SIGNIFICANT_FIGURES": 17,
+    }
+    if layer.crs and not layer.crs.to_epsg():
+        # GDAL leaves out a system that has no code, and so takes the file for degrees. It does read one in full.
+        member = {"type": "name", "properties": {"name": layer.crs.to_wkt()}}
+        options["FOREIGN_MEMBERS_COLLECTION"] = json.dumps({"crs": member})
+    return options
+
+
+def _geopackage_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> dict[str, object]:
+    options: dict[str, object] = {
+        "driver": "GPKG",
+        "layer": job.staging.layer_name(parameter),
+        "layer_metadata": {"DANQING": job.provenance},
+        "VERSION": "1.2",  # Opens without a warning in older QGIS and ArcGIS.
+    }
+    if any(str(field).casefold() == "fid" for field in layer):
+        options["FID"] = "danqing_key"  # The user's own numbers need not be unique.
+    return options
 
 
 def write_layer(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> None:
-    """Write the layer for an output, in the format of its ending."""
+    """Write the layer for an output, with its true scale, as a new file in the format of its ending."""
     path: Path = getattr(job, parameter)
-    options: dict[str, object] = {"driver": "ESRI Shapefile", "encoding": "UTF-8"}
+    layer = with_unit_field(layer)
     if path.suffix.lower() == ".gpkg":
-        _keep_other_layers(job.values[parameter], path)
-        name = (
-            f"_{path.stem}"
-            if path.stem.lower().startswith(("gpkg", "sqlite_")) or not path.stem[0].isalnum()
-            else path.stem
-        )
-        # Version 1.2 opens without a warning in older QGIS and ArcGIS.
-        options = {"driver": "GPKG", "layer": name, "layer_metadata": {"DANQING": job.provenance}, "VERSION": "1.2"}
+        options = _geopackage_options(job, parameter, layer)
     elif path.suffix.lower() == ".geojson":
-        options = {"driver": "GeoJSON", "DESCRIPTION": job.provenance, "SIGNIFICANT_FIGURES": 17}
+        options = _geojson_options(job, parameter, layer)
+    else:
+        options = {"driver": "ESRI Shapefile", "encoding": "UTF-8"}
+        layer = fitted_to_shapefile(layer, job.note)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             layer.to_file(path, **options)
     except (DataSourceError, DataLayerError) as error:
         raise UserError(
-            "{name} could not be written; the disk may be full. {cause}", name=path.name, cause=error
+            "{name} could not be written; the disk may be full. {cause}", name=job.values[parameter].name, cause=error
         ) from None
 
 
@@ -68,5 +83,6 @@ def write_points(
     rows, columns, labels = pixels
     points = moved(shapely.points(columns + 0.5, rows + 0.5), grid.transform)
     table = {"name": [legend[label].name for label in labels], **fields}
-    write_layer(job, parameter, gpd.GeoDataFrame(table, geometry=points, crs=grid.crs.to_wkt() if grid.crs else None))
+    crs = crs_to_write(grid.crs, grid.scale)
+    write_layer(job, parameter, gpd.GeoDataFrame(table, geometry=points, crs=crs.to_wkt() if crs else None))
     attach_style(job, parameter, layer_style(legend, points=True))

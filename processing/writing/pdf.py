@@ -57,14 +57,14 @@ def _scale_bar(sheet: Canvas, x: float, y: float, per_unit: float, unit: str) ->
     _write(sheet, x + length * per_unit - 3 * mm, y + 2.5 * mm, f"{length:g} {unit}")
 
 
-def write_pdf(job: Job, path: Path, drawing: Drawing) -> None:
+def write_pdf(job: Job, path: Path, drawing: Drawing, title: str) -> None:
     """One sheet, on the paper asked for or the next that the scale fits on."""
     registerFont(UnicodeCIDFont("STSong-Light"))
     to_points, captions, true_scale = drawing.to_true_size(1000 * mm), drawing.captions, drawing.scale.unit == "m"
     width, height = shapely.total_bounds(drawing.placed(to_points))[2:]
     paper, size, foot, scale = _layout(job, width, height, len(captions), true_scale)
     sheet = Canvas(str(path), size)
-    sheet.setTitle(path.stem)
+    sheet.setTitle(title)
     sheet.setAuthor("")
     sheet.setSubject(job.provenance)
     sheet.setLineWidth(0.05 * mm)
@@ -90,6 +90,6 @@ def write_pdf(job: Job, path: Path, drawing: Drawing) -> None:
         sheet.setFillColor("black")
         _write(sheet, x + 9 * mm, y + mm, caption, min(9, 1.6 * COLUMN / len(caption.encode())))
     stated = tr("Scale 1:{scale:g} on {paper}", scale=scale, paper=paper) if true_scale else tr("Not to scale")
-    _write(sheet, MARGIN, MARGIN, f"{path.stem}    {stated}", 11)
+    _write(sheet, MARGIN, MARGIN, f"{title}    {stated}", 11)
     _scale_bar(sheet, size[0] - MARGIN - 88 * mm, MARGIN, 1000 * mm / scale, drawing.scale.unit)
     sheet.save()

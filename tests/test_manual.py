@@ -20,7 +20,8 @@ def beams():
     danqing.segment_painting(input="beam.tif", samples="samples.gpkg", output="classes.tif", polygons="polygons.gpkg")
     Path("photos").mkdir()
     shutil.copy("beam.tif", "photos")
-    Image.open("beam.tif").resize((600, 400)).save("photo.jpg")
+    with Image.open("beam.tif") as beam:
+        beam.resize((600, 400)).save("photo.jpg")
     Path("wall.points").write_text("mapX,mapY,sourceX,sourceY\n5,1,0,0\n6,1,0.5,0\n6,2,0.5,0.4\n5,2,0,0.4\n")
 
 

@@ -61,7 +61,12 @@ class Provider(QgsProcessingProvider):
                 self.addAlgorithm(Workflow(name))
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        """What QGIS 3 asks."""
         return [suffix[1:] for suffix in TIFF]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """What QGIS 4 asks instead: pairs of GDAL's driver and an extension."""
+        return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in DRAWINGS]

@@ -1,29 +1,35 @@
-"""The project's commands. Each installs what it needs under `.envs`, and wants only Python 3.11 or later.
+"""The project's commands. Each installs what it needs under `.envs`, at the versions in `locks`.
 
 python dev.py demo              map a demo beam into demo/
 python dev.py zip               build the QGIS plugin as dist/danqing.zip
 python dev.py test [PYTEST...]  run the linters and the tests, in real QGIS too
 python dev.py docs              write docs/reference.md from the declarations
 python dev.py run ARGS...       run Python with the project and the benchmarks' peers installed
+python dev.py lock [NAME...]    renew the locked versions: all of them, or only those of these packages
 """
 
 import hashlib
 import os
+import runpy
 import subprocess
 import sys
 import venv
 import zipfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVS = ROOT / ".envs"
 PYTHON = ENVS / "python" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 QGIS = os.environ.get("DANQING_TEST_QGIS", "3.44")
-TORCH = "torch==2.13.0"
+QGIS_DAY = ROOT / "locks" / "qgis.date"
+"""QGIS and its libraries are those that conda-forge had when this day began."""
+KINDS = runpy.run_path(str(ROOT / "qgis_plugin" / "computers.py"))
 SHIPPED = (
     "__init__.py",
     "metadata.txt",
     "requirements.txt",
+    "locks",
     "LICENSE",
     "README.md",
     "algorithms",
@@ -31,10 +37,12 @@ SHIPPED = (
     "qgis_plugin",
 )
 FETCH_QGIS = """
-import asyncio, sys, rattler
+import asyncio, datetime, sys, rattler
 async def main():
     wanted = [f"qgis={sys.argv[1]}", "libopenblas"]
-    found = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
+    day = datetime.datetime.fromisoformat(sys.argv[3]).replace(tzinfo=datetime.UTC)
+    system = rattler.VirtualPackage.detect()
+    found = await rattler.solve(["conda-forge"], wanted, virtual_packages=system, exclude_newer=day)
     await rattler.install(found, sys.argv[2], show_progress=False)
 asyncio.run(main())
 """
@@ -46,33 +54,53 @@ def python(*arguments: str | Path, cwd: Path = ROOT, **variables: str) -> None:
         raise SystemExit(status)
 
 
+def uv(*arguments: str | Path, **variables: str) -> None:
+    """Run the environment's uv, with the certificates that the system trusts."""
+    python("-m", "uv", "--quiet", "--system-certs", *arguments, **variables)
+
+
+def install_uv(locked: str) -> None:
+    """Make the environment, with the locked uv in it."""
+    if not PYTHON.exists():
+        venv.create(ENVS / "python", with_pip=True)
+    python("-m", "pip", "install", "--quiet", "--constraint", locked, "uv")
+
+
 def prepare(*groups: str) -> None:
     """Install the project, and these groups of `pyproject.toml`, unless they are installed already."""
-    needs = (
-        b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt"))
-        + repr((groups, ROOT)).encode()
-    )
-    stamp = ENVS / "python" / f"has-{hashlib.sha256(needs).hexdigest()[:12]}"
-    if not stamp.exists():
-        print("Installing the libraries into", ENVS / "python", flush=True)
-        if not PYTHON.exists():
-            venv.create(ENVS / "python", with_pip=True)
-        python("-m", "pip", "install", "--quiet", "uv")
-        python(
-            "-m",
-            "uv",
-            "pip",
-            "install",
-            "--quiet",
-            "--compile-bytecode",
-            "-e",
-            ".",
-            *(f"--group={name}" for name in groups),
-            UV_SYSTEM_CERTS="1",
-        )
-        if groups:  # With pip, which heeds a machine's own sources of wheels: torch's builds differ by gigabytes.
-            python("-m", "pip", "install", "--quiet", "--no-compile", TORCH)
-        stamp.touch()
+    computer = KINDS["this_computer"]()
+    lists = (ROOT / "pyproject.toml", ROOT / "requirements.txt", computer.lock)
+    needs = b"".join(path.read_bytes() for path in lists) + repr((groups, ROOT)).encode()
+    digest = hashlib.sha256(needs).hexdigest()
+    stamp = ENVS / "python" / "-".join(["prepared", *groups])
+    if stamp.exists() and stamp.read_text() == digest:
+        return
+    if not PYTHON.exists():
+        computer.check_python()
+    print("Installing the libraries into", ENVS / "python", flush=True)
+    locked = computer.lock.as_uri()  # uv would split a path at its spaces.
+    install_uv(locked)
+    versions = ("--constraints", locked, "--build-constraints", locked)
+    uv("pip", "install", "--compile-bytecode", *versions, "-e", ".", *(f"--group={name}" for name in groups))
+    if groups and "torch" in computer.versions():
+        # With pip, which heeds a machine's own sources of wheels: torch's builds differ by gigabytes.
+        python("-m", "pip", "install", "--quiet", "--no-compile", "--constraint", locked, "torch")
+    stamp.write_text(digest)
+
+
+def lock(names: list[str]) -> None:
+    """Write the newest versions that have wheels for each kind of computer. With names, the others stay."""
+    install_uv(KINDS["this_computer"]().lock.as_uri())
+    renewed = [f"--upgrade-package={name}" for name in names] or ["--upgrade"]
+    wanted = ["requirements.txt", *(f"--group={name}" for name in ("test", "benchmarks", "installers", "torch"))]
+    wheels = ("--only-binary=:all:", "--no-binary=spectral")  # This peer of the benchmarks is plain Python.
+    for computer in KINDS["COMPUTERS"]:
+        target = (f"--python-platform={computer.platforms[0]}", f"--python-version={computer.pythons[0]}")
+        output = (f"--output-file={computer.lock}", "--no-header", "--no-annotate")  # These would name the index.
+        options = (f"--python={PYTHON}", *wheels, *target, *output, *renewed)
+        uv("pip", "compile", *wanted, *options, MACOSX_DEPLOYMENT_TARGET=computer.macos)
+    if not names:
+        QGIS_DAY.write_text(f"{datetime.now(UTC).date()}\n")
 
 
 def build_zip(path: Path = ROOT / "dist" / "danqing.zip") -> Path:
@@ -117,21 +145,29 @@ def lint() -> None:
     python("-m", "bandit", "--quiet", "--recursive", *(name for name in SHIPPED if (ROOT / name).is_dir()))
 
 
+def fetch_qgis() -> str:
+    """The folder of QGIS from conda-forge, as it was on the locked day."""
+    qgis = ENVS / f"qgis-{QGIS}"
+    day = QGIS_DAY.read_text().strip()
+    stamp = qgis / "fetched"
+    if not stamp.exists() or stamp.read_text() != day:
+        print(f"Fetching QGIS {QGIS} into", qgis, flush=True)
+        python("-c", FETCH_QGIS, QGIS, qgis, day)
+        stamp.write_text(day)
+    return str(qgis)
+
+
 def test(arguments: list[str]) -> None:
-    """Lint, fetch QGIS from conda-forge, and run the tests."""
-    prepare("test")
+    """Lint, and run the tests with the conda environment that `DANQING_QGIS_PREFIX` names or with our own QGIS."""
+    prepare("test", "installers")
     if not arguments:
         lint()
-    qgis = ENVS / f"qgis-{QGIS}"
-    if not (qgis / "fetched").exists():
-        print(f"Fetching QGIS {QGIS} into", qgis, flush=True)
-        python("-c", FETCH_QGIS, QGIS, qgis)
-        (qgis / "fetched").touch()
     python(
         "-m",
         "pytest",
+        "--confcutdir=tests",  # Or pytest imports the checkout itself, which fails under a name like danqing-main.
         *(arguments or ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]),
-        DANQING_QGIS_PREFIX=str(qgis),
+        DANQING_QGIS_PREFIX=os.environ.get("DANQING_QGIS_PREFIX") or fetch_qgis(),
     )
 
 
@@ -146,6 +182,8 @@ if __name__ == "__main__":
             python("-m", "danqing.processing.reference", ROOT / "docs" / "reference.md")
         case ["test", *rest]:
             test(rest)
+        case ["lock", *rest]:
+            lock(rest)
         case ["run", *rest]:
             prepare("benchmarks")
             python(*rest, cwd=Path.cwd())

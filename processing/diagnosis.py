@@ -25,8 +25,9 @@ def _numbers(version: str) -> list[int]:
 
 def _libraries() -> str:
     listed = ROOT / "requirements.txt"
-    wanted, faults = listed.read_text().split() if listed.exists() else metadata.requires("danqing") or [], []
-    for name, least in (line.split(">=") for line in wanted if ";" not in line):
+    wanted = listed.read_text() if listed.exists() else "\n".join(metadata.requires("danqing") or [])
+    faults = []
+    for name, least in re.findall(r"^([\w-]+)>=([\d.]+)$", wanted, re.MULTILINE):
         try:
             importlib.import_module(_MODULES.get(name, name.replace("-", "_")))
             if _numbers(metadata.version(name)) < _numbers(least):

@@ -11,6 +11,7 @@ from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsApplication, QgsProcessingException
 
 from ..processing.messages import tr
+from .computers import COMPUTERS
 
 ROOT = Path(__file__).resolve().parent.parent
 MODELS = ROOT / "qgis_plugin" / "models"
@@ -28,8 +29,10 @@ def home() -> Path:
 
 
 def own_environment() -> Path:
-    """The folder of the environment for this list of libraries. It is whole once it holds the file `ready`."""
-    return home() / f"python-{hashlib.sha256((ROOT / 'requirements.txt').read_bytes()).hexdigest()[:8]}"
+    """The folder of the environment for these libraries and versions. It is whole once it holds the file `ready`."""
+    lists = [ROOT / "requirements.txt", *(computer.lock for computer in COMPUTERS)]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in lists)).hexdigest()
+    return home() / f"python-{digest[:8]}"
 
 
 def borrowing() -> Path:

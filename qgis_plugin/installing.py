@@ -7,36 +7,23 @@ import shutil
 import sys
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsProcessingFeedback
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.PyQt.QtCore import QUrl
 
 from ..processing.messages import tr
+from . import computers
 from .child import Child
 from .environment import ROOT, borrowing, home, own_environment, python_in
+from .proxy import proxy_variables
+from .wheels import WheelSource
 
 NEEDED = {"no": 2, "cpu": 3, "cuda": 12}
 """Gigabytes that a new environment takes with uv's cache, by the choice of networks."""
-TORCH, CPU_INDEX = "torch>=2.5", "https://download.pytorch.org/whl/cpu"
-PYTHONS = ">=3.11,<3.15"
-# Not every QGIS has pip installed, but nearly every Python carries its wheel.
-_PIP = """
-import pathlib, runpy, sys, sysconfig
-sys.path += map(str, pathlib.Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled").glob("pip*.whl"))
-runpy.run_module("pip", run_name="__main__")
-"""
-
-
-def proxy_variables() -> dict[str, str]:
-    """QGIS's proxy, as other programs take it."""
-    manager = QgsNetworkAccessManager.instance()
-    proxy = manager.fallbackProxy()
-    if not proxy.hostName():
-        return {}
-    scheme = "socks5" if proxy.type() == QNetworkProxy.ProxyType.Socks5Proxy else "http"
-    login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""
-    return dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"{scheme}://{login}{proxy.hostName()}:{proxy.port()}")
+USUAL_INDEX = "https://pypi.org/simple"
+CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+_QGIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_RUN_PIP = "import runpy, sys; sys.path[:0] = {folders!a}; runpy.run_module('pip', run_name='__main__')"
 
 
 def step(command: list[Any], variables: dict[str, str], feedback: QgsProcessingFeedback, until: float) -> bool:
@@ -57,21 +44,39 @@ def _qgis_pythons() -> list[Path]:
     return [path for path in places if path.is_file()][:1]
 
 
+def _saved_for() -> str:
+    """The version of Python that packages are saved for: that of QGIS, if the lock serves it."""
+    return _QGIS_PYTHON if _QGIS_PYTHON in computers.this_computer().pythons else "3.12"
+
+
+def _has_torch(computer: computers.Computer, feedback: QgsProcessingFeedback) -> bool:
+    """Whether there is a torch for this kind of computer. If not, the user is told."""
+    if "torch" in computer.versions():
+        return True
+    feedback.pushWarning(tr("There is no torch for Intel Macs, so the networks are left out. The other tools work."))
+    return False
+
+
 class Installer:
-    """From the `mirror` or the usual index or, with `packages`, from that folder alone."""
+    """The locked versions, from the `mirror` or the usual index or, with `packages`, from that folder alone."""
 
     def __init__(self, mirror: str, packages: str, feedback: QgsProcessingFeedback) -> None:
-        self.mirror, self.packages, self.feedback, self.folder = mirror, packages, feedback, own_environment()
-        self.variables = {"UV_SYSTEM_CERTS": "1", **proxy_variables()}
-        self.variables.update(dict.fromkeys(("UV_DEFAULT_INDEX", "PIP_INDEX_URL") if mirror else (), mirror))
-        self.variables.update({"UV_OFFLINE": "1"} if packages else {})
-        self.source = ["--no-index", "--find-links", packages] if packages else []
+        self.mirror = mirror or os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("PIP_INDEX_URL", "")
+        if Path(self.mirror).is_absolute():
+            self.mirror = Path(self.mirror).as_uri()
+        self.packages = packages
+        self.feedback = feedback
+        self.folder = own_environment()
+        index = self.mirror or USUAL_INDEX
+        self.wheels = WheelSource(index, packages, feedback)
+        self.variables = {"UV_SYSTEM_CERTS": "1", **proxy_variables(index)}
+        if self.mirror:
+            self.variables.update(UV_DEFAULT_INDEX=self.mirror, PIP_INDEX_URL=self.mirror)
+        if self.mirror.startswith("http://"):  # pip would pass over it.
+            self.variables["PIP_TRUSTED_HOST"] = QUrl(self.mirror).host()
+        if packages:
+            self.variables["UV_OFFLINE"] = "1"
         home().mkdir(parents=True, exist_ok=True)
-
-    def _pip(self, until: float, *arguments: Any) -> bool:
-        """QGIS's own Python, which does need QGIS's variables."""
-        commands = ([python, "-c", _PIP, *arguments, "--only-binary=:all:"] for python in _qgis_pythons())
-        return any(step(command, {**os.environ, **self.variables}, self.feedback, until) for command in commands)
 
     def _failed(self, text: str, fetching: bool = True) -> QgsProcessingException:
         if shutil.disk_usage(home()).free < 2**28:
@@ -84,44 +89,46 @@ class Installer:
         return QgsProcessingException(text)
 
     def _uv(self, until: float, *arguments: Any) -> bool:
-        """uv from the path or from an earlier set-up, or else fetched by pip into a folder of our own."""
-        target = home() / "uv"
-        search = os.pathsep.join([str(target / "bin"), str(target / "Scripts"), os.environ.get("PATH", "")])
-        if not shutil.which("uv", path=search):
-            self.feedback.setProgressText(tr("Fetching the installer"))
-            shutil.rmtree(draft := home() / "uv-draft", ignore_errors=True)
-            if self._pip(10, "install", *self.source, "--target", draft, "uv"):
-                shutil.rmtree(target, ignore_errors=True)
-                draft.rename(target)
-        if not (uv := shutil.which("uv", path=search)):
-            raise self._failed(
-                tr(
-                    "The installer uv could not be fetched; the log above says why. Check the network and QGIS's proxy "
-                    "settings, give a package mirror, or install uv yourself."
-                )
-            )
-        return step([uv, *arguments], self.variables, self.feedback, until)
+        return step([self.wheels.uv(), *arguments], self.variables, self.feedback, until)
+
+    def _computer(self) -> computers.Computer | None:
+        """The kind that the environment's Python takes wheels for, which on a Mac need not be the kind of QGIS's."""
+        child = Child([str(python_in(self.folder)), "-I", computers.__file__], merged=True)
+        answer = list(child.lines(self.feedback))
+        for computer in computers.COMPUTERS:
+            if computer.name in answer:
+                return computer
+        self.feedback.pushConsoleInfo("\n".join(answer))
+        return None
 
     def _add(self, until: float, *arguments: Any) -> bool:
-        return self._uv(
-            until, "pip", "install", "--python", python_in(self.folder), "--compile-bytecode", *self.source, *arguments
-        )
+        """Install locked versions. Nothing is built, since users have no compiler."""
+        computer = self._computer()
+        if not computer:
+            return False
+        # These are addresses because uv would split a path at its spaces.
+        options = ["--constraints", computer.lock.as_uri(), "--only-binary=:all:", "--compile-bytecode"]
+        if self.packages:
+            options += ["--no-index", "--find-links", Path(self.packages).resolve().as_uri()]
+        return self._uv(until, "pip", "install", "--python", python_in(self.folder), *options, *arguments)
 
     def _works(self) -> bool:
         """An upgrade of QGIS or of the system may have taken away the Python that the environment stands on."""
         python = python_in(self.folder)
-        return python.exists() and step([python, "-c", "import sqlite3, ssl"], {}, self.feedback, 10)
+        if not python.exists() or not step([python, "-c", "import sqlite3, ssl"], {}, self.feedback, 10):
+            return False
+        return self._computer() is not None
 
     def _stands_on(self, python: Path | str) -> bool:
-        """Make an empty environment, and try it."""
+        """Make an empty environment on QGIS's interpreter or on any of these versions, and try it."""
         shutil.rmtree(self.folder, ignore_errors=True)
         borrowing().unlink(missing_ok=True)
-        if python != PYTHONS:
+        if isinstance(python, Path):
             borrowing().touch()
         if not self._uv(15, "venv", "--no-project", "--python", python, self.folder):
             return False
         # OSGeo4W's Python finds OpenSSL and SQLite through a file that no virtual environment reads.
-        if python != PYTHONS and (root := os.environ.get("OSGEO4W_ROOT")):
+        if isinstance(python, Path) and (root := os.environ.get("OSGEO4W_ROOT")):
             line = f"import os; os.add_dll_directory({str(Path(root, 'bin'))!a})"
             (self.folder / "Lib" / "site-packages" / "osgeo4w.pth").write_text(line)
         return self._works()
@@ -132,13 +139,18 @@ class Installer:
         QGIS's is the last resort, as its upgrades replace it; but it is the one that packages were saved for.
         """
         self.feedback.setProgressText(tr("Making a Python environment"))
-        own: list[Path | str] = [*_qgis_pythons()] if sys.version_info[1] >= 11 else []
-        if not any(map(self._stands_on, (*own, PYTHONS) if self.packages else (PYTHONS, *own))):
+        pythons = computers.this_computer().pythons
+        others: list[Path | str] = [f">={pythons[0]},<={pythons[-1]}.99"]
+        if sys.platform == "darwin" or self.packages:
+            others.insert(0, _saved_for())  # On a Mac this has wheels for either processor.
+        own = _qgis_pythons() if _saved_for() == _QGIS_PYTHON else []
+        candidates = [*own, *others] if self.packages else [*others, *own]
+        if not any(map(self._stands_on, candidates)):
             raise self._failed(
                 tr(
                     "No Python was found that the tools can use, and none could be downloaded. Install Python "
                     "{version} from python.org, and run set-up again.",
-                    version=f"3.{sys.version_info[1] if own else 12}",
+                    version=_saved_for(),
                 ),
                 fetching=False,
             )
@@ -162,7 +174,7 @@ class Installer:
             raise self._failed(
                 tr(
                     "The libraries could not be installed; the log above says why. Check the network and the free disk "
-                    "space, or give a package mirror."
+                    "space, or give a package mirror. A Mac needs macOS 13 or later."
                 )
             )
         (self.folder / "ready").touch()
@@ -171,24 +183,43 @@ class Installer:
 
     def torch(self, networks: str, changed: bool) -> None:
         """PyPI's build is for CUDA on Linux, and for the processor or Apple's GPU elsewhere."""
+        if not _has_torch(self._computer() or computers.this_computer(), self.feedback):
+            return
         usual = self.packages or sys.platform == "darwin" or (networks == "cuda") == (sys.platform == "linux")
         options = [] if usual else ["--torch-backend", "cpu" if networks == "cpu" else "auto"]
+        if changed:
+            options += ["--reinstall-package", "torch"]
         self.feedback.setProgressText(tr("Installing the networks"))
-        if not self._add(60, *options, *["--reinstall-package", "torch"] * changed, TORCH):
+        if not self._add(60, *options, "torch"):
             raise self._failed(
                 tr(
                     "torch could not be installed; the log above says why. This build comes from PyTorch's own site. "
-                    "If "
-                    "that cannot be reached, choose the other build, or use a folder of packages. The other tools work."
+                    "If that cannot be reached, choose the other build, or use a folder of packages. The other tools "
+                    "work."
                 )
             )
+
+    def _download(self, until: float, folder: str, *wanted: Any) -> None:
+        """uv cannot save wheels, so pip does, on QGIS's own Python, which needs QGIS's variables."""
+        folders = [str(self.wheels.unpacked(name)) for name in ("pip", "pysocks")]
+        options = ["--dest", folder, "--constraint", computers.this_computer().lock, "--only-binary=:all:"]
+        if _saved_for() != _QGIS_PYTHON:
+            options += ["--python-version", _saved_for()]
+        for python in _qgis_pythons():
+            command = [python, "-c", _RUN_PIP.format(folders=folders), "download", *options, *wanted]
+            if step(command, {**os.environ, **self.variables}, self.feedback, until):
+                return
+        raise self._failed(tr("The packages could not be saved; the log above says why."))
 
     def save(self, folder: str, networks: str) -> None:
         """Download all that set-up needs, for a computer like this one with no network."""
         self.feedback.setProgressText(tr("Saving the packages"))
-        version = ["--python-version", "3.12"] if sys.version_info[1] < 11 else []
-        download = ["download", "--dest", folder, *version]
-        index = ["--index-url", CPU_INDEX] if networks == "cpu" and sys.platform == "linux" else []
-        saved = self._pip(60, *download, "-r", ROOT / "requirements.txt", "uv")
-        if not saved or (networks != "no" and not self._pip(100, *download, *index, TORCH)):
-            raise self._failed(tr("The packages could not be saved; the log above says why."))
+        self._download(60, folder, "-r", ROOT / "requirements.txt", "uv")
+        computer = computers.this_computer()
+        if networks == "no" or not _has_torch(computer, self.feedback):
+            return
+        if networks == "cpu" and computer == computers.LINUX:
+            # That site lacks the locked versions of what torch needs, so it only adds to the index.
+            self._download(100, folder, "--extra-index-url", CPU_INDEX, f"torch=={computer.versions()['torch']}+cpu")
+        else:
+            self._download(100, folder, "torch")

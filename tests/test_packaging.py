@@ -32,12 +32,13 @@ def checkout():
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_it_installs_whole(checkout, route):
     uv, source = (sys.executable, "-m", "uv", "--system-certs"), f"git+{checkout.as_uri()}"
+    lock = runpy.run_path(str(ROOT / "qgis_plugin" / "computers.py"))["this_computer"]().lock.as_uri()
     if route == "wheel":
-        run(*uv, "build", "--wheel", checkout, "--out-dir", "wheels")
+        run(*uv, "build", "--build-constraints", lock, "--wheel", checkout, "--out-dir", "wheels")
         (source,) = Path("wheels").glob("*.whl")
         assert not [name for name in zipfile.ZipFile(source).namelist() if "tests/" in name or "qgis_plugin/" in name]
     run(*uv, "venv", "--python", sys.executable, "env")
-    run(*uv, "pip", "install", "--python", "env", source)
+    run(*uv, "pip", "install", "--constraints", lock, "--build-constraints", lock, "--python", "env", source)
     installed = Path(run("env/bin/python", "-c", "import danqing; print(danqing.__path__[0])").strip())
     shipped = [
         file.relative_to(checkout) for layer in ("algorithms", "processing") for file in (checkout / layer).rglob("*.*")

@@ -39,10 +39,11 @@ def _same_system(ours: Path, theirs: Path) -> bool:
     import pyproj
 
     try:
-        first, second = (pyproj.CRS(path.read_text("latin1")) for path in (ours, theirs))
+        stated = (pyproj.CRS(path.read_text("latin1")) for path in (ours, theirs))
+        first, second = (pyproj.CRS(system.to_wkt("WKT1_ESRI")) for system in stated)  # Which has no order of axes.
     except (OSError, pyproj.exceptions.CRSError):
         return False
-    return bool(first.equals(second, ignore_axis_order=True))
+    return bool(first.equals(second))
 
 
 def shares_projection(shapefile: Path, staged: Path, inputs: list[Path]) -> bool:

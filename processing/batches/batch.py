@@ -14,7 +14,7 @@ from ..running import run
 from .images import images_in
 from .index import thumbnail, write_index
 from .ledger import Ledger, fingerprint
-from .plan import Plan, Within, plan_of
+from .plan import Plan, Within, checked_plan, learnt_plan
 from .stamps import Stamp, stamp
 
 SMALL = 40 * 2**20
@@ -159,12 +159,12 @@ def run_batch(job: Job) -> dict[str, Any]:
     """Raises at the very end, after the table and the index are written, if any image failed."""
     images = images_in(job.input, job.output, job.values["tool"])
     job.staging.hold(job.output / ".danqing")  # A second batch into this folder waits its turn.
-    ledger, stamps = Ledger(job.output), {}
+    plan, ledger, stamps = checked_plan(job), Ledger(job.output), {}
     job.stage("Looking for changes", 0.02)
     for name, image in images.items():
         stamps[name] = stamp(image, ledger)
         job.advance(len(stamps) / len(images))
-    batch = _Batch(job, images, stamps, plan_of(job, images, stamps, ledger), ledger)
+    batch = _Batch(job, images, stamps, learnt_plan(job, plan, images, stamps, ledger), ledger)
     job.stage("Mapping", 1)
     batch.go()
     entries = {name: batch.entries[name] for name in images if name in batch.entries}

@@ -10,8 +10,9 @@ from PIL import Image
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
 
+from ..catalogue import all_tools
 from ..job import Job
-from ..provenance import bare_name
+from ..messages import tr
 from ..reading.raster import RGB
 from ..writing.report import embedded, rendered
 from ..writing.tables import write_table
@@ -53,7 +54,7 @@ def write_index(job: Job, ledger: Ledger, entries: dict[str, dict[str, Any]], fa
     ordered = sorted(entries.values(), key=lambda entry: entry["results"].get("mean_confidence", 1))
     page = rendered(
         "index.html",
-        title=bare_name(Path(job.input)),
+        title=tr(all_tools()[job.values["tool"]].label),
         entries=ordered,
         failed=failed,
         totals=totals.values(),

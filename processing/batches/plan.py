@@ -59,7 +59,7 @@ class Plan(NamedTuple):
     tool: Tool
     values: dict[str, Any]
     endings: dict[str, str]
-    made_from: str
+    made_from: str = ""
 
 
 def _fingerprint(tool: Tool, values: dict[str, Any], left_out: tuple[str, ...], ledger: Ledger) -> str:
@@ -124,16 +124,27 @@ def _model(
     return path
 
 
-def plan_of(job: Job, images: dict[str, Path], stamps: dict[str, Stamp], ledger: Ledger) -> Plan:
+def checked_plan(job: Job) -> Plan:
     """A mistake in the parameters is refused here, once, and not for every image."""
     tool = all_tools()[job.values["tool"]]
     given = {name: value for name, value in job.values.items() if value is not None and name not in ("tool", "output")}
-    endings = endings_of(tool, given)
     outputs = {parameter.name for parameter in tool.parameters if parameter.kind in OUTPUTS}
-    values = {name: value for name, value in given.items() if name not in outputs}
-    checked = tool.checked(values | {name: f"x{ending}" for name, ending in endings.items()})
-    if "model" in outputs:
-        values["model"], tool = _model(job, tool, checked, images, stamps, ledger), all_tools()["apply_model"]
-        values = {parameter.name: values[parameter.name] for parameter in tool.parameters if parameter.name in values}
-        checked = tool.checked(values | {"output": "x.tif"})
-    return Plan(tool, values, endings, _fingerprint(tool, checked, _OF_THE_MACHINE, ledger))
+    plan = Plan(tool, {name: value for name, value in given.items() if name not in outputs}, endings_of(tool, given))
+    _with_defaults(plan)
+    if "model" in outputs and job.model:
+        _model_place(job, tool, Ledger(job.output))
+    return plan
+
+
+def _with_defaults(plan: Plan) -> dict[str, Any]:
+    return plan.tool.checked(plan.values | {name: f"x{ending}" for name, ending in plan.endings.items()})
+
+
+def learnt_plan(job: Job, plan: Plan, images: dict[str, Path], stamps: dict[str, Stamp], ledger: Ledger) -> Plan:
+    """With its fingerprint; and for a tool that learns, as `apply_model` with the model that it has learnt."""
+    if any(parameter.name == "model" and parameter.kind in OUTPUTS for parameter in plan.tool.parameters):
+        given = plan.values | {"model": _model(job, plan.tool, _with_defaults(plan), images, stamps, ledger)}
+        tool = all_tools()["apply_model"]
+        values = {parameter.name: given[parameter.name] for parameter in tool.parameters if parameter.name in given}
+        plan = Plan(tool, values, plan.endings)
+    return plan._replace(made_from=_fingerprint(plan.tool, _with_defaults(plan), _OF_THE_MACHINE, ledger))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernel import Array, kernel
 from ..regions import root
-from .cracks import Boundaries, region_areas, swept_areas
+from .cracks import RUN, Boundaries, region_areas, swept_areas
 from .tracing import join_pairs, renumbered
 
 
@@ -53,6 +53,24 @@ def _absorb(runs: Array, classes: Array, areas: Array, least: float, likeness: A
     return np.array([classes[root(parent, region)] for region in range(len(classes))])
 
 
+def _likeness(colours: Array) -> Array:
+    return np.asarray(1 / (1 + np.linalg.norm(colours[:, None].astype(float) - colours, axis=2) / 110))
+
+
+def absorbed_classes(regions: Array, classes: Array, areas: Array, least: float, colours: Array) -> Array:
+    """Each region's class after `absorb_specks`, from a raster of `regions` and their `classes` and `areas`."""
+    small = (areas < least)[regions]
+    pairs = []
+    for one, other in ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])):
+        parted = (regions[one] != regions[other]) & (small[one] | small[other])
+        pairs.append(regions[one][parted].astype(np.int64) << 32 | regions[other][parted])
+    neighbours, lengths = np.unique(np.concatenate(pairs), return_counts=True)
+    runs = np.zeros(len(neighbours), RUN)
+    runs["left"], runs["right"] = np.divmod(neighbours, 1 << 32)
+    runs["count"] = lengths
+    return np.asarray(_absorb(runs, classes, areas.astype(float), float(least), _likeness(colours)))
+
+
 def absorb_specks(boundaries: Boundaries, least: float, colours: Array) -> Boundaries:
     """Merge regions of fewer than `least` pixels into a neighbour, smallest first.
 
@@ -60,8 +78,8 @@ def absorb_specks(boundaries: Boundaries, least: float, colours: Array) -> Bound
     counts up to five times as much. A speck with nothing but no-data around it stays.
     """
     runs, cracks, classes = boundaries
-    likeness = 1 / (1 + np.linalg.norm(colours[:, None].astype(float) - colours, axis=2) / 110)
-    classes = _absorb(runs, classes, region_areas(boundaries, swept_areas(runs, cracks)[0]), least, likeness)
+    areas = region_areas(boundaries, swept_areas(runs, cracks)[0])
+    classes = _absorb(runs, classes, areas, least, _likeness(colours))
     sides = np.c_[runs["left"], runs["right"]]
     alike = classes[sides[:, 0]] == classes[sides[:, 1]]
     return renumbered(Boundaries(runs, cracks, classes), join_pairs(len(classes), sides[alike]))

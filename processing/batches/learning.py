@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,13 @@ from ..declaration import OUTPUTS, Tool
 from ..feedback import Feedback
 from ..job import Job
 from ..messages import UserError
+from ..reading.burning import Stencil
 from ..reading.cube import Cube, open_cube
-from ..reading.grid import moved
-from ..reading.labels import field_named, read_labels
-from ..reading.layers import in_pixels, read_layer
-from ..reading.legend import meaning, tidy
+from ..reading.grid import AS_SHOWN, moved
+from ..reading.image_field import on_image, placed_parts, read_parts
+from ..reading.labels import read_labels
+from ..reading.layers import Note, read_layer, single_parts
+from ..reading.legend import Legend, has_own_colours
 from ..reading.picture import Picture, open_picture
 from ..running import running
 from ..writing.layers import write_scratch_layer
@@ -55,18 +58,21 @@ def _muddle(job: Job, source: Picture | Cube, parts: Array, labels: Array) -> fl
     return float(within / ((values - values.mean()).pow(2).sum().sum() or np.nan))
 
 
-def _placed(tool: Tool, values: dict[str, Any], layer: gpd.GeoDataFrame, image: Path) -> Placed | None:
+def _placed(
+    tool: Tool, values: dict[str, Any], layer: gpd.GeoDataFrame, labels: Array, image: Path, note: Note
+) -> Placed | None:
     """A broken image has no samples. It is named later, when its turn comes."""
-    labels, own = read_labels(layer, values["class_field"], values["samples"])[1], np.ones(len(layer), bool)
-    if field := field_named(layer, "image"):
-        names = {"", meaning(image.name), meaning(image.stem)}
-        own = np.array([meaning(tidy(name).replace("\\", "/").rsplit("/", 1)[-1]) in names for name in layer[field]])
+    own = on_image(layer, image)
+    if not own.any():
+        return None
     with suppress(UserError), running(tool, values | {"model": None, "report": None}, Feedback()) as job:
-        if own.any():
-            parts, owners = in_pixels(layer, (grid := (source := _opened(job, image)).raster.grid), job.samples)
-            parts = shapely.intersection(parts, shapely.box(0, 0, grid.width, grid.height))
-            if (kept := own[owners] & ~shapely.is_empty(parts)).any():
-                return Placed(image, parts[kept], owners[kept], _muddle(job, source, parts[kept], labels[owners[kept]]))
+        source = _opened(job, image)
+        grid = source.raster.grid
+        parts, owners = placed_parts(layer, own, grid, job.samples, str(image), note)
+        parts = shapely.intersection(parts, shapely.box(0, 0, grid.width, grid.height))
+        kept = ~shapely.is_empty(parts)
+        if kept.any():
+            return Placed(image, parts[kept], owners[kept], _muddle(job, source, parts[kept], labels[owners[kept]]))
     return None
 
 
@@ -86,6 +92,26 @@ def _spread(items: Sequence[Any], most: int) -> list[Any]:
     return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
 
 
+def _on_sheet(parts: Sequence[Array], sources: Sequence[Picture | Cube]) -> Array:
+    """Each image's geometries, from its own pixels to the sheet's."""
+    tops = tops_of(sources)
+    return np.concatenate([moved(own, Affine.translation(0, top)) for own, top in zip(parts, tops, strict=False)])
+
+
+def _settled_table(legend: Legend, labels: Array, coded: bool) -> pd.DataFrame:
+    """Each feature's class as the whole layer gave it, in fields that leave no doubt."""
+    table = pd.DataFrame(legend, columns=["class", "name", "colour"]).reindex(labels)
+    return table[["name", *["class"] * coded, *["colour"] * has_own_colours(legend)]]
+
+
+def _unmasked(mask: str, source: Picture | Cube) -> Array:
+    """The polygons of an image that its mask lets through, which are all of it if the mask is not for this image."""
+    grid = source.raster.grid
+    whole = np.array([shapely.box(0, 0, grid.width, grid.height)])
+    parts = read_parts(mask, grid, source.raster.name, lambda *_, **__: None, in_batch=True)
+    return single_parts(shapely.intersection(parts, whole))[0] if len(parts) else whole
+
+
 def learn(
     batch: Job, tool: Tool, given: dict[str, Any], images: list[Path], model: Path, feedback: Feedback
 ) -> list[Path]:
@@ -95,8 +121,9 @@ def learn(
     values |= {"model": model, "report": batch.output / "model.html"}
     layer, placed = read_layer(values["samples"]) if values["samples"] else None, list[Placed]()
     if layer is not None:
+        legend, labels, coded = read_labels(layer, values["class_field"], values["samples"])
         for number, image in enumerate(images):
-            placed += filter(None, [_placed(tool, values, layer, image)])
+            placed += filter(None, [_placed(tool, values, layer, labels, image, batch.note)])
             batch.advance(number / len(images) / 2)
         if not placed:
             raise UserError(
@@ -116,15 +143,17 @@ def learn(
         if not sources:
             _opened(job, images[0])  # Raises the reason.
         if layer is not None:
-            moves = (Affine(1, 0, 0, 0, -1, -top) for top in tops_of(sources))
-            geometry = np.concatenate([moved(one.parts, move) for one, move in zip(placed, moves, strict=False)])
-            table = pd.DataFrame(layer.drop(columns=layer.geometry.name)).iloc[
-                np.concatenate([one.owners for one in placed])
-            ]
-            if lost := len(layer) - table.index.nunique():
+            geometry = moved(_on_sheet([one.parts for one in placed], sources), AS_SHOWN)
+            owners = np.concatenate([one.owners for one in placed])
+            table = _settled_table(legend, labels[owners], coded)
+            if lost := len(layer) - len(set(owners)):
                 job.note("Features left out because they are outside the raster: {count}.", count=lost)
             job.values["samples"] = write_scratch_layer(job, Path(job.samples.split("|")[0]).stem, table, geometry)
+            job.values["class_field"] = "name"
         job.sheet, job.learn_only = sheet_of(job, sources), True
+        if layer is None and given.get("mask"):  # No masked colour may become a class.
+            unmasked = _on_sheet([_unmasked(given["mask"], source) for source in sources], sources)
+            job.sheet = replace(job.sheet, stencil=Stencil(unmasked))
         job.values |= dict.fromkeys(job.values.keys() & {"reflectance_scale", "wavelengths"})
         job.note(
             "The model learnt from: {names}.", names=", ".join(Path(source.raster.name).name for source in sources)

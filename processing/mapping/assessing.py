@@ -15,14 +15,20 @@ from ..reading.samples import Marks
 from ..writing.report import Accuracy
 
 
+def made_from(classes: ClassRaster, parameter: str) -> str | None:
+    """The name of a file that one of our class maps was made from."""
+    with suppress(KeyError, ValueError, TypeError):
+        return str(json.loads(classes.raster.tags["DANQING"])["parameters"][parameter])
+    return None
+
+
 def _how(job: Job, classes: ClassRaster, pixels: int) -> str:
     name = Path(job.samples).name
-    with suppress(KeyError, ValueError):
-        if json.loads(classes.raster.tags["DANQING"])["parameters"]["samples"] == name:
-            job.note(
-                "The map was trained on a file of this same name. If these are its training samples, the figures "
-                "flatter it."
-            )
+    if made_from(classes, "samples") == name:
+        job.note(
+            "The map was trained on a file of this same name. If these are its training samples, the figures "
+            "flatter it."
+        )
     return tr("All {pixels} pixels under the samples in {name} were compared with the map.", pixels=pixels, name=name)
 
 

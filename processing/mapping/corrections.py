@@ -1,52 +1,49 @@
-"""The user's corrections: a point relabels the region under it, and a polygon or line overwrites what it covers."""
+"""The user's corrections: a point relabels the polygon under it, and a polygon or line overwrites what it covers."""
 
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import rasterio
 import shapely
-from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.regions import regions_of
-from ...algorithms.segmentation.labelling import Labelling
 from ..job import Job
 from ..messages import UserError
 from ..reading.burning import Stencil
-from ..reading.grid import grown, overlap, within
+from ..reading.grid import within
+from ..reading.image_field import on_image
+from ..reading.labels import field_named
+from ..reading.layers import read_layer
 from ..reading.legend import Legend, check_count, matched
 from ..reading.raster import Raster
-from ..reading.samples import Marks, read_marks
-from ..writing.geotiff import new_raster
+from ..reading.samples import Marks, marks_of
+from .stored_map import StoredMap
 
-Cells = Iterable[tuple[Window, Labelling]]
+REACH = 8
+"""Pixels by which a smooth outline may stray from the edge of its region."""
 
 
 def read_corrections(job: Job, raster: Raster, legend: Legend) -> Marks:
-    """The job's `corrections` on the output's pixels. Their legend is the map's, and then any new classes."""
-    marks = read_marks(job, job.corrections, job.corrections_field, raster.grid, job.values.get("class_field"))
+    """This image's `corrections` on the output's pixels. Their legend is the map's, and then any new classes."""
+    layer = read_layer(job.corrections)
+    field = job.corrections_field or field_named(layer, job.values.get("class_field") or "")
+    own = on_image(layer, job.input)
+    marks = marks_of(job, layer, own, job.corrections, field, raster.grid, job.input, may_miss=job.in_batch)[0]
     extended, indices = matched(legend, marks.legend, marks.coded)
     check_count(len(extended), job.corrections)
-    if len(extended) > len(legend):
-        job.note(
-            "The corrections add the classes: {names}.",
-            names=", ".join(entry.name for entry in extended[len(legend) :]),
-        )
     parts = shapely.transform(marks.parts, lambda xy: xy - (raster.area.col_off, raster.area.row_off))
-    return replace(marks, legend=extended, parts=parts, labels=np.array(indices)[marks.labels])
+    marks = replace(marks, legend=extended, parts=parts, labels=np.array(indices)[marks.labels])
+    marks = marks.of_classes(np.union1d(np.arange(len(legend)), marks.labels))
+    if added := marks.legend[len(legend) :]:
+        job.note("The corrections add the classes: {names}.", names=", ".join(entry.name for entry in added))
+    return marks
 
 
-def _regions(source: DatasetReader, window: Window) -> tuple[Array, Array, Window]:
-    """Labels and regions of a cell with a rim of one pixel, and their window."""
-    seen = overlap(grown(window, 1), Window(0, 0, source.width, source.height))
-    labels = source.read(1, window=seen)
-    return labels, regions_of(labels)[0], seen
-
-
-def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[dict[int, int]]:
+def _flood(stored: StoredMap, seeds: Array) -> list[dict[int, int]]:
     """For each cell, the new label of every region that joins a seed (row, column, label), through any other cells."""
+    windows = stored.windows
     edges = np.array([np.ravel(window.toranges()) for window in windows])
     chosen: list[dict[int, int]] = [{} for _ in windows]
     while len(seeds):
@@ -55,7 +52,8 @@ def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[d
             (edges[:, 0] <= row) & (row < edges[:, 1]) & (edges[:, 2] <= column) & (column < edges[:, 3])
         )[0]
         here = (edges[i, 0] <= rows) & (rows < edges[i, 1]) & (edges[i, 2] <= columns) & (columns < edges[i, 3])
-        labels, regions, seen = _regions(source, windows[i])
+        seen = stored.around(windows[i], 1)
+        labels, regions, _ = stored.regions(seen)
         rim = np.ones(regions.shape, bool)
         rim[within(windows[i], seen).toslices()] = False
         (rim_rows, rim_columns), onward = np.nonzero(rim), [seeds[~here]]
@@ -67,7 +65,7 @@ def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[d
                     np.c_[rim_rows + seen.row_off, rim_columns + seen.col_off, np.full(len(reached), label)][reached]
                 )
             elif chosen[i].get(region, label) != label:
-                x, y = source.transform @ (x + seen.col_off, y + seen.row_off)
+                x, y = stored.grid.transform @ (x + seen.col_off, y + seen.row_off)
                 raise UserError(
                     "Two correction points give different classes to the one region near {x:.10g}, {y:.10g}. Remove "
                     "one, or draw polygons.",
@@ -78,44 +76,56 @@ def _flood(source: DatasetReader, windows: list[Window], seeds: Array) -> list[d
     return chosen
 
 
-def _overwritten(labelling: Labelling, new: Array) -> Labelling:
-    """The user is sure. No-data stays no-data."""
-    labels, confidence, firmness = labelling
-    changed = (new >= 0) & (labels >= 0)
-    return Labelling(
-        np.where(changed, new, labels).astype(np.int16), np.where(changed, 100, confidence).astype(np.uint8), firmness
-    )
+def _pixel_of(stored: StoredMap, near: Window, polygon: shapely.Polygon, label: int) -> Array | None:
+    """Row and column of the pixel of a polygon's class that lies deepest in it, within a window."""
+    pixels = np.argwhere(stored.labels(near) == label) + np.array([near.row_off, near.col_off])
+    if not len(pixels):
+        return None
+    (top, bottom), (left, right) = near.toranges()
+    piece = polygon.intersection(shapely.box(left, top, right, bottom))
+    centres = shapely.points(pixels[:, ::-1] + 0.5)
+    depth = shapely.distance(piece.boundary, centres) * np.where(shapely.contains(piece, centres), 1, -1)
+    return np.asarray(pixels[depth.argmax()])
 
 
-def _relabelled(job: Job, cells: Cells, raster: Raster, seeds: Array) -> Iterator[tuple[Window, Labelling]]:
-    """A region may run through any cells, so the whole map is put aside first."""
-    path, windows = job.scratch / "uncorrected.tif", []
-    with new_raster(job, path, raster.area_grid, 3, np.int16, zlevel=1) as target:
-        for window, (labels, confidence, firmness) in cells:
-            target.write(
-                np.stack([labels, confidence, np.full_like(confidence, 255) if firmness is None else firmness]),
-                window=window,
-            )
-            windows.append(window)
-    with rasterio.open(path) as source:
-        for window, chosen in zip(windows, _flood(source, windows, seeds), strict=True):
-            labels, confidence, firmness = source.read(window=window)
-            labelling = Labelling(labels, confidence.astype(np.uint8), firmness.astype(np.uint8))
-            if chosen:
-                _, regions, seen = _regions(source, window)
-                new = np.full(regions.max() + 1, -1)
-                new[list(chosen)] = list(chosen.values())
-                labelling = _overwritten(labelling, new[regions[within(window, seen).toslices()]])
-            yield window, labelling
+def _seeds(stored: StoredMap, points: Array, labels: Array, draw: Callable[[], tuple[Array, Array]]) -> Array:
+    """(row, column, label) for each point on the map, at a pixel of the polygon that the point lies in.
+
+    Near an edge that may not be the pixel under it, and only then are the polygons drawn.
+    """
+    pixels = np.floor(shapely.get_coordinates(points)[:, ::-1]).astype(np.int64)
+    on_map = ((pixels >= 0) & (pixels < stored.grid.shape)).all(1)
+    points, seeds = points[on_map], np.c_[pixels, labels][on_map]
+    views = [stored.around(Window(column, row, 1, 1), REACH) for row, column, _ in seeds.tolist()]
+    near_edge = np.flatnonzero([np.ptp(stored.labels(view)) > 0 for view in views])
+    if len(near_edge) and not stored.exact:
+        polygons, classes = draw()
+        for point, polygon in shapely.STRtree(polygons).query(points[near_edge], "within").T:
+            i = near_edge[point]
+            pixel = _pixel_of(stored, views[i], polygons[polygon], classes[polygon])
+            if pixel is not None:
+                seeds[i, :2] = pixel
+    return seeds
 
 
-def corrected(job: Job, cells: Cells, raster: Raster, marks: Marks) -> Iterator[tuple[Window, Labelling]]:
-    """The cells with first the points applied, and then the polygons and lines in their order."""
-    points = shapely.get_dimensions(marks.parts) == 0
-    seeds = np.c_[np.floor(shapely.get_coordinates(marks.parts[points])[:, ::-1]), marks.labels[points]].astype(
-        np.int64
-    )
-    seeds = seeds[((seeds[:, :2] >= 0) & (seeds[:, :2] < raster.area_grid.shape)).all(1)]
-    stencil = Stencil(marks.parts[~points])
-    for window, labelling in _relabelled(job, cells, raster, seeds) if len(seeds) else cells:
-        yield window, _overwritten(labelling, stencil.burn(window, marks.labels[~points]))
+def apply_points(stored: StoredMap, points: Array, labels: Array, draw: Callable[[], tuple[Array, Array]]) -> None:
+    """Give each point's label to the polygon that it lies in. `draw` gives the map's polygons and their labels."""
+    chosen = _flood(stored, _seeds(stored, points, labels, draw))
+    # A cell's regions reach into its neighbours, so all changes are found, and kept packed, before any is made.
+    changes = []
+    for window, new_labels in zip(stored.windows, chosen, strict=True):
+        if new_labels:
+            seen = stored.around(window, 1)
+            _, regions, areas = stored.regions(seen)
+            new = np.full(len(areas), -1, np.int16)
+            new[list(new_labels)] = list(new_labels.values())
+            changes.append((window, zlib.compress(new[regions[within(window, seen).toslices()]].tobytes(), 1)))
+    for window, packed in changes:
+        new = np.frombuffer(zlib.decompress(packed), np.int16).reshape(window.height, window.width)
+        stored.relabel(window, new, sure=True)
+
+
+def apply_shapes(stored: StoredMap, shapes: Stencil, labels: Array) -> None:
+    """Overwrite what polygons and lines cover, the later over the earlier."""
+    for window in stored.windows:
+        stored.relabel(window, shapes.burn(window, labels), sure=True)

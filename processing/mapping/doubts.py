@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...algorithms.kernel import Array
-from .corrections import Cells
+from .stored_map import Cells
 
 BLOCK = 32
 

@@ -20,9 +20,11 @@ from ..writing.geotiff import code_table, new_class_raster, new_raster
 from ..writing.report import Accuracy, Section, write_report
 from ..writing.styles import attach_style, ramp_style
 from ..writing.tables import write_table
-from .corrections import Cells, corrected, read_corrections
+from .corrections import read_corrections
 from .outlining import Cell, check_min_area, outline
 from .previews import Preview
+from .revising import revised
+from .stored_map import Cells
 
 PREVIEW = 2000
 
@@ -108,15 +110,16 @@ def finish(
         if job.report:
             write_report(job, accuracy, sections=sections)
         return results
-    if job.values.get("corrections"):
-        marks = read_corrections(job, picture.raster, legend)
-        cells, legend = corrected(job, cells, picture.raster, marks), marks.legend
+    corrections = read_corrections(job, picture.raster, legend) if job.values.get("corrections") else None
+    legend = corrections.legend if corrections else legend
+    cells = revised(job, cells, grid, legend, corrections)
+    job.stack.callback(cells.close)  # type: ignore[attr-defined]
     counts, preview = np.zeros(len(legend), np.int64), Preview(grid.shape, PREVIEW)
     job.stage("Mapping", max(0.75, job.reached + 0.05))
     written = _written(job, cells, picture, legend, counts, sure := np.zeros(1), preview, name)
     job.stack.callback(written.close)  # type: ignore[attr-defined]
     if drawn := [output for output in ("polygons", "dxf") if job.values[output]]:
-        drawing = outline(job, written, grid, legend, 0.85)
+        drawing = outline(job, written, grid, legend, 0.85, sieved=True)
         job.stage("Writing the outlines", 0.95)
         for output in drawn:
             write_drawing(job, output, drawing)

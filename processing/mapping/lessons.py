@@ -1,16 +1,18 @@
 """What a method learns from: patches around the user's samples, or around those of a palette that was found."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.labelling import PATCH, Labeller
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
-from ..reading.grid import CELL
+from ..reading.grid import CELL, overlap, spanning
 from ..reading.legend import Entry, Legend, has_own_colours, hex_colour
 from ..reading.picture import Picture
 from ..reading.raster import Raster
@@ -60,10 +62,19 @@ def _paint_colour(colours: Array) -> str:
     return hex_colour(np.median(colours, 1))
 
 
+def _without_extent(raster: Raster) -> Raster:
+    """All that the mask lets through. A palette found there is the same for every part that is mapped."""
+    area = raster.grid.whole
+    if raster.stencil:
+        left, top, right, bottom = shapely.total_bounds(raster.stencil.parts).round(4)
+        area = overlap(area, spanning(top, left, np.ceil(bottom), np.ceil(right))) or area
+    return replace(raster, area=area)
+
+
 def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
     from ...algorithms.segmentation.palette import find_palette
 
-    patches, valid, windows = picture.survey(job, 300)
+    patches, valid, windows = replace(picture, raster=_without_extent(picture.raster)).survey(job, 300)
     rows, columns, labels = find_palette(
         np.ascontiguousarray(patches.reshape(3, -1, PATCH)), valid.reshape(-1, PATCH), job.classes, job.seed
     )

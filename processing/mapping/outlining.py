@@ -49,8 +49,19 @@ def check_min_area(job: Job) -> None:
         )
 
 
-def outline(job: Job, cells: Iterable[Cell], grid: Grid, legend: Legend, until: float) -> Drawing:
-    """Polygons of cells that come in reading order, by the job's `smoothing` and `min_area`."""
+def pixel_polygons(
+    job: Job,
+    cells: Iterable[Cell],
+    grid: Grid,
+    *,
+    min_area: float = 0,
+    colours: Array | None = None,
+    until: float | None = None,
+) -> tuple[Array, Array]:
+    """Polygons in pixel coordinates, by the job's `smoothing`, and their labels. Cells come in reading order.
+
+    If they are fitted in a stage of their own, the run is `until` done after it.
+    """
 
     def trace(placed: tuple[tuple[int, int], Array]) -> Traced:
         corner, (labels, firmness) = placed
@@ -59,17 +70,25 @@ def outline(job: Job, cells: Iterable[Cell], grid: Grid, legend: Legend, until: 
     def traced() -> Iterator[Traced]:
         runs = 0
         for tile in job.each(trace, _with_margins(cells, grid)):
-            if (runs := runs + len(tile.boundaries.runs)) > MOST_RUNS:
+            runs += len(tile.boundaries.runs)
+            if runs > MOST_RUNS:
                 raise UserError(
                     "The class map has over 20 million boundaries, which is too many to draw. Work on it in parts, "
                     "with 'extent'."
                 )
             yield tile
-        job.stage("Fitting outlines", until)
+        if until:
+            job.stage("Fitting outlines", until)
 
+    return draw_polygons(
+        traced(), grid.shape, smoothing=job.smoothing, min_area=min_area, colours=colours, each=job.each
+    )
+
+
+def outline(job: Job, cells: Iterable[Cell], grid: Grid, legend: Legend, until: float, sieved: bool = False) -> Drawing:
+    """The drawing of cells that come in reading order. The job's `min_area` is applied unless they are `sieved`."""
     check_min_area(job)
     colours = np.array([entry.rgb for entry in legend])
-    polygons, labels = draw_polygons(
-        traced(), grid.shape, smoothing=job.smoothing, min_area=job.min_area, colours=colours, each=job.each
-    )
+    min_area = 0 if sieved else job.min_area
+    polygons, labels = pixel_polygons(job, cells, grid, min_area=min_area, colours=colours, until=until)
     return Drawing(moved(polygons, grid.transform), labels, legend, grid.crs, grid.scale)

@@ -1,10 +1,12 @@
 """Means under each feature of a layer, gathered as cells go by. Features may overlap."""
 
+from operator import attrgetter
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import shapely
+from rasterio import Affine
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
@@ -12,26 +14,43 @@ from ..job import Job
 from ..messages import UserError
 from ..reading.burning import Stencil
 from ..reading.cube import Cube, open_cube
-from ..reading.grid import Grid, cells, overlap, spanning, within
-from ..reading.labels import class_field, field_named
-from ..reading.layers import in_pixels, read_layer
+from ..reading.grid import Grid, cells, moved, overlap, spanning, within
+from ..reading.image_field import meant_for
+from ..reading.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, class_field, feature_labels, field_named
+from ..reading.layers import Note, in_pixels, read_layer
 from ..reading.legend import tidy
 from ..reading.swatches import Swatch
 
 
 class Zones:
-    """The features of `layer` on a grid, with their `sums` of so many values, and their `counts` of pixels."""
+    """The features of `layer` on a grid, with their `sums` of so many values, and their `counts` of pixels.
 
-    def __init__(self, source: str, grid: Grid, depth: int) -> None:
-        self.layer: gpd.GeoDataFrame = read_layer(source).reset_index(drop=True)
-        parts, self.owners = in_pixels(self.layer, grid, source)
+    Windows count from the corner of `area`, if that is given. Of a layer for many images, only this `image`'s count.
+    """
+
+    def __init__(
+        self, source: str, grid: Grid, depth: int, area: Window | None = None, image: str = "", note: Note | None = None
+    ) -> None:
+        layer = read_layer(source)
+        if image and note:
+            layer = layer[meant_for(layer, source, image, note)].reset_index(drop=True)
+        self.layer: gpd.GeoDataFrame = layer
+        parts, self.owners = in_pixels(layer, grid, source, image, note)
+        if area:
+            parts = moved(parts, Affine.translation(-area.col_off, -area.row_off))
         self.source, self.stencil = source, Stencil(parts)
         self.sums, self.counts = np.zeros((len(self.layer), depth)), np.zeros(len(self.layer), int)
 
     def names(self, field: str | None = None) -> list[str]:
         """Each feature's name, or else its number."""
-        field = class_field(self.layer, field, self.source) if field else field_named(self.layer, "name", "class", "id")
-        return [(field and tidy(self.layer[field][i])) or str(i + 1) for i in range(len(self.layer))]
+        layer = self.layer
+        if field:
+            names = map(tidy, layer[class_field(layer, field, self.source)])
+        elif usual := field_named(layer, *NAME_FIELDS, *CODE_FIELDS, *OTHER_PROGRAMS, "id"):
+            names = map(attrgetter("name"), feature_labels(layer, usual, self.source, key=str, chosen=False))
+        else:
+            names = map(str, range(1, len(layer) + 1))
+        return [name or str(number) for number, name in enumerate(names, 1)]
 
     def near(self, window: Window) -> Array:
         """The parts that may cover some of a window."""
@@ -56,7 +75,8 @@ class Zones:
 
 def zone_spectra(job: Job, cube: Cube, source: str) -> Zones:
     """The mean spectrum under each feature. The zones are on the grid of the outputs."""
-    zones, area = Zones(source, cube.raster.area_grid, cube.count), cube.raster.area
+    area = cube.raster.area
+    zones = Zones(source, cube.raster.grid, cube.count, area, job.input, job.note)
     windows = [window for window in cells(area, cube.side) if len(zones.near(within(window, area)))]
     for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows), strict=True):
         zones.add(within(window, area), *cube.scaled(*found))

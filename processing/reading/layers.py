@@ -1,62 +1,72 @@
 """Vector layers, and laying them on a raster."""
 
-import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
-import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj.exceptions import CRSError, ProjError
+from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .files import existing
 from .grid import Grid, moved
+from .labelme import on_pixels, read_labelme
 from .layer_scale import as_stated
-from .text import decoded
+from .ogr import read_features
+from .sources import Source, parsed_source, unknown_option
+
+Note = Callable[..., None]
+"""Tells the user something, as `Job.note` does."""
 
 
-def _shapefile_encoding(path: str) -> str | None:
-    if Path(path).suffix.lower() != ".shp" or any(Path(path).with_suffix(end).exists() for end in (".cpg", ".CPG")):
-        return None
-    table = pyogrio.read_dataframe(path, read_geometry=False, encoding="latin1").select_dtypes(exclude="number")
-    match = decoded(" ".join(dict.fromkeys(map(str, [*table.columns, *table.to_numpy().ravel()]))).encode("latin1"))
-    return match.encoding.replace("_", "-") if match else None
+class ElsewhereError(UserError):
+    """Nothing of a layer falls on a raster."""
+
+
+def _features(source: Source, given: str) -> gpd.GeoDataFrame:
+    layer = read_labelme(source.path)
+    if layer is None and existing(source.path).suffix.lower() == ".dxf":
+        from .cad_layer import read_cad_layer
+
+        layer = read_cad_layer(source.path)
+        if source.dimension == 1:  # QGIS lists closed outlines among a drawing's lines.
+            source = source._replace(dimension=None)
+            layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) > 0]
+    if layer is not None and source.subset:
+        raise unknown_option(given, f"subset={source.subset}")
+    if layer is None:
+        try:
+            layer, name = read_features(source)
+        except UserError:
+            raise
+        except (DataSourceError, DataLayerError, CRSError, ValueError) as error:
+            cause = str(error).split("; It might help")[0]
+            raise UserError("{path} cannot be read as a vector layer: {cause}", path=given, cause=cause) from None
+        if not isinstance(layer, gpd.GeoDataFrame) or layer.empty:
+            return gpd.GeoDataFrame(geometry=[])
+        layer = as_stated(layer, source.path, name)
+    if source.dimension is not None:
+        layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) == source.dimension]
+    if {"Layer", "SubClasses"} <= set(layer.columns) and len(layer):
+        from .cad_layer import closed_as_areas
+
+        return closed_as_areas(layer)
+    return layer
 
 
 def read_layer(source: str) -> gpd.GeoDataFrame:
-    """Read a file, or `file|layername=name` as QGIS writes it. Heights are dropped."""
-    path, _, name = source.partition("|layername=")
-    existing(path)
-    try:
-        names = [name] if name else [layer for layer, kind in pyogrio.list_layers(path) if kind]
-        if not names:
-            raise UserError(
-                "{path} has no points, lines or polygons. If it is a table of coordinates, load it in QGIS as "
-                "delimited text.",
-                path=path,
-            )
-        if len(names) > 1:
-            raise UserError(
-                "{path} holds several layers: {names}. Choose one, as in '{path}|layername={first}'.",
-                path=path,
-                names=", ".join(names),
-                first=names[0],
-            )
-        with warnings.catch_warnings(action="ignore"):  # Of measures that are dropped, and of encodings being tried.
-            layer = gpd.read_file(
-                path, layer=names[0], force_2d=True, encoding=_shapefile_encoding(path), on_invalid="fix"
-            )
-    except (DataSourceError, DataLayerError, UnicodeError) as error:
-        raise UserError(
-            "{path} cannot be read as a vector layer: {cause}", path=path, cause=str(error).split(";")[0]
-        ) from None
-    if not isinstance(layer, gpd.GeoDataFrame) or layer.empty:
+    """Read a file, or a source such as `file|layername=name` as QGIS writes it. Heights are dropped."""
+    layer = _features(parsed_source(source), source)
+    if layer.empty:
         raise UserError(
             "{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source
         )
-    return as_stated(layer, path, names[0])
+    return layer.reset_index(drop=True)
 
 
 def single_parts(geometries: Array) -> tuple[Array, Array]:
@@ -76,18 +86,59 @@ def _span(bounds: Array) -> str:
     return "x {0:.10g} to {2:.10g}, y {1:.10g} to {3:.10g}".format(*bounds)
 
 
-def in_pixels(layer: gpd.GeoDataFrame, grid: Grid, source: str) -> tuple[Array, Array]:
-    """The `single_parts` of a layer in a grid's pixel coordinates. Some of them must fall on it."""
-    candidates = [layer]
-    # A wall's own system has no relation to any other. And GeoJSON or a scratch layer claims degrees whatever it holds.
-    if layer.crs and grid.crs and not layer.crs.is_engineering and (grid.crs.is_geographic or grid.crs.is_projected):
-        candidates.insert(0, layer.to_crs(grid.crs.to_wkt()))
-    for candidate in candidates:
-        parts, owners = single_parts(candidate.geometry.to_numpy())
+def _readings(layer: gpd.GeoDataFrame, grid: Grid) -> Iterator[tuple[Array, bool]]:
+    """What the geometries may be on the grid's map, the likeliest first, and whether that denies a stated system."""
+    shapes = layer.geometry.to_numpy()
+    # A wall's own system has no relation to any other.
+    on_earth = grid.crs and (grid.crs.is_geographic or grid.crs.is_projected)
+    if on_earth and layer.crs and not layer.crs.is_engineering:
+        with suppress(ProjError):
+            yield layer.geometry.to_crs(grid.crs.to_wkt()).to_numpy(), False  # type: ignore[union-attr]
+        # GeoJSON and scratch layers claim WGS 84 whatever they hold.
+        yield shapes, not layer.crs.to_2d().equals("EPSG:4326", ignore_axis_order=True)
+    elif "metres" in layer.attrs and grid.scale.unit == "m":
+        # Only our own drawings are sure to be in the unit that they state: CAD's templates state one for all.
+        metres = layer.attrs["metres"]
+        scaled = moved(shapes, Affine.scale(metres / grid.scale.x, metres / grid.scale.y))
+        yield scaled if layer.attrs["true_size"] else shapes, False
+        yield shapes if layer.attrs["true_size"] else scaled, False
+    else:
+        yield shapes, False
+
+
+def _tell_of_wrong_system(layer: gpd.GeoDataFrame, grid: Grid, source: str, note: Note | None) -> None:
+    names = {"source": Path(source).name, "theirs": layer.crs.name, "ours": gpd.GeoSeries(crs=grid.crs).crs.name}
+    if note is None:
+        raise UserError(
+            "{source} says that it is in the coordinate system {theirs}, which puts it off the raster. Its "
+            "coordinates fit the raster's system, {ours}. If they are in that one, assign it to the layer.",
+            **names,
+        )
+    text = later(
+        "{source} says that it is in the coordinate system {theirs}, which puts it off the raster. Its "
+        "coordinates fit the raster's system, {ours}, and were taken as they are. Check that this is right."
+    )
+    note(text, **names)
+
+
+def in_pixels(
+    layer: gpd.GeoDataFrame, grid: Grid, source: str, image: str = "", note: Note | None = None
+) -> tuple[Array, Array]:
+    """The `single_parts` of a layer in the pixel coordinates of the raster at `image`. Some must fall on it.
+
+    A layer that does so only if its stated coordinate system is wrong is told of by `note`, or else refused.
+    """
+    if "canvases" in layer.attrs:
+        return single_parts(on_pixels(layer, grid, source, image))
+    interior = shapely.box(1e-6, 1e-6, grid.width - 1e-6, grid.height - 1e-6)
+    for shapes, denies_system in _readings(layer, grid):
+        parts, owners = single_parts(shapes)
         parts = moved(parts, ~grid.transform)
-        if shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts).any():
+        if shapely.intersects(interior, parts).any():
+            if denies_system:
+                _tell_of_wrong_system(layer, grid, source, note)
             return parts, owners
-    raise UserError(
+    raise ElsewhereError(
         "Nothing in {source} falls on the raster. The layer spans {layer}; the raster spans {raster}. Check their "
         "coordinate systems.",
         source=source,

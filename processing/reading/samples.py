@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -14,8 +15,9 @@ from ..job import Job
 from ..messages import later
 from .burning import Stencil
 from .grid import CELL, Grid, cells
-from .labels import field_named, read_labels
-from .layers import in_pixels, read_layer
+from .image_field import meant_for, placed_parts
+from .labels import read_labels
+from .layers import read_layer
 from .legend import Legend
 
 
@@ -41,6 +43,10 @@ class Marks:
     labels: Array
     coded: bool
 
+    def of_classes(self, kept: Array) -> "Marks":
+        """With only these entries of the legend, given by rising indices. They must include all that are marked."""
+        return Marks([self.legend[i] for i in kept], self.parts, np.searchsorted(kept, self.labels), self.coded)
+
     def pixels(self, job: Job, area: Window, side: int = CELL) -> Iterator[tuple[Window, Pixels]]:
         """The pixels covered in each cell that has any. One that two classes claim is left out, and counted."""
         order = np.argsort(self.labels, kind="stable")
@@ -55,24 +61,46 @@ class Marks:
             job.note("Pixels left out because they have two different labels: {count}.", count=disputed)
 
 
-def read_marks(job: Job, source: str, field: str | None, grid: Grid, likely: str | None = None) -> Marks:
-    """Read a labelled layer, and say what in it cannot be used. With no `field`, the `likely` one is tried first."""
+def read_marks(job: Job, source: str, field: str | None, grid: Grid, image: str | None = None) -> Marks:
+    """The samples that a layer has for an `image`, by default the input."""
     layer = read_layer(source)
-    legend, labels, coded = read_labels(layer, field or (likely and field_named(layer, likely)), source)
-    parts, owners = in_pixels(layer, grid, source)
+    image = image or job.input
+    own = meant_for(layer, source, image, job.note)
+    marks, labels = marks_of(job, layer, own, source, field, grid, image)
+    return marks.of_classes(np.unique(labels[own & (labels >= 0)])) if (labels[own] >= 0).any() else marks
+
+
+def marks_of(
+    job: Job,
+    layer: gpd.GeoDataFrame,
+    own: Array,
+    source: str,
+    field: str | None,
+    grid: Grid,
+    image: str,
+    may_miss: bool = False,
+) -> tuple[Marks, Array]:
+    """The `own` features of a layer, and every feature's label. Says what of them cannot be used.
+
+    The legend is the whole layer's, so that a class has one code on all images.
+    """
+    legend, labels, coded = read_labels(layer, field, source)
+    parts, owners = placed_parts(layer, own, grid, source, image, job.note, may_miss)
     inside = shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts)
-    for text, count in (
-        (later("Features left out because they have no label: {count}."), np.count_nonzero(labels < 0)),
-        (later("Features left out because they have no geometry: {count}."), len(layer) - len(set(owners))),
-        (
-            later("Features left out because they are outside the raster: {count}."),
-            len(set(owners) - set(owners[inside])),
+    placed = len(set(owners))
+    left_out = {
+        later("Features left out because they are for another image: {count}."): np.count_nonzero(~own),
+        later("Features left out because they have no label: {count}."): np.count_nonzero(labels[own] < 0),
+        later("Features left out because they have no geometry: {count}."): placed and own.sum() - placed,
+        later("Features left out because they are outside the raster: {count}."): (
+            (placed or own.sum()) - len(set(owners[inside]))
         ),
-    ):
+    }
+    for text, count in left_out.items():
         if count:
             job.note(text, count=count)
     kept = inside & (labels[owners] >= 0)
-    return Marks(legend, parts[kept], labels[owners[kept]], coded)
+    return Marks(legend, parts[kept], labels[owners[kept]], coded), labels
 
 
 def thinned(pixels: Pixels, most: int, seed: int) -> Pixels:

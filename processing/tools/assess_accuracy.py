@@ -35,7 +35,7 @@ def assess_accuracy(job: Job) -> dict[str, Any]:
     Gives the confusion matrix, overall and average accuracy, kappa, and each class's precision, recall and F1.
     Classes are matched by name, or by code where either side has only numbers.
     """
-    from ..mapping.assessing import assess
+    from ..mapping.assessing import assess, made_from
     from ..reading.classes import open_classes
     from ..reading.samples import read_marks
     from ..writing.report import write_report
@@ -43,7 +43,9 @@ def assess_accuracy(job: Job) -> dict[str, Any]:
     job.stage("Reading the classes", 0.4)
     classes = open_classes(job)
     job.stage("Comparing", 1)
-    accuracy = assess(job, classes, read_marks(job, job.samples, job.class_field, classes.raster.grid))
+    # Samples name the photograph that they were drawn on, and not its map.
+    marks = read_marks(job, job.samples, job.class_field, classes.raster.grid, made_from(classes, "input"))
+    accuracy = assess(job, classes, marks)
     if job.report:
         write_report(job, accuracy)
     return accuracy.results()

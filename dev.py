@@ -56,7 +56,7 @@ def python(*arguments: str | Path, cwd: Path = ROOT, **variables: str) -> None:
 
 def uv(*arguments: str | Path, **variables: str) -> None:
     """Run the environment's uv, with the certificates that the system trusts."""
-    python("-m", "uv", "--quiet", "--system-certs", *arguments, **variables)
+    python("-m", "uv", "--quiet", "--system-certs", *arguments, cwd=ROOT, **variables)
 
 
 def install_uv(locked: str) -> None:

@@ -17,7 +17,11 @@ DRAWINGS = (*LAYERS, *CAD, ".svg", ".pdf")
 MODELS = (".danqing", ".*")
 
 PHOTO = Parameter(
-    "input", Kind.RASTER, "Orthophoto", "A colour or grey picture, with or without georeferencing.", required=True
+    "input",
+    Kind.RASTER,
+    "Orthophoto",
+    "A colour or grey picture, with or without georeferencing, or a folder of tiles.",
+    required=True,
 )
 CLASS_RASTER = Parameter("input", Kind.RASTER, "Class map", "One band of whole numbers.", required=True)
 SAMPLES = Parameter(
@@ -199,7 +203,7 @@ CUBE = Parameter(
     "input",
     Kind.RASTER,
     "Spectral image",
-    "GeoTIFF, ENVI or NetCDF. Outside QGIS, a folder of band images too.",
+    "GeoTIFF, ENVI, NetCDF, HDF5 or MATLAB; or a camera's folder, or a folder of band images.",
     required=True,
 )
 WAVELENGTHS = Parameter(

@@ -27,6 +27,13 @@ def _wkt(crs: core.QgsCoordinateReferenceSystem) -> str | None:
     return crs.toWkt(core.Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
 
 
+def raster_source(layer: core.QgsRasterLayer) -> str:
+    """The layer's source, marked if the user has unticked the file's no-data value."""
+    provider = layer.dataProvider()
+    unticked = provider.sourceHasNoDataValue(1) and not provider.useSourceNoDataValue(1)
+    return str(layer.source()) + "|nodata=none" * unticked
+
+
 def overrides(layer: core.QgsRasterLayer) -> dict[str, Any]:
     """The `crs` and `nodata` that are set in a raster's properties, and so are not in its file."""
     ranges = layer.dataProvider().userNoDataValues(1)
@@ -98,6 +105,8 @@ class Handover:
         layer = find.get(parameter.kind, self.algorithm.parameterAsLayer)(
             {name: given.source} if chosen else self.given, name, self.context
         )
+        if layer is None and parameter.kind is Kind.RASTER and isinstance(given, str):
+            return given  # A folder, a MATLAB file and the like are no layers to QGIS, but the tools read them.
         if layer is None:
             raise QgsProcessingException(tr("The layer for '{label}' cannot be opened.", label=tr(parameter.label)))
         parts = _parts(layer)
@@ -154,7 +163,7 @@ class Handover:
         if parameter.name == "input":
             self.crs = layer.crs()
             self.values.update(overrides(layer))
-        return str(layer.source())
+        return raster_source(layer)
 
     def _copy(self, source: Any, parameter: Parameter) -> str:
         """The features in a temporary file. Their own `fid` need not be unique, so it is not used as the key."""

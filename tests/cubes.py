@@ -6,6 +6,10 @@ import numpy as np
 import rasterio
 import shapely
 from danqing.algorithms.colour.colorimetry import science
+from danqing.processing.catalogue import all_tools
+from danqing.processing.feedback import Feedback
+from danqing.processing.reading.cube import open_cube
+from danqing.processing.running import running
 from scenes import on_map, write_layer, write_raster
 from scipy import ndimage
 
@@ -79,3 +83,12 @@ def grotto(seed, shape=(160, 560)):
         truth,
         write_layer(f"spots{seed}.gpkg", spots, name=WEATHERING[labels], **{"class": labels}),
     )
+
+
+def seen(source, **values):
+    """A raster as the tools understand it: true values that are NaN for no-data, and the cube that they came from."""
+    tool = all_tools()["describe_raster"]
+    with running(tool, tool.checked({"input": str(source), **values}), Feedback()) as job:
+        cube = open_cube(job)
+        found, valid = cube.read(cube.raster.area)
+    return np.where(valid, found, np.nan), cube

@@ -14,6 +14,7 @@ from ..reading.cube import Cube, as_cube, saturation_of
 from ..reading.grid import cells
 from ..reading.layers import in_pixels, read_layer
 from ..reading.opening import open_raster
+from ..reading.purpose import Purpose
 from ..reading.raster import Read
 from ..reading.spectra import read_spectra
 
@@ -47,9 +48,9 @@ def _column_means(job: Job, frame: Cube, read: Read) -> Array:
 
 def _frame(job: Job, cube: Cube, parameter: str) -> Frame:
     """A frame of the scene's size serves pixel by pixel, lines of its width by column, and anything else as a mean."""
-    raster = open_raster(job, parameter)
+    raster = open_raster(job, parameter, Purpose[parameter.upper()])
     frame, name = as_cube(job, raster, overrule=False), job.values[parameter]
-    if len(raster.pixels) == len(cube.raster.pixels) and (frame.wavelengths is None or job.wavelengths):
+    if len(raster.header.good) == len(cube.raster.header.good) and (frame.wavelengths is None or job.wavelengths):
         frame = Cube(replace(raster, bands=cube.raster.bands))
     elif frame.wavelengths is not None and cube.wavelengths is not None:
         nearest = np.abs(cube.wavelengths[:, None] - frame.wavelengths).argmin(1)

@@ -1,6 +1,5 @@
 """Class rasters, ours or another program's."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,10 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from .legend import MOST_CLASSES, TAG, Entry, Legend, hex_colour, parsed_legend, spare_colour
+from .class_names import colour_of, stated_legend
+from .legend import MOST_CLASSES, TAG, Entry, Legend
 from .opening import open_raster
+from .purpose import Purpose
 from .raster import Raster
 from .surveying import empty
 
@@ -64,7 +65,7 @@ def continuous(raster: Raster) -> UserError:
 
 def open_classes(job: Job, parameter: str = "input") -> ClassRaster:
     """Open the class raster of a parameter, and find its classes."""
-    raster = open_raster(job, parameter)
+    raster = open_raster(job, parameter, Purpose.CLASSES)
     if len(raster.bands) > 1:
         raise UserError(
             "{path} has {count} bands, so it is a picture and not a class map. Classify it first, for example with "
@@ -79,11 +80,6 @@ def open_classes(job: Job, parameter: str = "input") -> ClassRaster:
             raise continuous(raster)
     if not codes:
         raise empty(raster)
-    known: dict[int, Entry] = {}
-    with suppress(KeyError, ValueError, TypeError):
-        known = {entry.code: entry for entry in parsed_legend(raster.tags[TAG])}
-    colours = {
-        code: hex_colour(raster.colour_table[code]) if code in raster.colour_table else spare_colour(code)
-        for code in codes
-    }
-    return ClassRaster(raster, [known.get(code) or Entry(code, str(code), colours[code]) for code in sorted(codes)])
+    known = {entry.code: entry for entry in stated_legend(raster)}
+    legend = [known.get(code) or Entry(code, str(code), colour_of(raster, code)) for code in sorted(codes)]
+    return ClassRaster(raster, legend)

@@ -15,6 +15,7 @@ from ..messages import UserError
 from .header import RED_GREEN_BLUE, plausible
 from .opening import open_raster
 from .palette import in_colours
+from .purpose import Purpose
 from .raster import Raster, Read
 from .surveying import reduced, survey
 
@@ -178,18 +179,21 @@ def as_cube(job: Job, raster: Raster, overrule: bool = True) -> Cube:
     return Cube(replace(raster, bands=tuple(bands.tolist()), header=header))
 
 
-def open_cube(job: Job, parameter: str = "input") -> Cube:
+def open_cube(job: Job, parameter: str = "input", purpose: Purpose = Purpose.SCENE) -> Cube:
     """Open the raster of a parameter as spectra."""
-    return as_cube(job, open_raster(job, parameter), parameter == "input")
+    return as_cube(job, open_raster(job, parameter, purpose), parameter == "input")
 
 
 def saturation_of(job: Job, raster: Raster) -> Callable[[Array], Array]:
     """A test for the pixels of which some stored band is at the sensor's ceiling, or at the job's `saturation`."""
     if ceiling := job.values.get("saturation"):
         return lambda values: (values >= ceiling).any(0)
-    if raster.dtype.kind == "f" or (raster.header.factors != 1).any():
+    # Reflectance is stored times a power of ten. Any other factor stands for a sensor's range or its gain.
+    exponents = np.log10(np.abs(raster.header.factors).clip(1e-30))
+    if raster.dtype.kind == "f" or (exponents.all() and np.allclose(exponents, exponents.round())):
         return lambda values: np.zeros(values.shape[1:], bool)
     values, valid, _ = survey(job, raster, 32, 24, wanted=False)
     ceilings = np.array([255, 1023, 4095, 16383, 32767, 65472, 65520, 65535])  # Also 10 and 12 bits shifted into 16.
-    ceilings = ceilings[ceilings >= values[:, valid].max()]
+    stated = ceilings[np.isclose(ceilings * raster.header.factors[0], 1)]
+    ceilings = ceilings[ceilings >= max([values[:, valid].max(), *stated])]
     return lambda values: np.isin(values.max(0), ceilings)

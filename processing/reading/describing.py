@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from rasterio.enums import ColorInterp
 
 from ...algorithms.colour.colorimetry import missing_ranges
 from ..job import Job
@@ -43,7 +44,8 @@ def describe(job: Job, raster: Raster) -> dict[str, Any]:
     (kind, level), wavelengths, factors = _kind(job, cube), cube.wavelengths, cube.raster.header.factors
     nodata = (
         [f"{value:g}" for value in raster.nodata]
-        + [tr("alpha band")] * (raster.alpha is not None)
+        + [tr("alpha band") if ColorInterp.alpha in raster.roles else tr("gaps between tiles")]
+        * (raster.alpha is not None)
         + [tr("mask")] * raster.masked
     )
     missing = list(_lacks(cube, kind))

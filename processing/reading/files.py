@@ -6,8 +6,10 @@ from pathlib import Path
 from ..messages import UserError
 
 PHOTOS = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".pgm")
-PICTURES = (*PHOTOS, ".jp2", ".webp", ".vrt", ".nc")
-"""The endings of single images, and of all the rasters that need no header beside them."""
+ARRAYS = (".nc", ".nc4", ".h5", ".hdf5", ".he5", ".hdf", ".mat", ".npy", ".npz")
+PICTURES = (*PHOTOS, ".jp2", ".webp", ".vrt", *ARRAYS)
+"""The endings of single images, of files of arrays, and of all the rasters that need no header beside them."""
+CAMERA_RAW = (".dng", ".nef", ".nrw", ".cr2", ".cr3", ".arw", ".orf", ".raf", ".rw2", ".pef", ".iiq", ".3fr", ".srw")
 
 
 def existing(name: str | Path) -> Path:

@@ -1,88 +1,121 @@
-"""A folder of band images as one raster."""
+"""A folder or a pattern as one raster: tiles as a mosaic, a camera's folder as its cube, or band images as a stack."""
 
-import re
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import rasterio
-from rasterio.windows import Window
 
-from ...algorithms.kernel import Array
+from ..job import Job
 from ..messages import UserError
-from .files import PHOTOS, listed
-from .header import Header
-from .lazy import lazy_pixels
+from .arrays import NoPictureError
+from .band_images import named_wavelengths, names_wavelength, numbers_in, stacked
+from .envi import describes_tiff, header_fields
+from .envi_library import is_library
+from .files import ARRAYS, PHOTOS, listed
+from .header import is_cube
+from .mosaic import lie_apart, mosaic, placed_among, without_open_file
+from .own_results import without_results
+from .purpose import Purpose, suited
 from .raster import Raster
 
-
-def _numbers(path: Path) -> list[float]:
-    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", path.stem)]
-
-
-def _is_ours(path: Path) -> bool:
-    with rasterio.open(path) as source:
-        return "DANQING" in source.tags()
+Rasters = dict[Path, Raster]
+_IMAGES = (*PHOTOS, ".jp2", ".webp")
+_MOST_PREVIEWS = 4
+_MOST_OPEN = 24
+"""Each thread opens each file anew, and macOS allows a program 256 open files."""
 
 
-def band_files(name: str) -> list[Path]:
-    """The images of a folder or of a pattern such as `wall/*.tif`, in counting order. Empty for anything else.
-
-    Our own outputs are left out, since users save them in the same folder.
-    """
-    if (found := listed(name)) is None:
-        return []
-    files = [file for file in found if file.suffix.lower() in PHOTOS and not _is_ours(file)]
-    if not files:
-        raise UserError("{path} holds no band images ({endings}).", path=name, endings=", ".join(PHOTOS))
-    return sorted(files, key=lambda file: (_numbers(file), file.name))
+def _is_envi_raster(file: Path) -> bool:
+    fields = header_fields(file) if file.suffix.lower() == ".hdr" else {}
+    return "samples" in fields and not is_library(file, fields)
 
 
-def _named_wavelengths(name: str, files: list[Path]) -> Array | None:
-    """The number before "nm" or, failing that, the only one in the names that spreads like wavelengths."""
-    marked = [re.findall(r"(\d+(?:\.\d+)?)[ _]?nm", file.stem, re.IGNORECASE) for file in files]
-    numbers = [[float(found[-1])] if found else [] for found in marked] if any(marked) else list(map(_numbers, files))
-    counts = list(map(len, numbers))
-    if odd := [file.name for file, count in zip(files, counts, strict=True) if count != max(counts, key=counts.count)]:
+def _cube_files(files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.lower() in ARRAYS or _is_envi_raster(file)]
+
+
+def _deeper(name: str) -> list[Path]:
+    """The files in a folder's own folders, where a Specim camera keeps its `capture` and its `results`."""
+    folders = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+    visible = [folder for folder in folders if folder.is_dir() and not folder.name.startswith(".")]
+    return [file for folder in visible for file in listed(str(folder)) or ()]
+
+
+def _opened(job: Job, members: dict[Path, Path], open_file: Callable[[str], Raster]) -> Rasters:
+    """In counting order. A file of arrays may hold only a list, and then it is no part of the picture."""
+    job.staging.protect(list(map(str, members)))
+    rasters = {}
+    for member in sorted(members, key=lambda file: (numbers_in(file), file.name)):
+        if members[member] != member:
+            job.note("{name} is used in place of {original}.", name=members[member].name, original=member.name)
+        with suppress(NoPictureError):
+            raster = open_file(str(members[member]))
+            rasters[member] = without_open_file(raster) if len(members) > _MOST_OPEN else raster
+    return rasters
+
+
+def _only_cube(job: Job, name: str, files: list[Path], purpose: Purpose) -> Path:
+    found = suited([(file.name.partition(".")[0], file) for file in files], purpose)
+    if len(found) > 1:
+        names = ", ".join(sorted(file.name for file in found))
+        raise UserError("{path} holds several cubes: {names}. Give one of them.", path=name, names=names)
+    job.note("The cube in the folder is {name}.", name=found[0].name)
+    return found[0]
+
+
+def _may_be_previews(images: Rasters) -> bool:
+    """Whether there are at most a few images, of 8 bits, that are neither tiles nor named as bands."""
+    plain = all(image.dtype == np.uint8 for image in images.values()) and not placed_among(images)
+    return plain and len(images) <= _MOST_PREVIEWS and not any(map(names_wavelength, images))
+
+
+def _band_stack(job: Job, name: str, images: Rasters) -> Raster:
+    wavelengths = named_wavelengths(name, list(images))
+    declared = job.values.get("wavelengths") or job.tool.name == "stack_bands"
+    if wavelengths is None and not declared and all(len(image.bands) >= 3 for image in images.values()):
         raise UserError(
-            "These files in {path} are not named like the other bands: {names}. Move them, or give a pattern such as "
-            "band_*.tif.",
-            path=name,
-            names=", ".join(odd),
-        )
-    columns = [
-        c
-        for c in np.array(numbers).T
-        if 200 <= c.min() <= c.max() <= 2600 and (any(marked) or np.diff(np.sort(c)).mean() >= 3)
-    ]
-    if any(marked) and columns and len(set(columns[0])) < len(files):
-        raise UserError(
-            "Two files in {path} have the same wavelength. Keep each picture's bands in a folder of their own, or "
-            "give a pattern.",
+            "{path} holds colour photographs that are neither georeferenced tiles nor named by wavelength. Give one of "
+            "them, or use 'Batch' for them all. If they are shots through filters, run 'Stack bands' first.",
             path=name,
         )
-    return columns[0] if len(columns) == 1 and len(set(columns[0])) == len(files) else None
+    return stacked(name, list(images.values()), wavelengths)
 
 
-def stacked(name: str, files: list[Path], bands: list[Raster]) -> Raster:
-    """The first band of each image. No-data in any is no-data in all, as 0 or NaN."""
-    first = bands[0]
-    for band in bands:
-        if (band.grid.shape, band.dtype) != (first.grid.shape, first.dtype):
+def _beside(photos: list[Path], files: list[Path]) -> list[Path]:
+    """The other rasters. A header may only describe a TIFF, and arrays among many images are their calibration."""
+    headers = [file for file in files if _is_envi_raster(file) and not describes_tiff(header_fields(file))]
+    few = len(photos) <= _MOST_PREVIEWS and not any(map(names_wavelength, photos))
+    return headers + [file for file in files if few and file.suffix.lower() in ARRAYS]
+
+
+def open_folder(job: Job, name: str, files: list[Path], purpose: Purpose, open_file: Callable[[str], Raster]) -> Raster:
+    """The one raster that the `files` of a folder or a pattern make."""
+    photos = [file for file in files if file.suffix.lower() in _IMAGES]
+    candidates = photos + _beside(photos, files)
+    members = without_results(name, candidates)
+    if not members and not _cube_files(_deeper(name)):  # Our results are all there is, such as the maps of tiles.
+        members = {file: file for file in candidates}
+    rasters = _opened(job, members, open_file)
+    cubes = {file: raster for file, raster in rasters.items() if is_cube(len(raster.bands), raster.header)}
+    images = {file: raster for file, raster in rasters.items() if file not in cubes}
+    are_bands = sum(map(names_wavelength, images)) > 1
+    placed = placed_among(images if are_bands else cubes or images)
+    if lie_apart(list(placed.values())):
+        if are_bands:
             raise UserError(
-                "{path} differs from {first} in size or bit depth, so they are not bands of one picture.",
-                path=band.name,
-                first=first.name,
+                "The band images in {path} lie in different places. Keep each tile's bands in a folder of their own.",
+                path=name,
             )
-    gaps = any(band.nodata or band.masked or band.alpha is not None for band in bands) or first.dtype.kind == "f"
-    blank = np.nan if first.dtype.kind == "f" else 0
-
-    def read(rows: slice, columns: slice) -> Array:
-        parts = [replace(band, bands=band.bands[:1]).read(Window.from_slices(rows, columns)) for band in bands]
-        values = np.concatenate([part[0] for part in parts])
-        values[:, ~np.all([part[1] for part in parts], 0)] = blank
-        return values
-
-    count, wavelengths = len(bands), _named_wavelengths(name, files) if len(files) > 1 else None
-    pixels = lazy_pixels((count, *first.grid.shape), first.dtype, read)
-    return Raster.of(name, pixels, first.grid, Header.plain(count, wavelengths), nodata=(blank,) * gaps)
+        if left_out := [file.name for file in rasters if file not in placed]:
+            job.note("These files are not among the tiles, and were left out: {names}.", names=", ".join(left_out))
+        return mosaic(name, list(map(without_open_file, placed.values())))
+    if cubes and not are_bands:
+        return cubes[_only_cube(job, name, list(cubes), purpose)]
+    if _may_be_previews(images) and (deeper := _cube_files(_deeper(name))):
+        return open_file(str(_only_cube(job, name, deeper, purpose)))
+    if not images:
+        raise UserError(
+            "{path} holds no tiles, band images or cube ({endings}).", path=name, endings=", ".join(_IMAGES)
+        )
+    return _band_stack(job, name, images) if len(images) > 1 else next(iter(images.values()))

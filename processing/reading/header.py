@@ -27,6 +27,11 @@ class Header(NamedTuple):
         return cls(wavelengths, np.ones(count), np.zeros(count), np.ones(count, bool))
 
 
+def is_cube(count: int, header: Header) -> bool:
+    """Whether so many bands are spectra, and not a photograph or one band."""
+    return count > (4 if header.wavelengths is None else 1)
+
+
 def nanometres(values: Array) -> Array:
     """Stated units are often wrong or missing, while metres, micrometres and nanometres differ a thousandfold."""
     return (values * (1e9 if values.max() < 1e-4 else 1e3 if values.max() < 30 else 1)).round(6)

@@ -1,6 +1,10 @@
 """Opening a raster, whatever it is saved as."""
 
+import os
+import tempfile
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +18,21 @@ from rasterio.errors import CRSError, RasterioIOError
 
 from ..job import Job
 from ..messages import UserError
+from .arrays import open_arrays
 from .burning import Stencil
-from .envi import envi_header, open_envi
-from .files import PICTURES, existing
-from .folders import band_files, stacked
+from .class_names import with_stated_classes
+from .datasets import opened
+from .envi import envi_header
+from .envi_cube import open_envi
+from .files import ARRAYS, CAMERA_RAW, PICTURES, existing, listed
+from .folders import open_folder
 from .gdal import check_size, open_gdal
 from .grid import overlap, spanning
 from .layers import in_pixels, read_layer
+from .pages import open_tiff, undeveloped
+from .purpose import Purpose
 from .raster import Raster, damaged
+from .raster_name import RasterName, parsed_name
 
 
 def parsed_crs(text: str) -> CRS:
@@ -67,44 +78,81 @@ def _narrowed(job: Job, raster: Raster) -> Raster:
     return replace(raster, area=area, stencil=stencil)
 
 
-def _only_variable(name: str) -> str:
-    """The name itself or, for a NetCDF file, its one variable that has bands."""
-    with rasterio.open(name) as source:
+def _only_subdataset(file: str) -> str:
+    """The name itself or, for a container such as a GeoPackage, its one raster that has bands."""
+    with opened(file) as source:
         variables = [] if source.count else source.subdatasets
     cubes = []
     for variable in variables:
-        with rasterio.open(variable) as source:
+        with opened(variable) as source:
             cubes += [variable] * (source.count > 1)
     if variables and len(cubes) != 1:
         raise UserError(
             "{path} holds several variables. Give one of these as the input: {names}",
-            path=name,
+            path=file,
             names=", ".join(variables),
         )
-    return cubes[0] if variables else name
+    return cubes[0] if variables else file
 
 
-def _open(job: Job, name: str) -> Raster:
-    if files := band_files(name):
-        return stacked(name, files, [_with_alpha(job, open_gdal(job, str(file), str(file))) for file in files])
-    if ":" not in name[2:] and not name.startswith("/vsi"):
-        existing(name)
-    if header := envi_header(Path(name)):
-        raster = open_envi(job, name, header)
-        check_size(name, *raster.pixels.shape)
-        return raster
-    return open_gdal(job, name, _only_variable(name))
+def _member_files(file: str) -> list[str]:
+    """All that a virtual raster is made of, to any depth. GDAL lists only the first level."""
+    found, pending = {os.path.realpath(file): file}, [file]
+    while pending:
+        with suppress(RasterioIOError), opened(pending.pop()) as source:
+            new = [member for member in source.files if os.path.realpath(member) not in found]
+            found |= {os.path.realpath(member): member for member in new}
+            pending += [member for member in new if source.driver == "VRT" and Path(member).is_file()]
+    return list(found.values())
 
 
-def open_raster(job: Job, parameter: str = "input") -> Raster:
-    """Open the raster of a parameter. The job's georeferencing, extent and mask are those of `input`."""
-    if job.sheet and parameter == "input":
-        return job.sheet
-    name = job.values[parameter]
+def _with_open_options(source: RasterName, scratch: Path) -> str:
+    """A copy of the raster as GDAL shows it with these options, which may choose its table, level or placing."""
+    copy = Path(tempfile.mkdtemp(dir=scratch), "opened.tif")
+    with rasterio.open(source.file, **dict(source.open_options)) as shown:
+        check_size(source.file, shown.count, shown.height, shown.width)
+        rasterio.shutil.copy(shown, copy, driver="GTiff", tiled=True, bigtiff="if_safer", compress="zstd")
+    return str(copy)
+
+
+def _is_tiff(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def _open_by_gdal(job: Job, name: str, source: RasterName) -> Raster:
+    path = Path(source.file)
+    if source.open_options or path.suffix.lower() == ".vrt":
+        job.staging.protect(_member_files(source.file))
+    if source.open_options:
+        return open_gdal(job, name, _with_open_options(source, job.scratch))
+    if source.variable and path.suffix.lower() == ".gpkg":
+        return open_gdal(job, name, f'GPKG:"{path}":{source.variable}')
+    if _is_tiff(path):
+        return open_tiff(job, name, source)
+    return open_gdal(job, name, _only_subdataset(source.file))
+
+
+def _open_file(job: Job, name: str, purpose: Purpose, nodata: tuple[float, ...]) -> Raster:
+    """One file, with `nodata` beside the file's own."""
+    source = parsed_name(name)
+    path = Path(source.file)
+    if ":" not in source.file[2:] and not source.file.startswith("/vsi"):
+        existing(path)
+    if path.suffix.lower() in CAMERA_RAW:
+        raise undeveloped(name)
     try:
-        raster = _with_alpha(job, _open(job, name))
-    except (RasterioIOError, CPLE_BaseError) as error:
-        if "not recognized as" in str(error) and Path(name).suffix.lower() not in PICTURES:
+        if path.suffix.lower() in ARRAYS and path.is_file():
+            raster = with_stated_classes(open_arrays(job, name, source, purpose), path, by_gdal=False)
+        elif header := envi_header(path):
+            raster = open_envi(job, name, source.file, header)
+            raster = with_stated_classes(raster, Path(raster.file), by_gdal=False)
+        else:
+            raster = with_stated_classes(_with_alpha(job, _open_by_gdal(job, name, source)), path, by_gdal=True)
+    except (RasterioIOError, CPLE_BaseError, UnicodeDecodeError) as error:
+        if "not recognized as" in str(error) and path.suffix.lower() not in PICTURES:
             raise UserError(
                 "{path} is not in a format of pictures that Danqing reads. Save it as GeoTIFF or ENVI; or, if it is a "
                 "table of spectra, as CSV for a tool that takes tables.",
@@ -115,8 +163,19 @@ def open_raster(job: Job, parameter: str = "input") -> Raster:
         raise UserError(
             "The georeferencing of {path} gives its pixels no size or no place. Mend or remove it.", path=name
         )
+    return replace(raster, nodata=(raster.nodata if source.stated_nodata else ()) + nodata)
+
+
+def open_raster(job: Job, parameter: str = "input", purpose: Purpose = Purpose.SCENE) -> Raster:
+    """Open the raster of a parameter. The job's georeferencing, extent and mask are those of `input`."""
+    if job.sheet and parameter == "input":
+        return job.sheet
+    name = job.values[parameter]
+    nodata = (job.nodata,) if parameter == "input" and job.nodata is not None else ()
+    open_file = partial(_open_file, job, purpose=purpose, nodata=nodata)
+    files = listed(name)
+    raster = open_file(name) if files is None else open_folder(job, name, files, purpose, open_file)
     if parameter != "input":
         return raster
-    crs, nodata = parsed_crs(job.crs) if job.crs else raster.grid.crs, () if job.nodata is None else (job.nodata,)
-    grid = raster.grid.overruled(crs, job.values.get("pixel_size"))
-    return _narrowed(job, replace(raster, grid=grid, nodata=raster.nodata + nodata))
+    crs = parsed_crs(job.crs) if job.crs else raster.grid.crs
+    return _narrowed(job, replace(raster, grid=raster.grid.overruled(crs, job.values.get("pixel_size"))))

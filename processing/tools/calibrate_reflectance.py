@@ -43,10 +43,11 @@ def calibrate_reflectance(job: Job) -> dict[str, Any]:
 
     from ..mapping.calibration import calibrator
     from ..reading.cube import open_cube
+    from ..reading.purpose import Purpose
     from ..writing.geotiff import new_floats
 
     job.stage("Reading the references", 0.2)
-    cube = open_cube(job)
+    cube = open_cube(job, purpose=Purpose.COUNTS)
     calibrate, masked, kept, bright = calibrator(job, cube), 0, 0, 0
     job.stage("Calibrating", 1)
     with new_floats(job, job.output, cube.raster.area_grid, cube.bands) as write:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         "input",
         Kind.FOLDER,
         "Band images",
-        "A folder, a pattern such as wall/band_*.tif, or a cube to register.",
+        "A folder, a pattern such as wall/band_*.tif, or a cube or a TIFF stack to register.",
         required=True,
     ),
     replace(
@@ -38,7 +38,7 @@ def stack_bands(job: Job) -> dict[str, Any]:
     """Join band images into one cube with their wavelengths, and line the bands up to a fraction of a pixel.
 
     Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
-    no-data.
+    no-data. A shot from a colour camera gives its brightest channel.
     """
     from ..mapping.stacking import registered
     from ..reading.cube import open_cube

@@ -1,13 +1,15 @@
 """Cubes and tables of spectra as users bring them."""
 
+import gzip
 from pathlib import Path
 
 import danqing
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import xarray as xr
-from cubes import CHART, NM, chart_cube, listed, read, write_cube, write_envi
+from cubes import CHART, NM, chart_cube, listed, read, seen, write_cube, write_envi
 from danqing.processing.reading.spectra import read_spectra
 from scenes import refused, write_raster
 
@@ -178,3 +180,102 @@ def test_every_layout_of_a_tiff_cube_gives_the_same_pixels(options):
     assert (read("o.tif") == values[:, 5:, 3:]).all()
     Path(path).write_bytes(Path(path).read_bytes()[:9000])
     refused(danqing.stack_bands, "damaged|incomplete", input=path, output="o.tif", register=False)
+
+
+@pytest.mark.parametrize("interleave", ["bsq", "bil", "bip"])
+def test_envi_frame_offsets(interleave):
+    header = f"{BANDS}\nheader offset = 5\nmajor frame offsets = {{6, 3}}\nminor frame offsets = {{1, 2}}"
+    write_envi("x", CUBE, header, interleave=interleave)
+    frames = CUBE.transpose({"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}[interleave])
+    padded = (b"before" + b"".join(b"(" + line.tobytes() + b"))" for line in frame) + b"end" for frame in frames)
+    Path("x.raw").write_bytes(b"start" + b"".join(padded))
+    assert_same("x.hdr")
+
+
+@pytest.mark.parametrize(
+    ("header", "stored"),
+    [
+        ("reflectance scale factor = 0", CUBE),
+        (f"data reflectance gain values = {listed([0.5] * 34)}\ndata gain values = {listed([7] * 34)}", 2 * CUBE),
+        (f"data reflectance gain values = {listed([0.5] * 34)}\nreflectance scale factor = 100", 200 * CUBE),
+        (f"data reflectance gain values = {listed([1e-4] * 34)}\nreflectance scale factor = 10000", 1e4 * CUBE),
+        (f"data reflectance offset values = {listed([-0.1] * 34)}", CUBE + 0.1),
+    ],
+    ids=["no scale", "gains", "gains and scale", "the scale twice", "offsets"],
+)
+def test_envi_gains(header, stored):
+    write_envi("x", stored, f"{BANDS}\n{header}")
+    assert_same("x.hdr")
+
+
+@pytest.mark.parametrize(("data", "header"), [(".dat", "file compression = 1"), (".raw.gz", "")])
+def test_gzipped_envi(data, header):
+    write_envi("x", CUBE, f"{BANDS}\n{header}", data)
+    packed = gzip.compress(Path("x" + data).read_bytes())
+    Path("x" + data).write_bytes(packed)
+    assert_same("x.hdr")
+    assert_same("x" + data)
+    Path("x" + data).write_bytes(packed[:-99])
+    refused(danqing.describe_raster, "incomplete", input="x.hdr")
+
+
+@pytest.mark.parametrize("data", [".cue", ".float"])
+def test_envi_data_with_a_cameras_own_ending(data):
+    write_envi("x", CUBE, BANDS, data)
+    Path("x.png").write_bytes(bytes(CUBE.nbytes + 1))
+    assert_same("x.hdr")
+
+
+def test_an_envi_header_beside_a_tiff():
+    write_raster("x.tif", CUBE)
+    write_envi("x", CUBE, f"{BANDS}\nfile type = TIFF")
+    Path("x.raw").unlink()
+    assert_same("x.hdr")
+
+
+def test_esri_headers():
+    counts = (CUBE * 4000).astype(">u2")
+    counts.transpose(1, 0, 2).tofile("x.bil")
+    header = "BYTEORDER M\nLAYOUT BIL\nNROWS 80\nNCOLS 120\nNBANDS 34\n"
+    Path("x.hdr").write_text(header + "NBITS 16\nULXMAP 10.5\nULYMAP 99.5\nXDIM 1\nYDIM 1\n", "utf-8")
+    for name in ("x.hdr", "x.bil"):
+        values, cube = seen(name)
+        assert (values == counts).all()
+        assert cube.raster.grid.bounds.tolist() == [10, 20, 130, 100]
+    wavelengths = "\n".join(map(str, NM))
+    Path("x.hdr").write_text(f"{header}NBITS 12\nWAVELENGTHS\n{wavelengths}\nWAVELENGTHS_END\n", "utf-8")
+    values, cube = seen("x.bil")
+    assert (values == counts).all()
+    assert cube.wavelengths.tolist() == NM.tolist()
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("gbk", "云冈石窟坐标系"), ("cp1252", "Système_façade")])
+def test_an_envi_system_with_a_local_name(encoding, name):
+    wkt = rasterio.CRS.from_epsg(32649).to_wkt(version="WKT1_ESRI").replace("WGS_1984_UTM_Zone_49N", name)
+    header = f"map info = {{{name}, 1, 1, 441371, 4855941, 0.04, 0.04, units=Meters}}\n"
+    write_envi("x", CUBE, header + f"coordinate system string = {{{wkt}}}", encoding=encoding)
+    grid = seen("x.hdr")[1].raster.grid
+    assert name in grid.crs.to_wkt()
+    assert (grid.transform.c, grid.pixel_area) == (441371, pytest.approx(0.0016))
+
+
+@pytest.mark.parametrize(("scale", "masked"), [(4095, 1), (10_000, 0)])
+def test_saturation_is_seen_through_a_scale_factor_that_is_the_sensors_range(scale, masked):
+    counts = CUBE * 3000
+    counts[5, 7, 7] = 4095
+    header = f"{BANDS}\nreflectance scale factor = {scale}"
+    write_envi("x", counts, header, dtype="<i2")
+    write_envi("white", np.full((34, 1, 120), 3000), header, dtype="<i2")
+    assert danqing.calibrate_reflectance(input="x.hdr", white="white.hdr", output="r.tif")["masked_pixels"] == masked
+    assert np.allclose(read("r.tif")[:, 8:], CUBE[:, 8:], atol=1e-3)
+
+
+def test_a_source_as_qgis_names_it():
+    values = np.arange(12, dtype="u1").reshape(1, 3, 4)
+    write_raster("x.tif", values, nodata=5)
+    Path("x.tfw").write_text("2\n0\n0\n-2\n1\n5\n", "utf-8")
+    assert np.isnan(seen("x.tif")[0]).sum() == 1
+    found, cube = seen("x.tif|option:GEOREF_SOURCES=WORLDFILE|nodata=none")
+    assert (found == values).all()
+    assert cube.raster.grid.bounds.tolist() == [0, 0, 8, 6]
+    refused(danqing.denoise, "is an input", input="x.tif|option:NUM_THREADS=2", output="x.tif")

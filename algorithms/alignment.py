@@ -22,7 +22,9 @@ Sample = Callable[[Array, int], tuple[Array, Array]]
 """Gives the second picture's lightness and validity in a square of this side, whose pixels this matrix takes there."""
 PRECISION, TOLERANCE = 0.1, 1.0
 """In pixels: a smaller shift cannot be measured, and a patch that stays further off is not aligned."""
-LEAST_PATCHES = 3
+LEAST_PATCHES, ROUNDS = 3, 5
+LEAST_DETAIL = 0.3
+"""The curvature at a smoothed edge of about 3 in L*. The blocks of a JPEG of a blank wall stay under it."""
 
 
 class Alignment(NamedTuple):
@@ -77,14 +79,26 @@ def _has_detail(patch: Array, valid: Array) -> bool:
     fine = ndimage.gaussian_filter(patch, 1.5)
     detail = np.abs(ndimage.laplace(fine))[4:-4, 4:-4][inner[4:-4, 4:-4]]
     noise = np.median(np.abs(patch - fine)[inner])
-    return bool(detail.size and np.quantile(detail, 0.95) > max(0.4 * noise, 0.1))
+    return bool(detail.size and np.quantile(detail, 0.95) > max(0.4 * noise, LEAST_DETAIL))
 
 
-def _measure(first: Array, second: Array, valid: Array) -> tuple[float, float, float]:
-    """The shift (x, y) and the correlation of two patches of L*. The correlation is NaN if either has no detail."""
-    if not (_has_detail(first, valid) and _has_detail(second, valid)):
-        return 0, 0, np.nan
-    return shift_between(edges_of(first, valid), edges_of(second, valid))
+def _measurable(shift: Array, first: Array, second: Array) -> Array:
+    """Only the part of a shift that lies across the lines, if parallel lines are all that two patches' edges share."""
+    laid = ndimage.shift(second, -shift[::-1], order=1, mode="nearest")
+    ours, theirs = (np.reshape(np.gradient(edges)[::-1], (2, -1)) for edges in (first, laid))
+    strengths, directions = np.linalg.eigh(ours @ theirs.T + theirs @ ours.T)
+    across = directions[:, 1]
+    return across * (across @ shift) if strengths[0] < 0.02 * strengths[1] else shift
+
+
+def _measure(first: Array, second: Array, valid: Array) -> tuple[float, ...]:
+    """Of two patches of L*: the shift (x, y), the correlation, whether both have detail, and the valid share."""
+    if valid.mean() < 0.25 or min(np.ptp(first[valid]), np.ptp(second[valid])) < LEAST_DETAIL:
+        return 0, 0, 0, False, valid.mean()
+    detailed = _has_detail(first, valid) and _has_detail(second, valid)
+    edges = edges_of(first, valid), edges_of(second, valid)
+    x, y, score = shift_between(*edges)
+    return *_measurable(np.array([x, y]), *edges), score, detailed, valid.mean()
 
 
 def _distances(matrix: Array, source: Array, target: Array) -> Array:
@@ -101,12 +115,12 @@ def _robust_fit(source: Array, target: Array, kind: str, matrix: Array) -> Array
     return matrix
 
 
-def _consensus(source: Array, target: Array) -> Array:
+def _consensus(source: Array, target: Array, shift_only: bool) -> Array:
     """A shift or, only where it leaves clearly less error, a similarity, an affine or a projective transformation."""
     best = translation(*np.median(target - source, 0))
     for kind in ("similarity", "affine", "projective"):
         error = np.quantile(_distances(best, source, target), 0.75)
-        if error < 1.5 * PRECISION:
+        if shift_only or error < 1.5 * PRECISION:
             break
         with suppress(UnderdeterminedError):
             fuller = _robust_fit(source, target, kind, best)
@@ -133,28 +147,29 @@ def align(
 
     def measured(index: int) -> tuple[float, ...]:
         other, known = sample(matrix @ translation(*corners[index]), side)
-        both = valid[index] & known
-        return *_measure(patches[index], other, both), both.mean()
+        return _measure(patches[index], other, valid[index] & known)
 
-    for last in (False, False, False, False, True):
+    for rounds_left in reversed(range(ROUNDS)):
         found = np.array(list(each(measured, range(len(patches)))))
         shifts, scores = found[:, :2], found[:, 2]
         chance = min(max(0.25, 20 / side), 0.5)  # Well above the best match that two unrelated patches find.
-        matched = (scores > chance) & (np.abs(shifts).max(1) < side / 4)
-        if last or matched.sum() < LEAST_PATCHES:
+        least = np.where(found[:, 3], chance, 0.6)  # What looks like noise is a fine texture if it matches well.
+        matched = (scores > least) & (np.abs(shifts).max(1) < side / 4)
+        detailed, compared = matched | (found[:, 3] > 0), found[:, 4] > 0.5
+        if not rounds_left or matched.sum() < LEAST_PATCHES:
             break
         landed = centres[matched] + shifts[matched]
-        step = _consensus(centres[matched], landed)
+        # On a blank wall, a lone stain that has grown looks just like a magnification.
+        step = _consensus(centres[matched], landed, shift_only=detailed.sum() <= compared.sum() / 2)
         if _distances(step, centres, centres).max() < PRECISION:
             break
         matrix = matrix @ step
     whole = translation(*np.round((transformed(np.linalg.inv(start) @ matrix, centres) - centres).mean(0)))
     if _distances(np.linalg.inv(start) @ matrix, centres, transformed(whole, centres)).max() < 1.5 * PRECISION:
         matrix = start @ whole
-    detailed = np.isfinite(scores)
     return Alignment(
         matrix,
-        compared=int((found[:, 3] > 0.5).sum()),
+        compared=int(compared.sum()),
         detailed=int(detailed.sum()),
         matched=int(matched.sum()),
         aligned=int((matched & (np.hypot(*shifts.T) < TOLERANCE)).sum()),

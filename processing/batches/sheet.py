@@ -10,6 +10,7 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from ..reading.cube import Cube
+from ..reading.encoding import Encoding
 from ..reading.grid import AS_SHOWN, Grid, overlap, within
 from ..reading.header import Header
 from ..reading.lazy import lazy_pixels
@@ -31,7 +32,7 @@ def _kind(job: Job, source: Picture | Cube) -> object:
 
 
 def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
-    """Pictures become sRGB bytes and cubes their true values, so that files of different depths can lie together."""
+    """Pictures become sRGB on one scale, and cubes their true values, so that files of different depths can lie together."""
     first, tops = sources[0], tops_of(sources)
     for source in sources[1:]:
         if _kind(job, source) != _kind(job, first):
@@ -41,8 +42,13 @@ def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
                 other=first.raster.name,
             )
     if isinstance(first, Picture):
-        sources = on_one_scale(job, [source for source in sources if isinstance(source, Picture)])
-    count, dtype = (first.count, np.float32) if isinstance(first, Cube) else (1 if first.grey else 3, np.uint8)
+        pictures = on_one_scale(job, [source for source in sources if isinstance(source, Picture)])
+        sources, count = pictures, 1 if first.grey else 3
+        white = max(picture.white for picture in pictures)  # So that a model knows the depth that it learnt from.
+        encoding, factor = Encoding(white=white), np.float32(white / 255)
+    else:
+        count, encoding, factor = first.count, Encoding(), np.float32(1)
+    dtype = np.dtype(np.uint8 if encoding.white == 255 else np.float32)
     shape = tops[-1], max(source.raster.grid.width for source in sources)
 
     def read(rows: slice, columns: slice) -> Array:
@@ -51,9 +57,10 @@ def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
         for source, top in zip(sources, tops, strict=False):
             if part := overlap(window, placed := Window(0, top, *source.raster.grid.shape[::-1])):
                 bands, valid = source.read(within(part, placed))
-                values[:, *within(part, window).toslices()] = np.r_[bands[:count], valid[None]]
+                values[:, *within(part, window).toslices()] = np.r_[bands[:count] * factor, valid[None]]
         return values
 
     grid = replace(Grid.of(shape, AS_SHOWN, None), scale=first.raster.grid.scale)
     header = Header.plain(count, first.wavelengths if isinstance(first, Cube) else None)
-    return Raster.of(job.input, lazy_pixels((count + 1, *shape), np.dtype(dtype), read), grid, header, alpha=count)
+    pixels = lazy_pixels((count + 1, *shape), dtype, read)
+    return Raster.of(job.input, pixels, grid, header, alpha=count, encoding=encoding)

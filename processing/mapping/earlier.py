@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from rasterio.windows import Window
 
-from ...algorithms.alignment import Alignment, align, align_whole, patch_side, translation, upright
+from ...algorithms.alignment import LEAST_PATCHES, Alignment, align, align_whole, patch_side, upright
 from ...algorithms.kernel import Array
 from ...algorithms.rectification import transformed
 from ..job import Job
@@ -19,6 +19,10 @@ from ..reading.surveying import reduced, survey
 from .resampling import matrix_of, sharply_warped, warped
 
 OVERVIEW, PATCHES = 512, 30
+
+
+def _unplaced(later: Raster, earlier: Raster) -> bool:
+    return bool(later.grid.transform == earlier.grid.transform == AS_SHOWN)
 
 
 def _turns(later: Raster, earlier: Raster) -> list[Array]:
@@ -36,10 +40,10 @@ def _turns(later: Raster, earlier: Raster) -> list[Array]:
 def _stated_places(later: Raster, earlier: Raster) -> list[Array]:
     """The matrices from the later image's pixels to the earlier's that the files allow, the likeliest first."""
     ours, theirs = later.grid, earlier.grid
-    if ours.transform == theirs.transform == AS_SHOWN and (turns := _turns(later, earlier)):
+    if _unplaced(later, earlier) and (turns := _turns(later, earlier)):
         return turns
-    unplaced = "px" in (ours.scale.unit, theirs.scale.unit)
-    if (ours.crs and theirs.crs and ours.crs != theirs.crs) or (unplaced and ours.shape != theirs.shape):
+    in_pixels = "px" in (ours.scale.unit, theirs.scale.unit)
+    if (ours.crs and theirs.crs and ours.crs != theirs.crs) or (in_pixels and ours.shape != theirs.shape):
         raise UserError(
             "{path} cannot be laid on the input: it has another coordinate system, or another size and no "
             "georeferencing. Rectify both to the same wall coordinates.",
@@ -76,7 +80,7 @@ def _overview(job: Job, colours: Colours) -> tuple[tuple[Array, Array], Array]:
 
 def _shared_area(later: Raster, earlier: Raster) -> Window:
     """Of the later image. The extent and the mask play no part, so that they change no pixel's result."""
-    if later.grid.transform == earlier.grid.transform == AS_SHOWN:
+    if _unplaced(later, earlier):
         return later.grid.whole
     return later.grid.window_of(np.array([shapely.box(*earlier.grid.bounds)]))
 
@@ -101,7 +105,7 @@ def _attempts(job: Job, later: Colours, earlier: Colours, places: list[Array]) -
     for place in places:
         tried.append(refined(place))
         yield place, tried[-1]
-    if any(found.holds for found in tried) or all(found.detailed < 3 for found in tried):
+    if any(found.holds for found in tried) or all(found.detailed < LEAST_PATCHES for found in tried):
         return
     (first, enlarge), (second, other_enlarge) = _overview(job, later), _overview(job, earlier)
     for place in places:
@@ -140,7 +144,7 @@ def laid_on(job: Job, later: Colours, earlier: Colours, refine: bool) -> tuple[R
     (top, bottom), (left, right) = _shared_area(ours, theirs).toranges()
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
     moved = float(np.hypot(*(transformed(np.linalg.inv(place) @ matrix, corners) - corners).T).max().round(2))
-    if len(places) > 1 and not np.allclose(place, translation(0, 0)):
+    if _unplaced(ours, theirs) and not np.allclose(place, np.eye(3)):
         job.note("The reference was turned to lie as the input does.")
     if moved:
         job.note("The reference was moved by up to {moved:.1f} pixels to align it with the input.", moved=moved)

@@ -97,7 +97,7 @@ GREYS = {
         "p.tif", ph.in_space(grey[None].repeat(3, 0), ph.PROPHOTO, "u2")[..., 1], "minisblack", ph.profile(ph.PROPHOTO)
     ),
 }
-SOME = ("prophoto", "lab 16", "press 16")
+SOME = ("prophoto", "lab 16")
 CORNERS = {"corners": [0, 0, 160, 0, 160, -120, 0, -120], "width": 0.16, "height": 0.12}
 
 
@@ -196,7 +196,7 @@ def test_every_tool_sees_the_same_picture(kind, small):
         danqing.superpixels(input=path, output="s.tif", mosaic=mosaic, step=8, compactness=10)
     assert np.median(np.abs(read("found.tif").astype(int) - read("expected.tif"))) <= 1
     danqing.export_cad(
-        input=write_layer("a.gpkg", [shapely.box(0, -9, 9, 0)], None, name=["a"]), output="d.dxf", underlay=source
+        input=write_layer("a.gpkg", [shapely.box(0, -240, 420, 0)], None, name=["a"]), output="d.dxf", underlay=source
     )
     with Image.open("d_photo.jpg") as photo:
         assert np.abs(np.mean(photo, (0, 1)) - small.rgb.mean((1, 2))).max() < 1

@@ -43,7 +43,8 @@ def test_every_method_is_saved_whole_and_ignores_cells(method):
     found = band("c.tif")
     assert (found == truth).mean() > (0.4 if method == "delta_e_rf" else 0.65)
     assert (found == 255).sum() == 25
-    assert sum(results["importance"].values()) == pytest.approx(1, abs=1e-6) or not any(results["importance"].values())
+    assert sum(results["importance"].values()) == pytest.approx(1, abs=1e-6)
+    assert min(results["importance"].values()) >= 0
     danqing.apply_model(input="g.tif", model="m.danqing", output="again.tif", tile_size=64, workers=1)
     assert (band("again.tif") == found).all()
     danqing.apply_model(input=write_cube("part.tif", cube[:, :, 300:]), model="m.danqing", output="part-c.tif")

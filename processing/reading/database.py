@@ -21,10 +21,23 @@ def not_a_library(path: Path, error: Exception) -> UserError:
     return UserError("{path} is not a swatch library, or it is damaged: {cause}", path=path, cause=error)
 
 
+def has_swatches(path: Path) -> bool:
+    """False for a sound database of other things, such as a GeoPackage of samples."""
+    try:
+        with closing(_opened(path)) as connection:
+            return bool(connection.execute("PRAGMA table_info(swatches)").fetchall())
+    except sqlite3.Error as error:
+        raise not_a_library(path, error) from None
+
+
+def _opened(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+
+
 def read_database(path: Path) -> list[Swatch]:
     """Columns that the user has added are fields like any other."""
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(_opened(path)) as connection:
             connection.row_factory = sqlite3.Row
             rows = list(map(dict, connection.execute("SELECT * FROM swatches ORDER BY rowid")))
     except sqlite3.Error as error:

@@ -6,10 +6,13 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..messages import UserError
+from .blocks import Block
 from .envi import data_file, header_faults, header_fields, number_list, stored_type
 from .header import plausible
 from .legend import tidy
-from .spectra import Spectra, white_of
+from .quantities import Stated, stated_in
+from .spectra import Reading, as_reflectance
+from .wavelength_axis import NoSpectraError, Scan, in_nanometres, unit_in
 
 _OF_BANDS = ("wavelength", "fwhm", "bbl", "band names", "description", "z plot titles")
 
@@ -20,11 +23,17 @@ def is_library(header: Path, fields: dict[str, str]) -> bool:
     return single or "library" in fields.get("file type", "").lower()
 
 
-def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
+def _wavelengths(fields: dict[str, str], bands: int) -> Array | None:
+    numbers = number_list(fields, "wavelength", bands, np.nan)
+    unit = unit_in(fields.get("wavelength units", ""))
+    return plausible(in_nanometres(numbers, unit) if (numbers > 0).all() and unit not in (None, "nm") else numbers)
+
+
+def read_envi_library(name: str, header: Path, white: float | None) -> Reading:
     """Any list in the header with an item for each spectrum describes them. Missing values are NaN."""
     fields, data = header_fields(header), data_file(name, header)
     if not is_library(header, fields):
-        raise UserError("{path} is a picture, and not a library of spectra.", path=name)
+        raise NoSpectraError("{path} is a picture, and not a library of spectra.", path=name)
     with header_faults(header):
         count, bands, stored = (
             int(fields["lines"]),
@@ -37,8 +46,12 @@ def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
         values: Array = np.fromfile(data, stored, count * bands, offset=offset).reshape(count, bands).astype(float)
         values[(values == float(fields.get("data ignore value") or "nan")) | ~(np.abs(values) < 1e18)] = np.nan
         values[:, number_list(fields, "bbl", bands, 1) == 0] = np.nan
-        wavelengths = plausible(number_list(fields, "wavelength", bands, np.nan))
-        white = white or float(fields.get("reflectance scale factor") or 0)
+        values *= number_list(fields, "data gain values", bands, 1)
+        values += number_list(fields, "data offset values", bands, 0)
+        wavelengths = _wavelengths(fields, bands)
+        scale = float(fields.get("reflectance scale factor") or 0)
+        if not 0 <= scale < 1e18:
+            raise ValueError("reflectance scale factor")
         if wavelengths is None or np.isnan(values).all():
             raise ValueError("wavelength")
     lists = {
@@ -46,7 +59,11 @@ def read_envi_library(name: str, header: Path, white: float | None) -> Spectra:
     }
     lists = lists if count > 1 else {key: items for key, items in lists.items() if "name" in key}
     named = next((key for key in ("pname", "spectra names") if key in lists), "")
-    order, white = np.argsort(wavelengths), white_of(data, values, white)
     cells = [[tidy(items[i]) for items in lists.values()] for i in range(count)]
     headings = tuple("name" if key == named else key for key in lists)
-    return Spectra(cells, wavelengths[order], values[:, order] / white, headings, white)
+    # Where two detectors share a wavelength, the first is taken.
+    rising, places = np.unique(wavelengths, return_index=True)
+    titled = stated_in(fields.get("z plot titles", "").rpartition(",")[2])
+    stated = Stated(white=scale or None).within(titled)
+    block = Block(Scan(places, rising, 0), values[:, places], cells, headings, [stated] * count)
+    return as_reflectance(data, [block], white)

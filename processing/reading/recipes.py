@@ -14,7 +14,7 @@ from ..job import Job
 from ..messages import UserError
 from .legend import meaning, tidy
 from .swatches import Swatch
-from .tables import numbers_in, read_tables
+from .tables import is_missing, numbers_in, read_tables
 
 _NUMBER = r"\d+(?:[.,]\d+)?|\.\d+"
 _GROUNDS = {"black": 0, "黑": 0, "黑色": 0, "white": 1, "白": 1, "白色": 1}
@@ -51,7 +51,8 @@ def fractions(job: Job, swatches: Sequence[Swatch], headings: Sequence[str]) -> 
 
     They are percent if the job's `concentration_unit`, a heading or a cell says so, or else if they reach above 2.
     """
-    path, cells = Path(swatches[0].source), [[swatch.field(heading) for heading in headings] for swatch in swatches]
+    path = Path(swatches[0].source)
+    cells = [["" if is_missing(cell) else cell for cell in map(swatch.field, headings)] for swatch in swatches]
     filled = {i + 2: [re.sub(r"\s*[%％]$", "", cell) or "0" for cell in row] for i, row in enumerate(cells) if any(row)}
     values = np.full((len(cells), len(headings)), np.nan)
     if not filled:

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,51 @@ from .text import decoded
 Table = list[list[str]]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MOST_BYTES = 200 * 2**20
+_MISSING = re.compile(r"[-–—_*/]*|[-+]?(nan|inf(inity)?|∞)|#?n/?a|null|none|#(div/0|value|num)!|无", re.IGNORECASE)
 
 
-def _words(line: str) -> list[str]:
-    """Cells with spaces between, as in CGATS, which puts a name of several words in quotes."""
-    return [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)] if '"' in line else line.split()
+def words_of(line: str) -> list[str]:
+    """Cells with spaces between. A name of several words is in quotes, and a unit in brackets stays with its name."""
+    if not any(mark in line for mark in '"(['):
+        return line.split()
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|[^\W\d]\S* [(\[][^()\[\]]*[)\]]|\S+', line)]
+
+
+def _check_size(path: Path) -> None:
+    if existing(path).stat().st_size > MOST_BYTES:
+        raise UserError("{path} is over 200 MB, which is too large for a table.", path=path)
+
+
+def _unreadable(path: Path, error: Exception) -> UserError:
+    return UserError("{path} cannot be read as a table: {cause}", path=path, cause=error)
+
+
+def read_sheets(path: Path) -> dict[str, Table]:
+    """The sheets of a workbook, by their names."""
+    _check_size(path)
+    try:
+        sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="calamine")
+    except OSError:
+        raise
+    except Exception as error:  # The readers of workbooks meet damage with a dozen kinds of error.
+        raise _unreadable(path, error) from None
+    return {str(name): sheet.fillna("").to_numpy().tolist() for name, sheet in sheets.items()}
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a text, and none of any other file."""
+    _check_size(path)
+    return str(decoded(path.read_bytes()) or "").lstrip("\ufeff").splitlines()
+
+
+def splittings(path: Path, lines: list[str]) -> Iterator[Table]:
+    """The lines as rows of cells, once for each separator."""
+    for mark in "\t;,|":
+        try:
+            yield list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
+        except csv.Error as error:
+            raise _unreadable(path, error) from None
+    yield list(map(words_of, lines))
 
 
 def read_tables(path: Path) -> tuple[list[Table], list[str]]:
@@ -28,23 +69,19 @@ def read_tables(path: Path) -> tuple[list[Table], list[str]]:
 
     The caller knows what heading to look for, and so which way is right.
     """
-    if existing(path).stat().st_size > MOST_BYTES:
-        raise UserError("{path} is over 200 MB, which is too large for a table.", path=path)
-    try:
-        if path.suffix.lower() in WORKBOOKS:
-            sheets = pd.read_excel(path, None, header=None, dtype=str, keep_default_na=False, engine="calamine")
-            return [sheet.to_numpy().tolist() for sheet in sheets.values()], []
-        lines = str(decoded(path.read_bytes()) or "").lstrip("\ufeff").splitlines()
-        separated = [list(csv.reader(lines, delimiter=mark, skipinitialspace=True)) for mark in "\t;,|"]
-    except OSError:
-        raise
-    except Exception as error:  # The readers of workbooks meet damage with a dozen kinds of error.
-        raise UserError("{path} cannot be read as a table: {cause}", path=path, cause=error) from None
-    return [*separated, list(map(_words, lines))], lines
+    if path.suffix.lower() in WORKBOOKS:
+        return list(read_sheets(path).values()), []
+    lines = read_lines(path)
+    return list(splittings(path, lines)), lines
 
 
-def numbers_in(path: Path, rows: dict[int, list[str]]) -> Array:
-    """The numbers of rows of cells, which are keyed by their line."""
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or has one of the marks for no value, such as `------` or `#N/A`."""
+    return _MISSING.fullmatch(cell.strip()) is not None
+
+
+def numbers_in(path: Path, rows: dict[int, list[str]], *, gaps: bool = False) -> Array:
+    """The numbers of rows of cells, which are keyed by their line. If there may be `gaps`, a missing one is NaN."""
     cells = {
         line: [unicodedata.normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-") for cell in row]
         for line, row in rows.items()
@@ -58,8 +95,12 @@ def numbers_in(path: Path, rows: dict[int, list[str]]) -> Array:
     mark = "," if commas else r"\."
     number = re.compile(rf"[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?0?\d\d?)?")
     for line, row in cells.items():
-        for cell in row:
-            if not number.fullmatch(cell):
+        for i, cell in enumerate(row):
+            if number.fullmatch(cell):
+                continue
+            if gaps and is_missing(cell):
+                row[i] = "nan"
+            else:
                 raise UserError(
                     "Line {line} of {path} has {cell!r} where a number belongs. Write plain numbers, with one kind of "
                     "decimal mark and no thousands separators.",

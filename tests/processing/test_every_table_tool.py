@@ -29,7 +29,20 @@ def every_form():
     heading, rows = TABLE.add_prefix("SPECTRAL_NM_").to_csv(sep=" ", lineterminator="\n").split("\n", 1)
     cgats = f"CGATS.17\nBEGIN_DATA_FORMAT\n{heading}\nEND_DATA_FORMAT\nBEGIN_DATA\n{rows}END_DATA\n"
     Path("cgats.txt").write_text(cgats, "utf-8")
-    return "plain.csv", "marked.csv", "percent.csv", "columns.tsv", "new.xlsx", "old.xls", "cgats.txt"
+    Path("stated.dat").write_text("Reflectance (%)\n" + (100 * TABLE).add_suffix("[nm]").to_csv(), "utf-8")
+    absorbance = -np.log10(TABLE.T.set_axis(1e7 / VISIBLE)).rename_axis("name")
+    Path("derived.asc").write_text("X units: cm-1\nY units: log(1/R)\n" + absorbance.to_csv(), "utf-8")
+    return (
+        "plain.csv",
+        "stated.dat",
+        "derived.asc",
+        "marked.csv",
+        "percent.csv",
+        "columns.tsv",
+        "new.xlsx",
+        "old.xls",
+        "cgats.txt",
+    )
 
 
 def built(table):

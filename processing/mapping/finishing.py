@@ -112,7 +112,8 @@ def finish(
         return results
     corrections = read_corrections(job, picture.raster, legend) if job.values.get("corrections") else None
     legend = corrections.legend if corrections else legend
-    cells = revised(job, cells, grid, legend, corrections)
+    is_shown = any(job.values[output] for output in (name, "polygons", "dxf", "areas", "report"))
+    cells = revised(job, cells, grid, legend, corrections, job.min_area if is_shown else 0)
     job.stack.callback(cells.close)  # type: ignore[attr-defined]
     counts, preview = np.zeros(len(legend), np.int64), Preview(grid.shape, PREVIEW)
     job.stage("Mapping", max(0.75, job.reached + 0.05))

@@ -74,7 +74,7 @@ def _without_extent(raster: Raster) -> Raster:
 def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
     from ...algorithms.segmentation.palette import find_palette
 
-    patches, valid, windows = replace(picture, raster=_without_extent(picture.raster)).survey(job, 300)
+    patches, valid, windows = picture.survey(job, 300)
     rows, columns, labels = find_palette(
         np.ascontiguousarray(patches.reshape(3, -1, PATCH)), valid.reshape(-1, PATCH), job.classes, job.seed
     )
@@ -119,8 +119,13 @@ def _usable(job: Job, raster: Raster, legend: Legend, pixels: Pixels, patches: A
     return Lessons(legend, pixels, patches, valid)
 
 
-def gather_lessons(job: Job, picture: Picture) -> Lessons:
-    """From the job's `samples` and `class_field` or, without samples, its number of `classes`."""
+def gather_lessons(job: Job, picture: Picture, within_extent: bool = False) -> Lessons:
+    """From the job's `samples` and `class_field` or, without samples, its number of `classes`.
+
+    Samples count wherever they lie. A palette is that of the whole picture, unless it is wanted `within_extent`.
+    """
+    if not within_extent:
+        picture = replace(picture, raster=_without_extent(picture.raster))
     if job.samples and job.classes:
         raise UserError("Give either samples or a number of paints, not both.")
     legend, pixels = (

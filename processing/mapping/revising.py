@@ -20,14 +20,14 @@ from .stored_map import Cells, stored_map
 
 
 def revised(
-    job: Job, cells: Cells, grid: Grid, legend: Legend, corrections: Marks | None
+    job: Job, cells: Cells, grid: Grid, legend: Legend, corrections: Marks | None, min_area: float
 ) -> Iterator[tuple[Window, Labelling]]:
-    """The cells by the job's `min_area`, then corrected by points, and then by polygons and lines.
+    """The cells without specks under `min_area`, then corrected by points, and then by polygons and lines.
 
     So a point meets the polygons that a run without corrections shows. With nothing to do, the cells just pass.
     """
     parts, labels = (corrections.parts, corrections.labels) if corrections else (np.empty(0, object), np.empty(0, int))
-    if job.min_area <= 1 and not len(parts):
+    if min_area <= 1 and not len(parts):
         yield from cells
         return
     colours = np.array([entry.rgb for entry in legend])
@@ -38,13 +38,13 @@ def revised(
             shown = ((window, cell.labels, cell.firmness) for window, cell in stored.cells())
             return pixel_polygons(job, shown, grid)
 
-        if job.min_area > 1:
-            sieve(stored, job.min_area, colours)
+        if min_area > 1:
+            sieve(stored, min_area, colours)
         if is_point.any():
             apply_points(stored, parts[is_point], labels[is_point], draw)
         if not is_point.all():
             shapes = Stencil(parts[~is_point])
             apply_shapes(stored, shapes, labels[~is_point])
-            if job.min_area > 1:  # Of the slivers that they have cut off.
-                sieve(stored, job.min_area, colours, spared=shapes)
+            if min_area > 1:  # Of the slivers that they have cut off.
+                sieve(stored, min_area, colours, spared=shapes)
         yield from stored.cells()

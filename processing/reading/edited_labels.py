@@ -37,9 +37,10 @@ def _voted_legend(labels: Sequence[Label]) -> Legend:
         alphabetical = dict(enumerate(sorted(names, key=str.casefold), 1))
         in_order = all((code, alphabetical.get(code)) in counts for code in codes)
         worth = np.zeros((len(codes), len(names)))
+        column_of = {name: column for column, name in enumerate(names)}
         for (code, name), count in counts.items():
             as_given = in_order and alphabetical[code] == name
-            worth[codes.index(code), names.index(name)] = 2 + as_given + count / len(labels)
+            worth[codes.index(code), column_of[name]] = 2 + as_given + count / len(labels)
         chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
         pairs = [(codes[row], names[column]) for row, column in chosen if worth[row, column]]
     colours: dict[tuple[int | None, str], list[str]] = {}
@@ -63,8 +64,10 @@ def reconciled(labels: Sequence[Label], trusted: Trusted, styled: Legend, key: C
 
     `styled` is the legend that the layer is shown with. It counts only if it has most of the layer's names.
     """
-    spellings = {key(label.name): label.name for label in reversed(labels)}
-    labels = [label._replace(name=spellings[key(label.name)]) for label in labels]
+    distinct = dict.fromkeys(labels)
+    spellings = {key(label.name): label.name for label in reversed(distinct)}
+    respelt = {label: label._replace(name=spellings[key(label.name)]) for label in distinct}
+    labels = [respelt[label] for label in labels]
     styled = [entry._replace(name=spellings.get(key(entry.name), entry.name)) for entry in styled]
     names = {label.name for label in labels if label.name}
     is_styled = bool(styled) and 2 * len(names & {entry.name for entry in styled}) >= len(names)

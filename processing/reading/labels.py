@@ -119,17 +119,24 @@ def feature_labels(
     if not other or not _are_codes(codes) or _are_codes(names) or (by_code and _names_features(layer, other, field)):
         rows = zip(texts, colours, strict=True)
         return [Label(code_in(text) if by_code else None, text, colour) for text, colour in rows]
-    labels = [Label(code_in(code), name, colour) for code, name, colour in zip(codes, names, colours, strict=True)]
+    numbers = {code: code_in(code) for code in set(codes)}
+    labels = [Label(numbers[code], name, colour) for code, name, colour in zip(codes, names, colours, strict=True)]
     if not {field.casefold(), other.casefold()} <= {*NAME_FIELDS, *CODE_FIELDS}:
         return _if_one_to_one(labels, texts, by_code, key)
-    styled = styled_legend(Path(parsed_source(source).path))
-    trusted: Trusted = "code" if by_code else "name"
-    # QGIS shows our polygons by `class`, and our points by `name`.
-    is_shown_by_code = other.casefold() == "class" and shapely.get_dimensions(layer.geometry.to_numpy()).max() == 2
-    if not chosen and is_shown_by_code and (styled or any(colours)):
-        trusted = "edit"
     check_count(min(len(set(codes)), len(set(names))) - 1, source)
+    # QGIS shows our polygons by `class`, and our points by `name`.
+    has_polygons = (shapely.get_dimensions(layer.geometry.to_numpy()) == 2).any()
+    shown_by_code = has_polygons and (field if by_code else other).casefold() == "class"
+    is_ours = shown_by_code and bool(field_named(layer, "area"))
+    styled = styled_legend(Path(parsed_source(source).path)) if is_ours else []
+    # In a layer of the user's own, several names under one code are kinds of one group, and not edits.
+    may_be_edited = is_ours or (shown_by_code and len({*names, ""}) <= len({*codes, ""}))
+    trusted: Trusted = "code" if by_code else "name"
+    if not chosen and not by_code and may_be_edited and (styled or any(colours)):
+        trusted = "edit"
     labels = reconciled(labels, trusted, styled, key)
+    if trusted == "name" and any(code and label.code is None for code, label in zip(codes, labels, strict=True)):
+        labels = [label._replace(code=None) for label in labels]  # The codes do not give each name its own.
     return [label if text or not chosen else Label(None, "", "") for label, text in zip(labels, texts, strict=True)]
 
 

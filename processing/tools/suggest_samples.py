@@ -45,7 +45,7 @@ def suggest_samples(job: Job) -> dict[str, Any]:
     job.stage("Learning the paints", 0.3)
     picture, known, doubtful = open_picture(job), np.empty((0, 4)), np.empty((0, 4))
     if job.samples or not job.model:
-        lessons = gather_lessons(job, picture)
+        lessons = gather_lessons(job, picture, within_extent=True)
         legend, known = lessons.legend, np.column_stack([*lessons.pixels[:3], np.full(len(lessons.valid), np.nan)])
     if job.samples and job.model:
         raise UserError("Give either samples or a model, not both.")

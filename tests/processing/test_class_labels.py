@@ -100,6 +100,12 @@ def test_names_of_points_are_not_classes(names):
         assert [entry.name for entry in found] == [str(paint) for paint in np.repeat(paints, 6)]
 
 
+def test_kinds_of_one_group_are_not_edits():
+    kinds = [Entry(1, "azurite", "#0000aa"), Entry(1, "lapis", "#0000ff"), Entry(2, "ochre", "#aa8800")]
+    found = classes(polygons(kinds * 2).drop(columns="area"))
+    assert found == [entry._replace(code=code) for code, entry in enumerate(kinds, 1)] * 2
+
+
 def test_names_that_are_classes_stay_so():
     for names in (["azurite", "lapis", "ochre"], ["paint 1", "paint 2", "paint 3"]):
         for groups in (["blue", "blue", "red"], [1, 1, 2]):
@@ -111,7 +117,12 @@ def test_names_that_are_classes_stay_so():
 @pytest.mark.parametrize("path", ["s.shp", "s.gdb", "s.json"])
 def test_training_samples_of_arcgis(small, path):
     values = 10 * small.labels + 10
-    fields = {"Classcode": "", "Classname": NAMES[small.labels], "Classvalue": values.astype("i4"), "Count": np.int32(1)}
+    fields = {
+        "Classcode": "",
+        "Classname": NAMES[small.labels],
+        "Classvalue": values.astype("i4"),
+        "Count": np.int32(1),
+    }
     fields |= {"RED": values.astype("i4"), "GREEN": np.int32(0), "BLUE": np.int32(255)}
     layer = gpd.GeoDataFrame(fields, geometry=on_map(shapely.buffer(small.clicks, 0.6, 1)), crs=CRS)
     if path == "s.json":

@@ -150,6 +150,8 @@ def test_without_samples_every_extent_has_the_same_classes(small):
         (west, north), (east, south) = PLACE @ (left, 0), PLACE @ (right, 240)
         assert legend_of(small.segment(samples=None, extent=(west, east, south, north))) == legend_of(whole)
         assert (band("classes.tif") == band("whole.tif")[:, left:right]).all()
+    danqing.suggest_samples(input=small.photo, output="s.gpkg", extent=(west, east, south, north))
+    assert gpd.read_file("s.gpkg").geometry.x.between(west, east).all()
 
 
 def test_no_masked_colour_becomes_a_class(small):

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..kernel import Array
 
-FIT = 0.002
-"""The most for stretch times the cube of a piece's sweep. The pieces then stray by about 1e-5 of the radius."""
+FIT = 0.01
+"""The most for stretch times the cube of a piece's sweep. The pieces then stray by about 2e-4 of the radius."""
 
 
 def split_arcs(path: Array, closed: bool, stretch: float) -> tuple[Array, Array, Array]:

@@ -5,6 +5,7 @@ pieces; here each arc becomes a few arcs that follow the ellipse.
 """
 
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 from ezdxf.entities import Circle, DXFGraphic, Insert, LWPolyline, Polyline, PolylinePath
@@ -83,7 +84,7 @@ def _transform(entity: DXFGraphic, matrix: Matrix44, stretch: float) -> None:
             entity.transform(matrix)
         except InsertTransformationError:  # A block cannot be sheared, but what it holds can.
             for part in entity.explode():
-                _transform(part, matrix, stretch)
+                _transform(cast(DXFGraphic, part), matrix, stretch)
     else:
         entity.transform(matrix)
 

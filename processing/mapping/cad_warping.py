@@ -8,10 +8,12 @@ import numpy as np
 from ezdxf import bbox, zoom
 from ezdxf.document import Drawing as Document
 
+from ...algorithms.rectification import transformed
 from ..job import Job
 from ..messages import UserError
 from ..reading.files import PICTURES, existing
-from ..reading.grid import scale_of
+from ..reading.scale import scale_of
+from ..reading.sources import parsed_source
 from ..writing.dxf import find_converter, save_document
 from .cad_transform import transform_entities
 from .placing import Placing, fit_placing
@@ -36,7 +38,7 @@ def _open(path: str) -> Document:
 
 def _bring_photographs(job: Job, document: Document) -> None:
     """Give the output its own copy of each picture that the drawing refers to."""
-    folder = Path(job.input).parent
+    folder = Path(parsed_source(job.input).path).parent
     for number, definition in enumerate(document.objects.query("IMAGEDEF"), 1):
         stated = PureWindowsPath(definition.dxf.filename)
         # As CAD does: where the drawing says, and then beside it.
@@ -61,7 +63,7 @@ def rectify_cad(job: Job) -> Placing:
         )
     if job.output.suffix.lower() == ".dwg":
         find_converter()
-    document = _open(job.input)
+    document = _open(parsed_source(job.input).path)
     space = document.modelspace()
     extents = bbox.extents(space, fast=True)
     if not extents.has_data:
@@ -76,9 +78,9 @@ def rectify_cad(job: Job) -> Placing:
     transform_entities(space, placing.matrix / placing.matrix[2, 2], placing.source.mean(0))
     _bring_photographs(job, document)
     document.units = _UNITS.get(round(scale_of(placing.crs, *placing.target.mean(0)).x, 5), 0)
-    extents = bbox.extents(space, fast=True)
-    space.reset_extents(extents.extmin, extents.extmax)
-    zoom.window(space, extents.extmin, extents.extmax)
+    corners = transformed(placing.matrix, np.array([(corner.x, corner.y) for corner in extents.cube_vertices()]))
+    space.reset_extents((*corners.min(0), 0), (*corners.max(0), 0))
+    zoom.window(space, corners.min(0), corners.max(0))
     document.ezdxf_metadata()["DANQING"] = job.provenance[:254]
     save_document(job, document, job.output)
     return placing

@@ -7,11 +7,11 @@ import shapely
 from ...algorithms.rectification import transformed
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import scale_of
 from ..reading.labels import field_named, read_labels
 from ..reading.layer_scale import at_scale
 from ..reading.layer_styles import stored_style
 from ..reading.layers import read_layer, single_parts
+from ..reading.scale import scale_of
 from ..writing.layers import write_layer
 from ..writing.styles import attach_style, layer_style
 from .placing import Placing, fit_placing

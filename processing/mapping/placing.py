@@ -13,8 +13,9 @@ from ...algorithms.rectification import POINTS_NEEDED, UnderdeterminedError, fit
 from ..job import Job
 from ..messages import UserError
 from ..reading.control_points import ControlPoints, read_control_points
-from ..reading.grid import AS_SHOWN, scale_of
+from ..reading.grid import AS_SHOWN
 from ..reading.layers import read_layer
+from ..reading.scale import scale_of
 from .wall_system import wall_system
 
 

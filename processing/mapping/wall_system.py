@@ -11,9 +11,9 @@ from rasterio.crs import CRS
 from ...algorithms.kernel import Array
 from ..messages import UserError
 from ..reading.control_points import ControlPoints
-from ..reading.grid import WALL, is_picture_crs, is_stand_in
 from ..reading.layer_scale import can_be_degrees
 from ..reading.opening import parsed_crs
+from ..reading.scale import WALL, is_picture_crs, is_stand_in, is_wall_in_degrees
 
 LIKELY_DEGREES = 0.01
 """Points that span less, about 1 km, are in the degrees that they are said to be in."""
@@ -32,8 +32,8 @@ def _is_false_stamp(crs: CRS, points: ControlPoints) -> bool:
         under_web_map = farthest < 1e4 and crs.to_epsg() == 3857  # Which has only sea so near its origin.
         return bool(under_web_map or is_picture_crs(crs) or is_stand_in(crs, farthest, 0))
     span = np.ptp(points.target, axis=0).max()
-    at_sea = farthest < 2
-    if points.in_metres or at_sea or span >= IMPOSSIBLE_DEGREES or not can_be_degrees(_bounds(points.target)):
+    bounds = _bounds(points.target)
+    if points.in_metres or is_wall_in_degrees(crs, bounds) or span >= IMPOSSIBLE_DEGREES or not can_be_degrees(bounds):
         return True
     if span > LIKELY_DEGREES:
         raise UserError(

@@ -1,22 +1,23 @@
 """Putting a raster on the wall."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import shapely
 from rasterio import Affine
-from rasterio.windows import Window
 
-from ...algorithms.kernel import Array
 from ...algorithms.rectification import transformed
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import CELL, Grid, cells, moved, scale_of
-from ..reading.legend import TAG, parsed_legend
+from ..reading.class_names import stated_legend, with_classes
+from ..reading.classes import open_classes
+from ..reading.grid import CELL, Grid, cells, moved
+from ..reading.legend import Legend
 from ..reading.opening import open_raster
 from ..reading.raster import Raster
-from ..writing.geotiff import new_class_raster
+from ..reading.scale import scale_of
+from ..writing.geotiff import Write, new_class_raster
 from ..writing.pictures import new_copy
 from ..writing.pouring import write_all
 from .placing import Placing, fit_placing
@@ -58,10 +59,18 @@ def _wall_grid(job: Job, raster: Raster, placing: Placing) -> Grid:
     return Grid(height, width, Affine(size, 0, west, 0, -size, north), placing.crs, scale)
 
 
+def _legend(job: Job, raster: Raster) -> Legend:
+    """The classes of a raster that names any. Another program may have named only some of those that it holds."""
+    legend = stated_legend(raster) if len(raster.bands) == 1 else []
+    if not legend or "DANQING" in raster.tags:
+        return legend
+    return stated_legend(with_classes(raster, open_classes(job).legend))
+
+
 @contextmanager
-def _new_classes(job: Job, like: Raster, grid: Grid) -> Iterator[Callable[[Window, Array, Array], None]]:
-    """As `new_copy`, for one of our class maps."""
-    with new_class_raster(job, "output", grid, parsed_legend(like.tags[TAG])) as target:
+def _new_classes(job: Job, legend: Legend, grid: Grid) -> Iterator[Write]:
+    """As `new_copy`, for a class map."""
+    with new_class_raster(job, "output", grid, legend) as target:
         yield lambda window, codes, valid: target.write(
             np.where(valid, codes, target.nodata).astype(target.dtypes[0]), window=window
         )
@@ -73,14 +82,15 @@ def rectify_raster(job: Job) -> Placing:
     placing = fit_placing(job, raster.grid.bounds, raster.grid.transform)
     grid = _wall_grid(job, raster, placing)
     back = np.linalg.inv(matrix_of(~grid.transform) @ placing.matrix @ matrix_of(raster.grid.transform))
-    classed = TAG in raster.tags or bool(raster.colour_table)
+    legend = _legend(job, raster)
+    classed = bool(legend or raster.colour_table)
     nearest = classed or (len(raster.bands) == 1 and raster.dtype.kind != "f")
     coarser = (raster.area.width * raster.area.height / (grid.width * grid.height)) ** 0.5 if job.resolution else 1
     windows = list(
         cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1) * max(len(raster.bands) / 4, 1) ** 0.5)), 16))
     )
     job.stage("Resampling", 1)
-    with new_copy(job, raster, grid) if TAG not in raster.tags else _new_classes(job, raster, grid) as write:
+    with _new_classes(job, legend, grid) if legend else new_copy(job, raster, grid) as write:
         parts = job.each_cell(lambda window: warped(raster.read_wanted, raster.area, back, window, nearest), windows)
         write_all(zip(windows, parts, strict=True), write, raster)
     return placing

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 import numpy as np
-import pyproj
 import shapely
 from rasterio import Affine
 from rasterio.crs import CRS
@@ -15,70 +14,13 @@ from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
+from .scale import Scale, crs_to_write, is_picture_crs, is_stand_in, is_wall_in_degrees, scale_of
 
 CELL = 1024
 """Side of the squares, fixed to the raster's first pixel, in which the work is done."""
 AS_SHOWN = Affine(1, 0, 0, 0, -1, 0)
 """How QGIS places a picture that has no georeferencing."""
-WALL = 'LOCAL_CS["Wall",LOCAL_DATUM["Wall",0],UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
 SCALE_TAG = "DANQING_SCALE"
-_PICTURE = "Danqing_picture"
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The true length of one map unit along x and along y, in `unit`: "m", "px", or "unit" where it is unknown."""
-
-    x: float
-    y: float
-    unit: str
-
-    @property
-    def area_unit(self) -> str:
-        """The unit of areas."""
-        return {"m": "m²", "px": "px"}.get(self.unit, "unit²")
-
-
-def scale_of(crs: CRS | None, x: float, y: float) -> Scale:
-    """The scale of a coordinate system near (x, y)."""
-    if not crs:
-        return Scale(1, 1, "unit")
-    system = pyproj.CRS(crs.to_wkt())
-    factor = system.axis_info[0].unit_conversion_factor
-    if system.is_geographic or "+proj=merc" in crs.to_proj4():
-        step, to_degrees = (
-            1e-7 / factor if system.is_geographic else 1,
-            pyproj.Transformer.from_crs(system, system.geodetic_crs, always_xy=True),
-        )
-        (lon, *lons), (lat, *lats) = to_degrees.transform([x, x + step, x], [y, y, y + step])
-        across, up = (system.get_geod() or pyproj.Geod(ellps="WGS84")).inv([lon, lon], [lat, lat], lons, lats)[2]
-        if np.isfinite(across + up):
-            return Scale(across / step, up / step, "m")
-        return Scale(1, 1, "unit")
-    return Scale(factor, factor, "m")
-
-
-def is_stand_in(crs: CRS | None, x: float, y: float) -> bool:
-    """Whether a place is the made-up one that OpenDroneMap gives to models that have no true one."""
-    return crs is not None and max(abs(x), abs(y)) < 1e4 and crs.to_epsg() == 32630
-
-
-def is_picture_crs(crs: CRS | None) -> bool:
-    """Whether a coordinate system is one that `crs_to_write` made."""
-    return bool(crs and _PICTURE in crs.to_wkt())
-
-
-def crs_to_write(crs: CRS | None, scale: Scale) -> CRS | None:
-    """The coordinate system for a file. A picture that has a true scale but no system gets one whose unit has it.
-
-    Unlike metadata, this outlives "Save as" in QGIS. No transformation leads to it, so layers stay on the picture.
-    """
-    if scale.unit != "m" or (crs and not is_picture_crs(crs)):
-        return crs
-    # PROJ would convert between two of these if they shared a datum.
-    datum = f'LOCAL_DATUM["Picture_{scale.x:.15g}",0]'
-    unit = f'UNIT["picture_unit",{scale.x:.15g}]'
-    return CRS.from_wkt(f'LOCAL_CS["{_PICTURE}",{datum},{unit},AXIS["Easting",EAST],AXIS["Northing",NORTH]]')
 
 
 def _is_cut_from_a_picture(transform: Affine) -> bool:
@@ -91,6 +33,12 @@ def _is_cut_from_a_picture(transform: Affine) -> bool:
 def moved(geometries: Array, transform: Affine) -> Array:
     """Geometries under an affine transform. Equal vertices stay equal to the last bit."""
     return np.asarray(shapely.transform(geometries, lambda xy: np.stack(transform @ (xy[:, 0], xy[:, 1]), 1)))
+
+
+def _bounds(shape: tuple[int, ...], transform: Affine) -> Array:
+    height, width = shape
+    corners = np.array([transform @ corner for corner in product((0, width), (0, height))], float)
+    return np.concatenate([corners.min(0), corners.max(0)])
 
 
 @dataclass(frozen=True)
@@ -116,6 +64,8 @@ class Grid:
             scale = Scale(pixel_size / pixel, pixel_size / pixel, "m")
         elif (unplaced or stand_in) and not on_picture:
             scale = Scale(1 / pixel, 1 / pixel, "px")
+        elif is_wall_in_degrees(crs, _bounds(shape, transform)):
+            scale = Scale(1, 1, "m")
         else:
             scale = scale_of(crs, *transform @ (width / 2, height / 2))
         return cls(height, width, transform, None if on_picture else crs, scale)
@@ -170,7 +120,7 @@ class Grid:
     @property
     def bounds(self) -> Array:
         """West, south, east, north."""
-        return np.asarray(shapely.bounds(moved(np.array(shapely.box(0, 0, self.width, self.height)), self.transform)))
+        return _bounds(self.shape, self.transform)
 
     def part(self, window: Window) -> "Grid":
         """The grid of a window."""

@@ -14,7 +14,7 @@ import shapely
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
-from .grid import WALL, Scale, crs_to_write, is_picture_crs, is_stand_in, scale_of
+from .scale import WALL, Scale, crs_to_write, is_picture_crs, is_stand_in, scale_of
 
 UNIT_FIELD = "unit_size"
 _SCALE = "true_scale"
@@ -39,6 +39,8 @@ def _crs_scale(layer: gpd.GeoDataFrame) -> Scale:
 
 def layer_scale(layer: gpd.GeoDataFrame) -> Scale:
     """The true scale of a layer from `read_layer`."""
+    if layer.attrs.get("true_size"):  # One of our own CAD drawings.
+        return Scale(layer.attrs["metres"], layer.attrs["metres"], "m")
     return layer.attrs.get(_SCALE) or _crs_scale(layer)
 
 

@@ -9,11 +9,11 @@ from ...algorithms.outlines.drafting import with_shared_vertices
 from ..job import Job
 from ..messages import UserError, tr
 from ..writing.drawing import Drawing
-from .grid import Scale
 from .labels import read_labels
 from .layer_scale import areas_confirm, crs_of, layer_scale
 from .layers import read_layer, single_parts
 from .legend import Entry
+from .scale import Scale, is_wall_in_degrees
 
 WIDEST_DEGREES = 0.2
 """About 20 km. No site is drawn so large, but many a wall is 0.2 m."""
@@ -28,7 +28,8 @@ def _placed(layer: gpd.GeoDataFrame, unit_size: float | None, source: str) -> tu
     scale = layer_scale(layer)
     west, south, east, north = layer.total_bounds
     span = max(east - west, north - south)
-    if in_degrees and span > WIDEST_DEGREES and not areas_confirm(layer, scale):
+    too_large = (in_degrees and span > WIDEST_DEGREES) or is_wall_in_degrees(crs, layer.total_bounds)
+    if too_large and not areas_confirm(layer, scale):
         raise UserError(
             "{path} is said to be in degrees, which would make it {length:.0f} km long. If it is in metres, give "
             "'pixel_size' as 1. If it really is in degrees, reproject it first.",

@@ -10,9 +10,10 @@ from rasterio import Affine
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
-from ..reading.grid import Scale, moved
+from ..reading.grid import moved
 from ..reading.layer_scale import at_scale
 from ..reading.legend import Legend
+from ..reading.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -98,9 +98,9 @@ def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: A
 
 def _document(job: Job, parameter: str, drawing: Drawing) -> Document:
     units = (6 if job.units == "m" else 4) if drawing.scale.unit == "m" else 0
-    to_cad = drawing.to_true_size(
-        1000 if units == 4 else 1, job.local_origin or bool(drawing.crs and drawing.crs.is_geographic)
-    )
+    # Degrees times the scale at one place are no coordinates that anyone could use.
+    in_degrees = bool(drawing.crs and drawing.crs.is_geographic) and drawing.scale.x > 1000
+    to_cad = drawing.to_true_size(1000 if units == 4 else 1, job.local_origin or in_degrees)
     document = ezdxf.new("R2007", units=units)
     document.styles.add("DANQING", font=FONT).set_extended_font_data("SimSun")
     document.ezdxf_metadata()["DANQING"] = job.provenance[:254]

@@ -3,7 +3,7 @@
 from ..job import Job
 from ..messages import UserError
 from ..parameters import CAD, LAYERS
-from ..reading.grid import Scale
+from ..reading.scale import Scale
 from .drawing import Drawing
 from .layers import write_layer
 from .styles import attach_style, layer_style

@@ -16,10 +16,11 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import Grid, crs_to_write
+from ..reading.grid import Grid
 from ..reading.header import RED_GREEN_BLUE
 from ..reading.legend import TAG, Legend
 from ..reading.raster import RGB
+from ..reading.scale import crs_to_write
 from .styles import attach_style, class_raster_style
 
 OVERVIEWS = 2048

@@ -12,9 +12,10 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
-from ..reading.grid import Grid, crs_to_write, moved
+from ..reading.grid import Grid, moved
 from ..reading.layer_scale import with_unit_field
 from ..reading.legend import Legend
+from ..reading.scale import crs_to_write
 from .shapefile import fitted_to_shapefile
 from .styles import attach_style, layer_style
 

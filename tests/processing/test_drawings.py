@@ -12,7 +12,8 @@ import pypdf
 import pytest
 import shapely
 from danqing.algorithms.outlines.drawing import draw_polygons, trace_array
-from rasterio import Affine
+from PIL import Image
+from rasterio import Affine, features
 from scenes import PLACE, hatches, on_map, refused, write_layer, write_raster
 
 AWKWARD = ["a,b", "a/b", "=SUM(A1)", "<script>x</script>", "石绿", "EDGES", "x", "x_hatch", "50%%d \\U+0041 {y}'\""]
@@ -174,3 +175,38 @@ def test_dwg_goes_through_the_oda_converter(small, monkeypatch, tmp_path_factory
     monkeypatch.setitem(os.environ, "DISPLAY", ":0")
     danqing.vectorise(input=small.results["output"], output="d.dwg")
     assert Path("d.dwg").read_text() == "ACAD2007 DWG\n"
+    for failure in ("", 'echo AC1021 cut short > "$2/drawing.dwg"'):
+        (folder / "ODAFileConverter").write_text(f'#!/bin/sh\necho "OdError" > "$2/drawing.dwg.err"\n{failure}\n')
+        refused(danqing.vectorise, "failed: OdError", input=small.results["output"], output="d.dwg")
+
+
+def test_a_regular_polygon_is_exported_as_drawn():
+    angles = 2 * np.pi * np.arange(11) / 11
+    corners = np.c_[np.cos(angles), np.sin(angles)]
+    danqing.export_cad(input=write_layer("p.gpkg", [shapely.Polygon(corners)], name=["boss"]), output="d.dxf")
+    (outline,) = ezdxf.readfile("d.dxf").modelspace().query('LWPOLYLINE[layer=="boss"]')
+    assert sorted(outline.get_points("xyb")) == sorted((x, y, 0) for x, y in corners)
+
+
+@pytest.mark.parametrize("part", ["mask", "extent"])
+def test_an_underlay_shows_nothing_that_was_left_out(part):
+    outline = shapely.box(16, 8, 96, 72)
+    west, south, east, north = on_map([outline])[0].bounds
+    values = {"extent": [west, east, south, north]}
+    if part == "mask":
+        outline = shapely.Point(56, 40).buffer(35) - shapely.Point(50, 40).buffer(9)
+        values = {"mask": write_layer("m.gpkg", on_map([outline]))}
+    shown = features.rasterize([outline], (80, 120)) > 0
+    photo = write_raster("photo.tif", np.repeat([np.where(shown, 200, 0)], 3, 0).astype(np.uint8))
+    classes = write_raster("c.tif", (np.indices(shown.shape)[1] // 60).astype(np.uint8))
+    danqing.vectorise(input=classes, output="a.dxf", underlay=photo, **values)
+    danqing.vectorise(input=classes, output="p.gpkg", **values)
+    danqing.export_cad(input="p.gpkg", output="b.dxf", underlay=photo)
+    for name in "ab":
+        pixels = np.array(Image.open(f"{name}_photo.jpg").convert("L"))
+        assert pixels.min() > 150
+        assert (pixels < 228).sum() == pytest.approx(shown.sum(), rel=0.06)
+        (image,) = ezdxf.readfile(f"{name}.dxf").modelspace().query("IMAGE")
+        assert tuple(image.dxf.insert.vec2) == pytest.approx(on_map([outline])[0].bounds[:2], abs=1.1e-3)
+    danqing.export_cad(input="p.gpkg", output="b.dxf", underlay=photo, whole_underlay=True)
+    assert np.array(Image.open("b_photo.jpg")).shape == (80, 120, 3)

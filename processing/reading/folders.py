@@ -76,7 +76,7 @@ def _band_stack(job: Job, name: str, images: Rasters) -> Raster:
     if wavelengths is None and not declared and all(len(image.bands) >= 3 for image in images.values()):
         raise UserError(
             "{path} holds colour photographs that are neither georeferenced tiles nor named by wavelength. Give one of "
-            "them, or use 'Batch' for them all. If they are shots through filters, run 'Stack bands' first.",
+            "them, or use 'Run over a folder'. If they are shots through filters, run 'Stack bands' first.",
             path=name,
         )
     return stacked(name, list(images.values()), wavelengths)

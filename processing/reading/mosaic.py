@@ -65,7 +65,7 @@ def _header(tile: Raster) -> Header:
 
 def _check_alike(tile: Raster, first: Raster) -> None:
     headers = zip(_header(tile), _header(first), strict=True)
-    alike = tile.dtype == first.dtype and all(np.array_equal(*parts) for parts in headers)
+    alike = tile.dtype == first.dtype and all(np.array_equal(np.array(one), np.array(other)) for one, other in headers)
     if not alike or tile.grid.crs != first.grid.crs:
         raise UserError(
             "{path} differs from {first} in its bands, bit depth or coordinate system, so they are not "

@@ -122,6 +122,18 @@ def _several(source: RasterName, count: int) -> UserError:
     )
 
 
+def _main_pages(source: RasterName, pages: list[tifffile.TiffPage]) -> list[tifffile.TiffPage]:
+    """Without previews. Bands may come with a colour preview of their size, and a scan with an infrared page."""
+    largest = max(map(_area, pages))
+    large = [page for page in pages if 2 * _area(page) > largest]
+    grey = [page for page in large if page.samplesperpixel == 1]
+    colour = [page for page in large if page.samplesperpixel > 1]
+    main = grey if len(grey) > 1 and len(colour) <= 1 else colour or grey
+    if len({(page.shape, page.dtype) for page in main}) > 1:
+        raise _several(source, len(pages))
+    return main
+
+
 def _is_hyperstack(file: tifffile.TiffFile) -> bool:
     """Whether ImageJ or OME says that the pages run through more than one of channel, depth, time and place."""
     sizes = [(file.imagej_metadata or {}).get(key, 1) for key in ("channels", "slices", "frames")]
@@ -134,6 +146,8 @@ def open_tiff(job: Job, name: str, source: RasterName) -> Raster:
     """The page that is asked for; or else the largest picture, or all the pages of that size as its bands."""
     with _tiff(name, source.file) as file:
         pages = _pictures(file)
+        if not pages:  # GDAL will say what is wrong with it.
+            return open_gdal(job, name, source.file)
         if file.pages.first.is_dng or any(page.photometric in _SENSOR_DATA for page in pages):
             raise undeveloped(name)
         full = [page for page in pages if not page.is_reduced] or pages
@@ -150,12 +164,8 @@ def open_tiff(job: Job, name: str, source: RasterName) -> Raster:
             if source.page not in map(str, range(1, len(full) + 1)):
                 raise _several(source, len(full))
             return opened(full[int(source.page) - 1])
-        largest = max(full, key=_area)
-        bands = [page for page in full if 2 * _area(page) > _area(largest)]
-        if len({(page.shape, page.dtype) for page in bands}) > 1:
-            bands = [page for page in bands if page.samplesperpixel == 1]  # Beside a colour preview of their size.
-            if len(bands) < 2 or len({(page.shape, page.dtype) for page in bands}) > 1:
-                raise _several(source, len(full))
+        bands = _main_pages(source, full)
+        largest = bands[0]
         count = len(bands)
         if len(pages) == 1 and largest.is_final:  # Above 4 GB, ImageJ lists only the first of its pages.
             count = (file.imagej_metadata or {}).get("images", 1) if largest.samplesperpixel == 1 else 1

@@ -123,7 +123,7 @@ def test_filter_shots_from_a_colour_camera():
     assert (read("c.tif") == WALL[0].clip(4)).all()
     for number, file in enumerate(sorted(Path("shots").iterdir())):
         file.rename(f"shots/DSC_{number}.png")
-    refused(danqing.segment_painting, "colour photographs.*Batch", input="shots", output="o.tif")
+    refused(danqing.segment_painting, "colour photographs.*Run over a folder", input="shots", output="o.tif")
     assert danqing.stack_bands(input="shots", output="c.tif", register=False)["band_count"] == 3
 
 

@@ -72,6 +72,13 @@ def test_a_raw_file_is_not_taken_for_its_thumbnail(name):
     refused(danqing.segment_painting, "raw file.*Develop", input=name, output="o.tif")
 
 
+def test_a_scan_with_an_infrared_page():
+    with tifffile.TiffWriter("scan.tif") as file:
+        file.write(PHOTO)
+        file.write(PHOTO[..., 0])
+    np.testing.assert_array_equal(seen("scan.tif")[0], PHOTO.transpose(2, 0, 1))
+
+
 def test_a_picture_under_its_thumbnail():
     with tifffile.TiffWriter("wall.tif") as file:
         file.write(PHOTO[::4, ::4], subfiletype=1, subifds=1)

@@ -129,6 +129,15 @@ def layers_that_are_not_in_a_file():
     return counts
 
 
+def shared_geopackage():
+    Path(here("site.gpkg")).write_bytes(Path(here("samples.gpkg")).read_bytes())
+    before = set(project.mapLayers())
+    values = {"INPUT": here("memory.tif"), "OUTPUT": here("site.gpkg")}
+    processing.runAndLoadResults("danqing:vectorise", values)
+    (layer,) = (project.mapLayer(key) for key in set(project.mapLayers()) - before)
+    return [Path(layer.source()).name, layer.renderer().type()]
+
+
 def layer_properties():
     photo = core.QgsRasterLayer(here("bare.tif"), "bare")
     photo.setCrs(core.QgsCoordinateReferenceSystem("EPSG:4543"))
@@ -262,6 +271,7 @@ def main():
         weathering_by_dialogs,
         pigments_by_dialogs,
         layers_that_are_not_in_a_file,
+        shared_geopackage,
         layer_properties,
         modeller,
         batch,

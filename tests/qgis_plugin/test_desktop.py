@@ -66,6 +66,10 @@ def test_the_menu(found):
     ]
 
 
+def test_of_a_shared_geopackage_the_new_layer_is_loaded(found):
+    assert found["shared_geopackage"] == ["site.gpkg|layername=site", "categorizedSymbol"]
+
+
 def test_the_dialog_loads_styled_results(found):
     assert found["dialog"] == {
         "raster": list(NAMES),

@@ -121,7 +121,7 @@ def learn(
     values |= {"model": model, "report": batch.output / "model.html"}
     layer, placed = read_layer(values["samples"]) if values["samples"] else None, list[Placed]()
     if layer is not None:
-        legend, labels, coded = read_labels(layer, values["class_field"], values["samples"])
+        legend, labels, coded = read_labels(layer, values["class_field"], given["samples"])
         for number, image in enumerate(images):
             placed += filter(None, [_placed(tool, values, layer, labels, image, batch.note)])
             batch.advance(number / len(images) / 2)

@@ -121,8 +121,8 @@ def apply_points(stored: StoredMap, points: Array, labels: Array, draw: Callable
             new[list(new_labels)] = list(new_labels.values())
             changes.append((window, zlib.compress(new[regions[within(window, seen).toslices()]].tobytes(), 1)))
     for window, packed in changes:
-        new = np.frombuffer(zlib.decompress(packed), np.int16).reshape(window.height, window.width)
-        stored.relabel(window, new, sure=True)
+        unpacked = np.frombuffer(zlib.decompress(packed), np.int16)
+        stored.relabel(window, unpacked.reshape(window.height, window.width), sure=True)
 
 
 def apply_shapes(stored: StoredMap, shapes: Stencil, labels: Array) -> None:

@@ -23,12 +23,13 @@ _NOT_OF_A_CLASS = ("EDGES", "LEGEND")
 """Layers of our own drawings."""
 _GARBLED = re.compile(r"(?<![A-Za-z])[^\x00-\x7f]{2,}(?![A-Za-z])|[^\x00-\x7f]{4}")
 """No Western word looks so, and every Chinese one does when it is read as Western."""
+_METRES = {units.IN: 0.0254, units.FT: 0.3048, units.MM: 0.001, units.CM: 0.01, units.M: 1.0}
 DEEPEST_BLOCK = 16
 
 
 def _spelt(name: str, encoding: str) -> str:
     """A layer's name. Many programs write Chinese under a Western code page, or under none."""
-    if re.search("[\udc80-\udcff]", name) or (encoding == "cp1252" and _GARBLED.search(name)):
+    if re.search("[\udc80-\udcff]", name) or (encoding in ("cp1252", "latin1") and _GARBLED.search(name)):
         with suppress(UnicodeEncodeError):  # It is Chinese already.
             raw = name.encode(encoding, "surrogateescape")
             as_unicode = raw.decode("utf-8", "replace")
@@ -88,9 +89,10 @@ def _with_holes(areas: Array) -> Array:
     single[first] = areas[first]
     outer, inner = _nesting(single)
     depth = np.bincount(inner, minlength=len(areas))
-    filled = np.where(depth % 2, None, single)
+    filled = single.copy()
+    filled[depth % 2 == 1] = None
     for i in np.unique(outer[depth[outer] % 2 == 0]):
-        filled[i] = single[i].difference(shapely.union_all(single[inner[outer == i]]))
+        filled[i] = shapely.difference(single[i], shapely.union_all(single[inner[outer == i]]))
     return filled
 
 
@@ -105,10 +107,11 @@ def _as_areas(shapes: Array, layers: Array, hatched: Array) -> Array:
         if len(fills):
             beyond = shapely.difference(shapes[fills], shapely.union_all(shapes[own]))
             shapes[fills[shapely.area(beyond) < 0.01 * shapely.area(shapes[fills])]] = None
-    areas = np.where(shapely.get_dimensions(shapes) == 2, shapes, None)
+    areas = shapes.copy()
+    areas[shapely.get_dimensions(shapes) < 2] = None
     outer, inner = _nesting(areas)
     for i in np.unique(outer):
-        shapes[i] = areas[i].difference(shapely.union_all(areas[inner[outer == i]]))
+        shapes[i] = shapely.difference(areas[i], shapely.union_all(areas[inner[outer == i]]))
     return shapes
 
 
@@ -119,7 +122,7 @@ def closed_as_areas(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     closed = shapely.is_closed(shapes) & (shapely.get_num_coordinates(shapes) > 3)
     areas = shapely.build_area(shapely.node(shapes[closed]))
     shapes[closed] = np.where(shapely.is_empty(areas), shapes[closed], areas)
-    names = np.array([_spelt(name, "cp1252") for name in layer["Layer"].fillna("").astype(str)], str)
+    names = np.array([_spelt(name, "latin1") for name in layer["Layer"].fillna("").astype(str)], str)
     shapes = _as_areas(shapely.make_valid(shapes), names, hatched)
     return layer.assign(Layer=names).set_geometry(shapes, crs=layer.crs)[~shapely.is_missing(shapes)]
 
@@ -154,6 +157,6 @@ def read_cad_layer(path: str) -> gpd.GeoDataFrame:
     colours = {layer.dxf.name: "#" + bytes(layer.rgb).hex() for layer in document.layers if layer.rgb}
     table = {"Layer": [names[name] for name in layers[drawn]], "colour": [colours.get(name) for name in layers[drawn]]}
     layer = gpd.GeoDataFrame(table, geometry=shapes[drawn])
-    if document.units in (units.IN, units.FT, units.MM, units.CM, units.M):
-        layer.attrs = {"metres": units.conversion_factor(document.units, units.M), "true_size": ours}
+    if document.units in _METRES:
+        layer.attrs = {"metres": _METRES[document.units], "true_size": ours}
     return layer

@@ -28,7 +28,8 @@ def commonest(colours: Iterable[str]) -> str:
 def _voted_legend(labels: Sequence[Label]) -> Legend:
     """The legend before any edit: as many codes as possible paired with a name, and then as many features."""
     counts = Counter((label.code, label.name) for label in labels if label.code is not None and label.name)
-    codes, names = (sorted({pair[side] for pair in counts}) for side in (0, 1))
+    codes = sorted({code for code, _ in counts})
+    names = sorted({name for _, name in counts})
     pairs = list(counts)
     if not len(pairs) == len(codes) == len(names):
         from scipy.optimize import linear_sum_assignment

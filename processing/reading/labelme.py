@@ -79,7 +79,7 @@ def _uncovered(shapes: Array, labels: Array) -> Array:
     hides = is_area[under] & (over > under) & (labels[over] != labels[under])
     left = shapes.copy()
     for i in np.unique(under[hides]):
-        rest = shapes[i].difference(shapely.union_all(covers[over[hides & (under == i)]]))
+        rest = shapely.difference(shapes[i], shapely.union_all(covers[over[hides & (under == i)]]))
         left[i] = shapes[i] if rest.is_empty else rest
     return left
 

@@ -139,8 +139,10 @@ def in_pixels(
                 _tell_of_wrong_system(layer, grid, source, note)
             return parts, owners
     raise ElsewhereError(
-        "Nothing in {source} falls on the raster. The layer spans {layer}; the raster spans {raster}. Check their "
-        "coordinate systems.",
+        later(
+            "Nothing in {source} falls on the raster. The layer spans {layer}; the raster spans {raster}. Check their "
+            "coordinate systems."
+        ),
         source=source,
         layer=_span(layer.total_bounds),
         raster=_span(grid.bounds),

@@ -118,10 +118,11 @@ def test_a_closed_polyline_as_a_correction_and_a_mask(small, unit):
 
 def test_a_dxf_that_gdal_has_converted():
     document = ezdxf.new()
-    document.modelspace().add_lwpolyline(SQUARE, close=True, dxfattribs={"layer": "loss"})
+    document.modelspace().add_lwpolyline(SQUARE, close=True, dxfattribs={"layer": "脱落"})
     document.saveas("d.dxf")
-    gpd.read_file("d.dxf").set_crs(CRS).to_file("d.gpkg")
-    assert read_layer("d.gpkg").area.tolist() == [100]
+    gpd.read_file("d.dxf").assign(Layer="脱落".encode().decode("latin1")).set_crs(CRS).to_file("d.gpkg")
+    layer = read_layer("d.gpkg")
+    assert (layer.area.tolist(), layer["Layer"][0]) == ([100], "脱落")
 
 
 def test_our_own_drawing_is_read_back(small):

@@ -13,17 +13,18 @@ SCATTERING = (3, 1, 0.3, 0.15)
 """How far the logarithm of scattering may stray: its level, slope, bend and twist."""
 
 
-def fit_paints(ladder: Ladder, surface: Surface | None = None) -> Paints:
+def fit_paints(ladder: Ladder, surface: Surface | None = None, gain: float = GAIN) -> Paints:
     """Absorption band by band, and scattering as a smooth curve. Few swatches leave much open, so priors hold the rest.
 
     Unless it is given, the `surface` is fitted if there are steps to spare, and is otherwise that of glossy paint.
+    `gain` is how far a swatch's brightness is trusted.
     """
     (spectra, shares, grounds), weights = ladder.pooled(), np.sqrt(np.bincount(ladder.steps()))[:, None] / NOISE
     (steps, pigments), bands = shares.shape, grounds.shape[1]
     curves, usual = np.polynomial.legendre.legvander(np.linspace(-1, 1, bands), 3).T, surface or glossy(spectra)
     surface = surface or (usual if steps < 2 * pigments + 2 else None)
     lengths = np.linalg.norm(spectra, axis=1, keepdims=True) + 1e-9
-    units, discount = spectra / lengths, 1 - 1 / np.hypot(1, GAIN * lengths / NOISE)
+    units, discount = spectra / lengths, 1 - 1 / np.hypot(1, gain * lengths / NOISE)
     purest = shares.T**8 + 1e-12
     ratios = np.log(remission(usual.body(purest / purest.sum(1, keepdims=True) @ spectra[:, -bands:])) + 1e-4)
     films, ends = steps if len(grounds) else 0, np.cumsum([pigments * bands, pigments * 4, 2])

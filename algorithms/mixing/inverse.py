@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..kernel import Array, fast_kernel
+from .foreign import Gate
 from .forward import Forward
 
 AXES = 12
@@ -38,6 +39,7 @@ def _nearest(dots: Array, lengths: Array) -> Array:
 
 @fast_kernel
 def _stepped(places: Array, starts: Array, levels: Array, tables: tuple[Array, Array, Array, Array, Array]) -> Array:
+    """Shares and deviations. `starts` is left holding the recipe at which each answer was found."""
     nodes, neighbours, expected, matrices, deviations = tables
     pigments, depth = nodes.shape[1], places.shape[1]
     out, freedom = np.empty(matrices.shape[3], np.float32), max(depth - pigments + 1, 1)
@@ -77,6 +79,7 @@ def _stepped(places: Array, starts: Array, levels: Array, tables: tuple[Array, A
             if misfit < freedom * (FOREIGN if wall else UNLIKE) and 1 / DIMMEST < along / length < DIMMEST:
                 for i in range(pigments):
                     found[i, x], found[pigments + i, x] = out[i] / whole, deviations[wall, levels[x], node, i]
+                starts[x] = node
                 break
     return found
 
@@ -90,13 +93,18 @@ def _recipes(pigments: int) -> Array:
 
 
 class Inverse(NamedTuple):
-    """Orthonormal `axes` that hold the smooth part of a spectrum, and what `_nearest` and `_stepped` need on them."""
+    """Orthonormal `axes` that hold the smooth part of a spectrum, and what `_nearest` and `_stepped` need on them.
+
+    `rough` is the ladder's noise in one band, and `usual` that of a camera whose bands are too few to show their own.
+    """
 
     axes: Array
     rough: float
     probes: Array
     lengths: Array
     tables: tuple[Array, Array, Array, Array, Array]
+    gate: Gate
+    usual: float
 
     @classmethod
     def of(cls, forward: Forward, camera: Array, noise: float) -> "Inverse":
@@ -129,13 +137,14 @@ class Inverse(NamedTuple):
         neighbours = KDTree(nodes).query(nodes, min(3 if pigments == 2 else 3 * pigments**2, len(nodes)))[1]
         if pigments == 2:
             neighbours = (np.arange(len(nodes))[:, None] + [-1, 0, 1]).clip(0, len(nodes) - 1)
+        gate = Gate.of(forward, nodes, axes @ camera, forward.noise[0] ** 2 + levels**2)
         deviations = np.sqrt(doubts.diagonal(0, -2, -1).clip(1e-8))
         nodes, expected, matrices, deviations, axes, probes = (
             np.ascontiguousarray(part, np.float32)
             for part in (nodes, expected, matrices, deviations, axes, expected @ metric)
         )
         tables = nodes, neighbours.astype(np.int32), expected, matrices, deviations
-        return cls(axes, float(forward.noise[0]), probes, (probes * expected).sum(1), tables)
+        return cls(axes, float(forward.noise[0]), probes, (probes * expected).sum(1), tables, gate, float(levels[0]))
 
     def __call__(self, spectra: Array) -> Array:
         """From (bands, n): each pigment's share, and then each one's deviation. NaN where they are other pigments."""
@@ -147,7 +156,9 @@ class Inverse(NamedTuple):
             places = part.T @ self.axes.T
             roughness = np.einsum("ij,ij->j", part, part) - np.einsum("ij,ij->i", places, places)
             levels = np.searchsorted(limits, roughness) * (spare > 2)
-            found[:, start : start + run] = _stepped(
-                places, _nearest(self.probes @ places.T, self.lengths), levels, self.tables
-            )
+            nodes = _nearest(self.probes @ places.T, self.lengths)
+            answers = _stepped(places, nodes, levels, self.tables)
+            variances = np.maximum(roughness / spare, self.rough**2) if spare > 2 else self.usual**2 + self.rough**2
+            answers[:, self.gate.foreign(places, nodes, levels, variances)] = np.nan
+            found[:, start : start + run] = answers
         return found

@@ -8,11 +8,14 @@ from scipy.optimize import nnls
 
 from ..kernel import Array
 from ..pigments.ranking import Matcher
+from .lattice import film_distances, film_lattice
 from .subsets import all_subsets
 from .unmixing import Unmixer
 
 MOST = 12
 """Pigments of a palette."""
+MOST_PAIRED = 48
+"""Pigments of which every pair is tried as a thin film."""
 
 
 def _partners(columns: Array, kept: list[int], count: int) -> list[int]:
@@ -24,14 +27,28 @@ def _partners(columns: Array, kept: list[int], count: int) -> list[int]:
     return np.argsort(-gains, kind="stable")[:count].tolist()
 
 
+def _film_shortlist(unmixer: Unmixer, spectrum: Array) -> Array:
+    """The pigments of the nearest thin films. Taken for opaque, a thin film would point to quite other pigments."""
+    paints, grounds = unmixer.paints, unmixer.grounds
+    pool = np.arange(len(paints.absorption))
+    if len(pool) > MOST_PAIRED:
+        alone = film_distances(paints, grounds, np.eye(len(pool)), spectrum[:, None])[:, 0]
+        opaque = shortlist(unmixer._replace(grounds=grounds[:0]), spectrum[-paints.absorption.shape[1] :])
+        pool = np.union1d(opaque, np.argsort(alone)[: MOST_PAIRED - len(opaque)])
+    lattice = film_lattice(len(pool))
+    far = film_distances(paints.where(pool), grounds, lattice, spectrum[:, None])
+    nearest = np.where(lattice > 0, far, np.inf).min(0)
+    return np.sort(pool[np.argsort(nearest, kind="stable")[:MOST]])
+
+
 def shortlist(unmixer: Unmixer, spectrum: Array) -> Array:
     """The pigments worth trying for one spectrum: those of a free fit, and then better partners for the best."""
     paints = unmixer.paints
     if len(paints.absorption) <= MOST:
         return np.arange(len(paints.absorption))
-    columns = unmixer.opaque(spectrum[-paints.absorption.shape[1] :, None], paints.scattering.mean(0)[:, None]).columns(
-        paints
-    )
+    if len(unmixer.grounds):
+        return _film_shortlist(unmixer, spectrum)
+    columns = unmixer.opaque(spectrum[:, None], paints.scattering.mean(0)[:, None]).columns(paints)
     free = nnls(np.r_[columns, np.ones((1, columns.shape[1]))], np.eye(len(columns) + 1)[-1], maxiter=100_000)[0]
     weights = free * np.linalg.norm(columns, axis=0)
     tried = np.unique([*np.argsort(-weights)[: min(np.count_nonzero(free), 10)], *_partners(columns, [], 3)])
@@ -72,14 +89,14 @@ def palette(unmixer: Unmixer, spectra: Array, seed: int) -> Array:
             ]
         )
     )
-    opaque, typical = unmixer._replace(grounds=unmixer.grounds[:0]), centres.T[-unmixer.paints.absorption.shape[1] :]
+    typical = centres.T
     while len(chosen) > 1:
-        found = opaque.among(chosen)(typical)
+        found = unmixer.among(chosen)(typical)
         use = np.argsort(found[:-2] @ weights, kind="stable")
         if len(chosen) > 2 * MOST:
             chosen = np.delete(chosen, use[: (len(chosen) - 2 * MOST) // 2 + 1])
             continue
-        misses = [opaque.among(np.delete(chosen, i))(typical)[-2] @ weights for i in range(len(chosen))]
+        misses = [unmixer.among(np.delete(chosen, i))(typical)[-2] @ weights for i in range(len(chosen))]
         if len(chosen) <= MOST and min(misses) > 1.02 * found[-2] @ weights + 1e-4 * weights.sum():
             break
         chosen = np.delete(chosen, np.argmin(misses))

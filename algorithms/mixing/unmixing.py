@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernel import Array, kernel
 from .kubelka_munk import DARKEST, Paints, Surface, remission
+from .lattice import film_distances, film_lattice
 from .subsets import all_subsets, best_subsets
 
 NOISE, LIGHT = 0.005, 0.04
@@ -115,16 +116,29 @@ class Unmixer(NamedTuple):
 
     def amounts(self, spectra: Array) -> Array:
         """(pigments, n) from (bands, n)."""
-        paints, last = self.paints, spectra[-self.paints.absorption.shape[1] :]
-        amounts = _fewest(self.opaque(last, paints.scattering.mean(0)[:, None]), paints, self.most)
         if len(self.grounds):
-            for pace in (0.5, 0.5, 0.5, 0.5, 0.7, 0.7, 0.7, 0.7, 1, 1):
-                fresh = _fewest(*self.film(spectra, amounts), self.most)
-                amounts += pace * (fresh * (fresh.sum(0).clip(0.02, 50) / fresh.sum(0)) - amounts)
-        elif (paints.scattering != 1).any():
+            return self._film_amounts(spectra)
+        paints = self.paints
+        amounts = _fewest(self.opaque(spectra, paints.scattering.mean(0)[:, None]), paints, self.most)
+        if (paints.scattering != 1).any():
             for _ in range(2):
-                amounts = _fewest(self.opaque(last, paints.scattering.T @ amounts), paints, self.most)
+                amounts = _fewest(self.opaque(spectra, paints.scattering.T @ amounts), paints, self.most)
         return amounts
+
+    def _film_amounts(self, spectra: Array) -> Array:
+        """By damped Gauss-Newton steps from the nearest film of a lattice, which is kept where they lead astray."""
+        lattice = film_lattice(len(self.paints.absorption)).astype(np.float32)
+        lattice = lattice[np.count_nonzero(lattice, 1) <= self.most]
+        start = lattice[film_distances(self.paints, self.grounds, lattice, spectra).argmin(0)].T
+        amounts = start.copy()
+        for pace in (0.5, 0.5, 0.5, 0.5, 0.7, 0.7, 0.7, 0.7, 1, 1):
+            fresh = _fewest(*self.film(spectra, amounts), self.most)
+            amounts += pace * (fresh * (fresh.sum(0).clip(0.02, 50) / fresh.sum(0)) - amounts)
+        before, after = (
+            _left_on_a_wall((fitted := self.paints.reflectance(tried.T, self.grounds)) - spectra.T, fitted)
+            for tried in (start, amounts)
+        )
+        return np.where(after <= 2 * before + NOISE**2, amounts, start)
 
     def __call__(self, spectra: Array, wall: bool = False) -> Array:
         """From (bands, n): each pigment's share, then the RMS misfit in reflectance, then the film's thickness.

@@ -1,9 +1,9 @@
 """Naming a spectrum from a library, or saying that it is none of its pigments."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from ..kernel import Array
 from .measures import distances
@@ -12,8 +12,23 @@ from .rejection import limits, misfits
 
 SHORTLIST = 30
 """The least number of pigments, nearest by angle, whose misfit a search works out."""
+BATCH = 50
+"""Spectra that are searched for together."""
 SHARPENINGS = (0.75, 1.5)
 """The strengths of unsharp masking that are tried on a pixel that may be a blend."""
+BLUR_LEFT = 0.15
+"""The share of a pixel's contrast that may be left by the nearest of those, and so counts as noise."""
+
+
+def detail_at(bands: Array, valid: Array, rows: Array, columns: Array) -> Array:
+    """(bands, ...): how pixels differ from the mean of the valid ones among their three by three."""
+    own = bands[:, rows, columns]
+    sums, counts = np.zeros_like(own), np.zeros(own.shape[1:], np.float32)
+    for down, right in product((-1, 0, 1), repeat=2):
+        usable = valid[rows + down, columns + right]
+        sums += np.where(usable, bands[:, rows + down, columns + right], 0)
+        counts += usable
+    return own - sums / counts
 
 
 class Verdict(NamedTuple):
@@ -45,7 +60,7 @@ class Identifier(NamedTuple):
         return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits.any(0))
 
     def judge_pixels(self, bands: Array, valid: Array, wanted: Array, noise: float) -> Verdict:
-        """For the `wanted` pixels of (bands, rows, columns).
+        """For the `wanted` pixels of (bands, rows, columns), which leave a rim of one pixel.
 
         The lens blends two paints at an edge, so a pixel with no match is judged again with the blur taken out.
         """
@@ -54,14 +69,15 @@ class Identifier(NamedTuple):
         doubtful = np.flatnonzero(~verdict.matched)
         if not len(doubtful):
             return verdict
-        places = tuple(axis[doubtful] for axis in np.nonzero(wanted))
-        sums = np.stack([uniform_filter(np.where(valid, band, 0), 3)[places] for band in bands])
-        detail = spectra[:, doubtful] - sums / uniform_filter(valid.astype(np.float32), 3)[places]
+        rows, columns = np.nonzero(wanted)
+        detail = detail_at(bands, valid, rows[doubtful], columns[doubtful])
         # Where only noise sets a pixel off from its neighbours, more tries would be more chances of a false match.
-        on_edge = np.square(detail).mean(0) > 2 * noise**2
+        contrasts = np.sqrt(np.square(detail).mean(0))
+        on_edge = contrasts > 2**0.5 * noise
+        noises = np.hypot(noise, BLUR_LEFT * contrasts)
         for strength in SHARPENINGS:
             tried = on_edge & ~verdict.matched[doubtful]
-            again = self.judge(spectra[:, doubtful[tried]] + strength * detail[:, tried], noise)
+            again = self.judge(spectra[:, doubtful[tried]] + strength * detail[:, tried], noises[tried])
             for old, new in zip(verdict, again, strict=True):
                 old[..., doubtful[tried][again.matched]] = new[..., again.matched]
         return verdict
@@ -78,6 +94,10 @@ def nearest_shades(library: Array, owners: Array, spectra: Array, count: int) ->
         firsts = np.sort(np.unique(owners[order], return_index=True)[1])
         listed.append(order[firsts[: max(count, SHORTLIST)]])
     rows = np.array(listed)
-    found = np.stack([misfits(library, owners, spectra, owners[column]) for column in rows.T], 1)
+    found = np.empty(rows.shape, np.float32)
+    for start in range(0, len(rows), BATCH):
+        part = slice(start, start + BATCH)
+        repeated = spectra[:, part].repeat(rows.shape[1], 1)
+        found[part] = misfits(library, owners, repeated, owners[rows[part]].ravel()).reshape(rows[part].shape)
     order = np.argsort(found, kind="stable")[:, :count]
     return np.take_along_axis(rows, order, 1), np.take_along_axis(found, order, 1)

@@ -16,6 +16,8 @@ MAX_MISFIT = 2.5
 """In degrees. A spectrum with a greater misfit is not of that pigment."""
 COSINES = 40
 """Spectra are compared in so many terms of their cosine series, which leaves out most of a fine instrument's noise."""
+MANY_BANDS = 24
+"""With so many, a spectrum shows its own noise."""
 FLOOR = 0.003
 """The difference in reflectance that any two instruments may show."""
 MOST_EXCUSED = 14
@@ -26,9 +28,9 @@ DUST_COST = 0.1
 """The misfit, in radians, that each unit of dust counts as."""
 LIGHT = (0.64, 1.16)
 """The gains that shade and uneven light give at no cost."""
-SHADOW_REACH, GLARE_REACH = 1.7, 3
+SHADOW_REACH, GLARE_REACH = 1.7, 4
 """How far one radian of misfit reaches below and above `LIGHT`, in the logarithm of the gain."""
-PALER, PALLOR_COST = 0.12, 0.5
+PALER, PALLOR_COST = 0.08, 0.5
 """How much a paint may brighten in the bands that it absorbs most, and the radians for each unit beyond that."""
 RUN = 400_000
 """Products at a time, which stay in the processor's cache."""
@@ -110,7 +112,7 @@ def misfits(library: Array, owners: Array, spectra: Array, chosen: Array) -> Arr
 def limits(spectra: Array, noise: float | Array, most: float = MAX_MISFIT) -> Array:
     """The greatest misfit of a match for each of `spectra` (bands, n): `most`, and what `noise` in each band adds."""
     terms = min(len(spectra), COSINES)
-    by_noise = np.square(noise) * (terms + np.sqrt(2 * terms))
+    by_noise = np.square(noise) * (terms + 2.5 * np.sqrt(2 * terms))
     squares = np.einsum("ij,ij->j", spectra, spectra) + 1e-12
     excused = np.degrees(np.sqrt(np.maximum(FLOOR**2 * len(spectra), by_noise) / squares))
     return np.hypot(most, np.minimum(excused, MOST_EXCUSED))
@@ -118,7 +120,7 @@ def limits(spectra: Array, noise: float | Array, most: float = MAX_MISFIT) -> Ar
 
 def roughness(spectra: Array) -> Array:
     """The noise in one band of each of `spectra` (bands, n); or 0 where bands are too few to tell it from shape."""
-    if len(spectra) < 24:
+    if len(spectra) < MANY_BANDS:
         return np.zeros(spectra.shape[1])
     # A fourth difference of white noise has 70 times its variance, and 0.6745 deviations is its median size.
     return np.median(np.abs(np.diff(spectra, 4, axis=0)), 0) / (0.6745 * np.sqrt(70))

@@ -11,6 +11,7 @@ from ...algorithms.mixing.ladder import Ladder
 from ..job import Job
 from ..messages import UserError, tr
 from ..reading.legend import meaning, tidy
+from ..reading.pigment_names import chinese_name
 from ..reading.recipes import Films, compositions, fractions
 from ..reading.swatches import Swatch, common_bands, on_bands, without_unit
 from ..reading.typed import typed_names
@@ -51,6 +52,12 @@ def _by_composition(known: list[dict[str, float]], targets: list[str]) -> tuple[
     return names, np.array(rows)
 
 
+def _by_chinese_name(names: list[str]) -> dict[str, str]:
+    """Those of the `names` that have a Chinese name to themselves."""
+    chinese = [chinese_name(name) for name in names]
+    return {own: name for own, name in zip(chinese, names, strict=True) if own and chinese.count(own) == 1}
+
+
 def _shares(job: Job, swatches: Sequence[Swatch]) -> tuple[list[str], Array]:
     """The pigments that the job's `target` stands for, and each swatch's shares, or NaN."""
     headings = list(dict.fromkeys(heading for swatch in swatches for heading in swatch.fields))
@@ -61,8 +68,9 @@ def _shares(job: Job, swatches: Sequence[Swatch]) -> tuple[list[str], Array]:
         return _by_columns(job, swatches, targets)
     known = compositions(job, swatches)
     pigments = {meaning(name): name for shares in known for name in shares}
-    if pigments and all(meaning(name) in pigments for name in targets):
-        return _by_composition(known, [pigments[meaning(name)] for name in targets] or list(pigments.values()))
+    named = _by_chinese_name(list(pigments.values())) | pigments
+    if pigments and all(meaning(name) in named for name in targets):
+        return _by_composition(known, [named[meaning(name)] for name in targets] or list(pigments.values()))
     raise UserError(
         "'target' must name the columns of concentration, or pigments of the compositions. {path} has: {names}.",
         path=job.input,

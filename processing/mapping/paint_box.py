@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.constants import fit_paints
+from ...algorithms.mixing.acceptance import theory_error
+from ...algorithms.mixing.constants import GAIN, fit_paints
 from ...algorithms.mixing.kubelka_munk import Paints, Surface, glossy, remission
+from ...algorithms.mixing.unmixing import Unmixer
 from ..job import Job
 from ..messages import UserError
 from ..reading.legend import meaning
+from ..reading.pigment_names import chinese_name
 from ..reading.recipes import CARD, Films, compositions
 from ..reading.swatches import Swatch
 from ..reading.typed import typed_names
@@ -20,16 +23,22 @@ from .references import covered_bands
 
 MOST_FITTED = 1500
 """Pigments times bands."""
+FIRM_GAIN = 0.004
+"""How far brightness is trusted among many pigments, where a fit would else spend it to hide the theory's errors."""
 
 
 class PaintBox(NamedTuple):
-    """Pigments by name, the `bands` of the input that they cover, the theory, and a card's black and white."""
+    """Pigments by name, the `bands` of the input that they cover, the theory, and a card's black and white.
+
+    `error` is the misfit, in degrees, with which the theory explains the library's own mixtures and films.
+    """
 
     names: list[str]
     paints: Paints
     bands: Array
     theory: str
     grounds: Array
+    error: float
 
 
 def _recipes(job: Job, swatches: Sequence[Swatch]) -> list[dict[str, float]]:
@@ -52,6 +61,7 @@ def _recipes(job: Job, swatches: Sequence[Swatch]) -> list[dict[str, float]]:
     for word in wanted:
         if not (
             found := {name for name in names if meaning(name) == word}
+            or {name for name in names if chinese_name(name) == word}
             or {name for name in names if word in meaning(name)}
         ):
             raise UserError("The library has no pigment '{name}'.", name=word)
@@ -94,7 +104,9 @@ def paint_box(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> Paint
                 count=fitted.sum(),
             )
         some = ladder.where(ladder.shares[:, fitted].sum(1) > 0.999)
-        own = fit_paints(some._replace(shares=some.shares[:, fitted]), surface)
+        own = fit_paints(
+            some._replace(shares=some.shares[:, fitted]), surface, GAIN if fitted.sum() <= 2 else FIRM_GAIN
+        )
         scattering[:], surface = np.median(own.scattering, 0), own.surface
     surface = surface or Surface()
     # K/S is linear in the shares, so a pigment that was never painted pure is found from its mixtures.
@@ -105,10 +117,10 @@ def paint_box(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> Paint
     if fitted.any():
         absorption[fitted], scattering[fitted] = own[:2]
     used = ladder.shares.max(0) > 0
-    return PaintBox(
-        [name for name, kept in zip(names, used, strict=True) if kept],
-        Paints(absorption, scattering, surface).where(used),
-        bands,
-        theory,
-        grounds,
-    )
+    paints, error = Paints(absorption, scattering, surface), 0.0
+    if theory == "finite" and films:
+        error = theory_error(Unmixer(paints, grounds, job.max_pigments), ladder.spectra, ladder.shares)
+    elif tinted.any():
+        error = theory_error(Unmixer(paints, grounds[:0], job.max_pigments), whole, ladder.shares)
+    names = [name for name, kept in zip(names, used, strict=True) if kept]
+    return PaintBox(names, paints.where(used), bands, theory, grounds, error)

@@ -14,6 +14,16 @@ from ..reading.swatches import Swatch, on_bands
 from .quiet_reading import quiet_sample
 
 
+def pure_shades(library: Sequence[Swatch], names: list[str], bands: Array) -> tuple[Array, Array]:
+    """The spectra (n, bands) of the unmixed swatches of these pigments, and their rising indices in `names`."""
+    places = {name: i for i, name in enumerate(names)}
+    pure = [swatch for swatch in library if swatch.entry in places and not swatch.field("composition")]
+    pure.sort(key=lambda swatch: places[swatch.entry])
+    spectra = on_bands(pure, bands)
+    whole = np.isfinite(spectra).all(1)
+    return spectra[whole], np.array([places[swatch.entry] for swatch in pure], int)[whole]
+
+
 def palette_for(
     job: Job, library: Sequence[Swatch], names: list[str], unmixer: Unmixer, bands: Array, survey: tuple[Array, Array]
 ) -> Array:
@@ -21,17 +31,16 @@ def palette_for(
 
     Among hundreds of pigments, some wrong three will always mimic a pure one that is dusty or thinly laid.
     """
-    (patches, valid), places = survey, {name: i for i, name in enumerate(names)}
+    patches, valid = survey
     chosen = palette(unmixer, patches[:, valid], job.seed)
     if len(names) <= MOST:
         return chosen
-    pure = [one for one in library if one.entry in places and not one.field("composition")]
-    spectra = on_bands(pure := sorted(pure, key=lambda one: places[one.entry]), bands)
-    if (whole := np.isfinite(spectra).all(1)).any():
-        numbers, owners = np.unique(np.array([places[one.entry] for one in pure])[whole], return_inverse=True)
-        sample = quiet_sample(patches, valid, *noise_axes(patches, valid, spectra[whole].T, 32))
+    spectra, places = pure_shades(library, names, bands)
+    if len(spectra):
+        numbers, owners = np.unique(places, return_inverse=True)
+        sample = quiet_sample(patches, valid, *noise_axes(patches, valid, spectra.T, 32))
         sample = sample[:, :: sample.shape[1] // 5000 + 1]
-        found, misfit = unmixed_palette(Matcher.of("auto", spectra[whole].T, owners), sample)
+        found, misfit = unmixed_palette(Matcher.of("auto", spectra.T, owners), sample)
         if len(found) and misfit < np.median(unmixer.among(chosen)(sample, wall=True)[-2]):
             chosen = numbers[found]
     job.note(

@@ -2,6 +2,7 @@
 
 import numpy as np
 from rasterio.windows import Window
+from scipy.ndimage import uniform_filter
 
 from ...algorithms.colour.colorimetry import mixed
 from ...algorithms.kernel import Array
@@ -34,6 +35,21 @@ def quietly(cube: Cube, axes: Array, back: Array) -> Read:
         return mixed(back, quietened(mixed(axes, values), valid)[core]), valid[core]
 
     return read
+
+
+def with_contrast(read: Read) -> Read:
+    """Adds a last band: the RMS by which a pixel differs from those around it, through noise or by lying on an edge."""
+
+    def reading(window: Window) -> tuple[Array, Array]:
+        values, valid = read(grown(window, 1))
+        shares = uniform_filter(valid.astype(np.float32), 3).clip(0.1)
+        squares = np.zeros(valid.shape, np.float32)
+        for band in values:
+            squares += np.square(band - uniform_filter(np.where(valid, band, 0), 3) / shares)
+        contrast = np.sqrt(squares / len(values))
+        return np.concatenate([values, contrast[None]])[:, 1:-1, 1:-1], valid[1:-1, 1:-1]
+
+    return reading
 
 
 def quiet_sample(patches: Array, valid: Array, axes: Array, back: Array) -> Array:

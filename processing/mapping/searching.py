@@ -10,9 +10,10 @@ from ...algorithms.colour.difference import delta_e
 from ...algorithms.kernel import Array
 from ...algorithms.pigments.identification import nearest_shades
 from ...algorithms.pigments.measures import distances
-from ...algorithms.pigments.rejection import limits, roughness
+from ...algorithms.pigments.rejection import MANY_BANDS, limits, roughness
 from ..job import Job
 from ..messages import tr
+from ..reading.cube import open_cube
 from ..reading.either import holds_spectra
 from ..reading.legend import meaning
 from ..reading.library import read_library
@@ -22,8 +23,9 @@ from ..writing.database import swatch_colours
 from ..writing.plots import Series, plot
 from ..writing.report import Section
 from ..writing.sheets import swatch_sheet
+from .quiet_reading import band_noise
 from .references import colourless, covered_bands
-from .zones import zone_swatches
+from .zones import zone_spectra, zone_swatches
 
 MAX_DELTA_E = 10
 """A colour further than this from a swatch is another colour."""
@@ -49,15 +51,20 @@ def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> list[Hit]:
     return [Hit(library[known[i]], float(differences[i]), differences[i] <= MAX_DELTA_E) for i in nearest]
 
 
-def by_spectrum(job: Job, library: Sequence[Swatch], sought: Sequence[Swatch]) -> Iterator[list[Hit]]:
-    """For each, the nearest swatch of each of the job's `count` of entries, by their misfit in degrees."""
+def by_spectrum(
+    job: Job, library: Sequence[Swatch], sought: Sequence[Swatch], noise: Array | float = 0
+) -> Iterator[list[Hit]]:
+    """For each, the nearest swatch of each of the job's `count` of entries, by their misfit in degrees.
+
+    `noise` is the least that the spectra are known to have in a band. Spectra of one cube may each have their own.
+    """
     for _, alike in groupby(sought, lambda swatch: swatch.wavelengths.tobytes()):
         some = list(alike)
         wavelengths = some[0].wavelengths[:: len(some[0].wavelengths) // 300 + 1]
         usable, bands, shades = covered_bands(job, library, wavelengths)
         entries = np.unique([meaning(swatch.entry) for swatch in usable], return_inverse=True)[1]
         spectra = on_bands(some, wavelengths[bands]).T
-        widest = limits(spectra, roughness(spectra), job.max_misfit)
+        widest = limits(spectra, np.maximum(roughness(spectra), noise), job.max_misfit)
         nearest = nearest_shades(shades, entries, spectra, job.count)
         for spectrum, limit, rows, misfits in zip(spectra.T, widest, *nearest, strict=True):
             chords = np.sqrt(distances("sam", shades[rows].T, spectrum[:, None])[:, 0].clip(0, 4))
@@ -66,6 +73,13 @@ def by_spectrum(job: Job, library: Sequence[Swatch], sought: Sequence[Swatch]) -
                 Hit(usable[row], float(misfit), misfit <= limit, round(float(angle), 2))
                 for row, misfit, angle in zip(rows, misfits, angles, strict=True)
             ]
+
+
+def _noise_of_places(job: Job) -> Array:
+    """In one band of the mean spectrum of each of the job's `samples` that lies on its cube."""
+    cube = open_cube(job)
+    counts = zone_spectra(job, cube, job.samples).counts
+    return band_noise(*cube.survey(job, wanted=False)) / np.sqrt(counts[counts > 0])
 
 
 def _curves(sought: Swatch, hits: list[Hit]) -> list[Series]:
@@ -109,8 +123,10 @@ def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Secti
         found = [(job.colour, hits)]
         sections, curves = [_table(found, "ΔE"), *swatch_sheet([hit.swatch for hit in hits])], []
     else:
-        sought = read_library(job, job.input, job.reflectance_scale) if holds_spectra(job.input) else zone_swatches(job)
-        found = [(own.name, hits) for own, hits in zip(sought, by_spectrum(job, library, sought), strict=True)]
+        in_cube = not holds_spectra(job.input)
+        sought = zone_swatches(job) if in_cube else read_library(job, job.input, job.reflectance_scale)
+        noise = _noise_of_places(job) if in_cube and len(sought[0].wavelengths) < MANY_BANDS else 0
+        found = [(own.name, hits) for own, hits in zip(sought, by_spectrum(job, library, sought, noise), strict=True)]
         lines = [_curves(own, hits) for own, (_, hits) in zip(sought[:PLOTS], found, strict=False)]
         plots = [
             plot(own.name, (tr("Wavelength, nm"), tr("Reflectance")), series)

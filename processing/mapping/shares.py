@@ -14,6 +14,7 @@ from ..job import Job
 from ..messages import UserError, tr
 from ..reading.cube import Cube
 from ..reading.legend import Legend
+from ..reading.pigment_names import bilingual
 from ..reading.raster import Read
 from ..writing.geotiff import new_floats
 from ..writing.layers import write_layer
@@ -119,7 +120,9 @@ def map_shares(
         for measure in asked:
             attach_style(job, measure.parameter, ramp_style(measure.ramp))
         if job.report:
-            pictures.extend((name, _picture(preview.values)) for name, preview in zip(pigments, previews, strict=True))
+            pictures.extend(
+                (bilingual(name), _picture(preview.values)) for name, preview in zip(pigments, previews, strict=True)
+            )
 
     section = Section(tr("Shares"), tr("From pale, for none, to dark red, for all."), pictures=pictures)
     results = finish(job, cube, cells(), legend, Accuracy(how, None, legend), "class_map", [section])

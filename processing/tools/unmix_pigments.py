@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 from .. import parameters as shared
 from ..declaration import Kind, Parameter, Text, tool
 from ..messages import UserError
+from .match_library import MAX_MISFIT
 
 if TYPE_CHECKING:
     from ..job import Job
+
+MIXTURE_MISFIT = 2.0
+"""Less than for a match, since a mixture has more ways to fit by chance."""
 
 
 @tool(
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
         "pigments",
         Kind.TEXT,
         "Pigments to choose from",
-        "Names or parts of names, with commas between. By default: all.",
+        "Names, parts of names or Chinese names, with commas between. By default: all.",
     ),
     Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4),
     Parameter(
@@ -49,12 +53,13 @@ if TYPE_CHECKING:
         "max_residual",
         Kind.NUMBER,
         "Largest residual of a known pigment",
-        "RMS reflectance. Beyond it the class map says unknown.",
+        "RMS reflectance. Beyond it a mixture is no match.",
         0.05,
         least=0.0001,
         most=1,
         advanced=True,
     ),
+    replace(MAX_MISFIT, default=MIXTURE_MISFIT),
     replace(shared.SHARES, label="Shares or recipes"),
     Parameter(
         "residual",
@@ -75,8 +80,8 @@ def unmix_pigments(job: Job) -> dict[str, Any]:
     """Explain each spectrum as a mixture of a few library pigments, with no ladder; or propose a recipe for a colour.
 
     A cube gives maps of the shares, the residual and the dominant pigment. A table of spectra, or a colour, gives
-    recipes for retouching, with their predicted ΔE. A small library of likely pigments gives far surer answers than a
-    large one.
+    recipes for retouching, with their predicted ΔE. A spectrum that no mixture explains gets no shares. A small library
+    of likely pigments gives far surer answers than a large one.
     """
     from ..mapping.finishing import check_outputs
     from ..mapping.unmixing import for_colour, for_cube, for_table

@@ -31,7 +31,8 @@ CLASS_FIELD = Parameter(
     "class_field",
     Kind.FIELD,
     "Field with the class",
-    "Names or whole numbers. By default: name, class, or the only field.",
+    "Names or whole numbers. By default: name or class, ArcGIS's Classname, labelme's label, a DXF's Layer, "
+    "or the only field.",
     parent="samples",
 )
 CLASSES = Parameter(
@@ -125,7 +126,7 @@ OUTLINE_OPTIONS = (
         "min_area",
         Kind.NUMBER,
         "Smallest polygon, in pixels",
-        "Smaller specks join the neighbour that suits them best.",
+        "Smaller specks join the neighbour that suits them best, in every output.",
         0.0,
         least=0,
         advanced=True,
@@ -178,7 +179,7 @@ CLASS_MAP = (
         "corrections",
         Kind.LAYER,
         "Corrections",
-        "A point gives its class to the whole region under it. A polygon or line overwrites what it covers.",
+        "A point gives its class to the whole polygon under it. A polygon or line overwrites what it covers.",
     ),
     Parameter(
         "corrections_field",

@@ -14,7 +14,7 @@ _FOLDERS = re.compile(r"""(?<![\w.*)\]])(?:[A-Za-z]:|\.{1,2})?(?:[/\\]+[^/\\\s'"
 def bare_name(source: str | Path) -> str:
     """A file's name, with its layer's if it has one. An address gives its file's name, if it plainly shows one."""
     text, *options = str(source).split("|")
-    layer = "".join(f"|{option}" for option in options if option.startswith("layername="))
+    layer = "".join(f"|{option}" for option in options if option.startswith(("layername=", "variable=", "page=")))
     if isinstance(source, Path) or os.path.lexists(text):
         return Path(text).absolute().name + layer
     address = re.split(r"[?#;]", unquote(text))[0]

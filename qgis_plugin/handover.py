@@ -105,8 +105,8 @@ class Handover:
         layer = find.get(parameter.kind, self.algorithm.parameterAsLayer)(
             {name: given.source} if chosen else self.given, name, self.context
         )
-        if layer is None and parameter.kind is Kind.RASTER and isinstance(given, str):
-            return given  # A folder, a MATLAB file and the like are no layers to QGIS, but the tools read them.
+        if layer is None and isinstance(given, str):
+            return given  # A folder, a MATLAB or labelme file and the like are no layers, but the tools read them.
         if layer is None:
             raise QgsProcessingException(tr("The layer for '{label}' cannot be opened.", label=tr(parameter.label)))
         parts = _parts(layer)
@@ -120,16 +120,21 @@ class Handover:
             or layer.crs() != layer.dataProvider().crs()
             or parts.get("geometryType")
         )
-        whole = whole and not (
-            chosen and (given.selectedFeaturesOnly or given.filterExpression or given.featureLimit >= 0)
-        )
+        some = chosen and (given.selectedFeaturesOnly or given.filterExpression or given.featureLimit >= 0)
+        whole = whole and not some
         suffix = Path(parts.get("path") or "").suffix.lower()
         if suffix == ".dxf" and parameter.kind is Kind.RASTER_OR_LAYER:
             return str(parts["path"])
+        # QGIS reads a drawing's closed outlines as lines, and garbles its Chinese.
+        in_place = not layer.crs().isValid() or layer.crs() == self.crs
+        if suffix == ".dxf" and in_place and not (layer.subsetString() or some):
+            return str(layer.source())
         plain = layer.providerType() == "ogr" and suffix in (".gpkg", ".shp", ".geojson") and not parts.get("layerId")
         if whole and plain and layer.fields().count() == layer.dataProvider().fields().count():
             return str(parts["path"]) + (f"|layername={parts['layerName']}" if parts.get("layerName") else "")
-        return self._copy(self.algorithm.parameterAsSource(*arguments) if chosen else layer, parameter)
+        path = self._copy(self.algorithm.parameterAsSource(*arguments) if chosen else layer, parameter)
+        layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))  # It says what the codes in `class` stand for.
+        return path
 
     def _name_after(self, layer: core.QgsMapLayer, parameter: Parameter) -> None:
         if parameter.name == "input":

@@ -13,18 +13,36 @@ from ..processing.messages import tr
 from .recent import handed_on
 
 
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and bool(value)
+
+
 class _LayerOrFile(core.QgsProcessingParameterMapLayer):
     """Lists the project's layers, and also takes a file that QGIS itself cannot open, such as a spectrometer's."""
 
     def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
-        return (isinstance(value, str) and bool(value)) or super().checkValueIsAcceptable(value, context)
+        return _is_name(value) or super().checkValueIsAcceptable(value, context)
+
+
+class _RasterOrFile(core.QgsProcessingParameterRasterLayer):
+    """Also takes a folder, a pattern, or a file that QGIS itself cannot open, such as a MATLAB cube."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return _is_name(value) or super().checkValueIsAcceptable(value, context)
+
+
+class _FeaturesOrFile(core.QgsProcessingParameterFeatureSource):
+    """Also takes samples that are no layer to QGIS, such as labelme's."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return _is_name(value) or super().checkValueIsAcceptable(value, context)
 
 
 _PLAIN = {
     Kind.RASTER_OR_TABLE: _LayerOrFile,
-    Kind.RASTER: core.QgsProcessingParameterRasterLayer,
-    Kind.LAYER: core.QgsProcessingParameterFeatureSource,
-    Kind.RASTER_OR_LAYER: core.QgsProcessingParameterMapLayer,
+    Kind.RASTER: _RasterOrFile,
+    Kind.LAYER: _FeaturesOrFile,
+    Kind.RASTER_OR_LAYER: _LayerOrFile,
     Kind.FILE: core.QgsProcessingParameterFile,
     Kind.SWITCH: core.QgsProcessingParameterBoolean,
     Kind.TEXT: core.QgsProcessingParameterString,

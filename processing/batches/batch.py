@@ -159,7 +159,7 @@ def run_batch(job: Job) -> dict[str, Any]:
     """Raises at the very end, after the table and the index are written, if any image failed."""
     images = images_in(job.input, job.output, job.values["tool"])
     job.staging.hold(job.output / ".danqing")  # A second batch into this folder waits its turn.
-    plan, ledger, stamps = checked_plan(job), Ledger(job.output), {}
+    plan, ledger, stamps = checked_plan(job, images), Ledger(job.output), {}
     job.stage("Looking for changes", 0.02)
     for name, image in images.items():
         stamps[name] = stamp(image, ledger)

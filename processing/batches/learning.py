@@ -115,10 +115,10 @@ def _unmasked(mask: str, source: Picture | Cube) -> Array:
 def learn(
     batch: Job, tool: Tool, given: dict[str, Any], images: list[Path], model: Path, feedback: Feedback
 ) -> list[Path]:
-    """Write the `model`, and its report beside the results. Gives the images that it learnt from."""
+    """Write the `model`, and its report beside it. Gives the images that it learnt from."""
     values = given | {parameter.name: None for parameter in tool.parameters if parameter.kind in OUTPUTS}
     values |= {"input": batch.input, "extent": None, "mask": None, "corrections": None, "scheduler": "threads"}
-    values |= {"model": model, "report": batch.output / "model.html"}
+    values |= {"model": model, "report": model.with_name("model.html")}
     layer, placed = read_layer(values["samples"]) if values["samples"] else None, list[Placed]()
     if layer is not None:
         legend, labels, coded = read_labels(layer, values["class_field"], given["samples"])
@@ -139,9 +139,12 @@ def learn(
         sources = [_opened(job, one.image) for one in placed]
         for image in () if placed else _spread(images, PALETTE_IMAGES):
             with suppress(UserError):
-                sources.append(_opened(job, image))
+                source = _opened(job, image)
+                if given.get("mask"):
+                    _unmasked(given["mask"], source)  # Raises for an image that lies outside it.
+                sources.append(source)
         if not sources:
-            _opened(job, images[0])  # Raises the reason.
+            _unmasked(given.get("mask", ""), _opened(job, images[0]))  # Raises the reason.
         if layer is not None:
             geometry = moved(_on_sheet([one.parts for one in placed], sources), AS_SHOWN)
             owners = np.concatenate([one.owners for one in placed])

@@ -10,6 +10,7 @@ from ..job import Job
 from ..mapping.model_file import model_arrays
 from ..messages import UserError
 from ..reading.files import existing
+from ..reading.image_field import on_image
 from ..reading.layers import read_layer
 from .images import endings_of
 from .learning import learn
@@ -19,7 +20,6 @@ from .stamps import Stamp, stamp
 _OF_THE_MACHINE = ("workers", "scheduler", "tile_size")
 _OF_THE_MAP = (
     "extent",
-    "mask",
     "corrections",
     "corrections_field",
     "smoothing",
@@ -104,7 +104,8 @@ def _model(
 ) -> Path:
     """A palette is kept when images are added, or the legend of all that is finished would change."""
     path, entry = _model_place(job, tool, ledger), ledger.entry("model")
-    settings = _fingerprint(tool, values, _OF_THE_MACHINE + _OF_THE_MAP, ledger)
+    unheeded = ("mask",) if values["samples"] else ()  # A palette is found inside the mask.
+    settings = _fingerprint(tool, values, _OF_THE_MACHINE + _OF_THE_MAP + unheeded, ledger)
 
     def made_from(used: list[str]) -> str:
         learnt_from = images if values["samples"] else used
@@ -115,22 +116,24 @@ def _model(
         return path
     job.stage("Learning", 0.05)
     learnt, report = job.scratch / path.name, job.scratch / "model.html"
-    results, job.values["output"] = job.output, job.scratch
     sources = learn(job, tool, values, list(images.values()), learnt, Within(job, (0.5, 1), noted=True))
-    job.values["output"] = results
     ledger.publish("model", {path: learnt, ledger.free_place("model", report.name): report})
     used = [name for name, image in images.items() if image in sources]
     ledger.record("model", made_from(used), images=used, notes=list(map(job.public, job.notes)))
     return path
 
 
-def checked_plan(job: Job) -> Plan:
+def checked_plan(job: Job, images: dict[str, Path]) -> Plan:
     """A mistake in the parameters is refused here, once, and not for every image."""
     tool = all_tools()[job.values["tool"]]
     given = {name: value for name, value in job.values.items() if value is not None and name not in ("tool", "output")}
     outputs = {parameter.name for parameter in tool.parameters if parameter.kind in OUTPUTS}
     plan = Plan(tool, {name: value for name, value in given.items() if name not in outputs}, endings_of(tool, given))
     _with_defaults(plan)
+    for source in filter(None, (job.mask, job.corrections)):
+        layer = read_layer(source)
+        if not any(on_image(layer, image).any() for image in images.values()):
+            raise UserError("The field 'image' of {source} names none of the images.", source=source)
     if "model" in outputs and job.model:
         _model_place(job, tool, Ledger(job.output))
     return plan

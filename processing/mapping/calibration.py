@@ -12,7 +12,7 @@ from ..messages import UserError
 from ..reading.chart import typical
 from ..reading.cube import Cube, as_cube, saturation_of
 from ..reading.grid import cells
-from ..reading.layers import in_pixels, read_layer
+from ..reading.image_field import read_parts
 from ..reading.opening import open_raster
 from ..reading.purpose import Purpose
 from ..reading.raster import Read
@@ -89,7 +89,7 @@ def _white(job: Job, cube: Cube, read: Read, dark: Frame) -> Frame:
         values, valid = read(window)
         return (values := values - dark(window)), valid & np.isfinite(values).all(0)
 
-    panel = typical(lit, cube.raster.grid, in_pixels(read_layer(job.panel), cube.raster.grid, job.panel)[0], cube.side)
+    panel = typical(lit, cube.raster.grid, read_parts(job.panel, cube.raster.grid, job.input, job.note), cube.side)
     if panel is None:
         raise UserError("The panel is saturated or no-data throughout. Take the picture again with less exposure.")
     return lambda _: panel.astype(np.float32)[:, None, None]

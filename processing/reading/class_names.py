@@ -15,6 +15,7 @@ from rasterio.io import MemoryFile
 
 from .legend import MOST_CLASSES, TAG, Entry, Legend, code_in, hex_colour, is_colour, parsed_legend, spare_colour, tidy
 from .raster import Raster
+from .sources import literal
 from .text import decoded
 
 _NAME_COLUMNS = r"class_?name|name|label|class|category|type|desc.*|.*name.*|名称|类[别型名]"
@@ -86,7 +87,7 @@ def _arcgis_classes(table: Path) -> Legend:
     from pyogrio.errors import DataSourceError
 
     try:
-        frame = pyogrio.read_dataframe(table, read_geometry=False, ENCODING="ISO-8859-1")
+        frame = pyogrio.read_dataframe(literal(str(table)), read_geometry=False, ENCODING="ISO-8859-1")
     except DataSourceError:
         return []
     # Decoded as a whole, since one short name cannot show its encoding.

@@ -76,10 +76,13 @@ def placed_parts(
 
 
 def read_parts(source: str, grid: Grid, image: str, note: Note, in_batch: bool = False) -> Array:
-    """The single geometries that a layer has for an image, in its pixels. Only in a batch may there be none."""
+    """The single geometries that a layer has for an image, in its pixels.
+
+    There are none only in a batch, where the field `image` gives them all to other images.
+    """
     layer = read_layer(source)
     own = on_image(layer, image) if in_batch else meant_for(layer, source, image, note)
-    parts = placed_parts(layer, own, grid, source, image, note, may_miss=in_batch)[0]
+    parts = placed_parts(layer, own, grid, source, image, note)[0]
     if not len(parts):
         note("Nothing in {source} is for this image, so it was not used.", source=Path(source).name)
     return parts

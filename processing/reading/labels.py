@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from itertools import count
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -15,7 +14,7 @@ from ..messages import UserError, later
 from .edited_labels import Label, Trusted, commonest, reconciled
 from .legend import Entry, Legend, check_count, code_in, hex_colour, is_colour, meaning, spare_colour, tidy
 from .sources import parsed_source
-from .styled_legend import styled_legend
+from .styled_legend import stated_legend
 
 NAME_FIELDS = ("classname", "class_name", "name")
 CODE_FIELDS = ("classvalue", "class_value", "class")
@@ -128,7 +127,7 @@ def feature_labels(
     has_polygons = (shapely.get_dimensions(layer.geometry.to_numpy()) == 2).any()
     shown_by_code = has_polygons and (field if by_code else other).casefold() == "class"
     is_ours = shown_by_code and bool(field_named(layer, "area"))
-    styled = styled_legend(Path(parsed_source(source).path)) if is_ours else []
+    styled = stated_legend(parsed_source(source)) if is_ours else []
     # In a layer of the user's own, several names under one code are kinds of one group, and not edits.
     may_be_edited = is_ours or (shown_by_code and len({*names, ""}) <= len({*codes, ""}))
     trusted: Trusted = "code" if by_code else "name"

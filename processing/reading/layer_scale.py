@@ -136,8 +136,8 @@ def _implied_scale(layer: gpd.GeoDataFrame) -> Scale | None:
     return Scale(1, 1, "m") if layer.crs else None
 
 
-def as_stated(layer: gpd.GeoDataFrame, path: str, name: str) -> gpd.GeoDataFrame:
-    """The layer `name` of the file at `path`, in the coordinate system that it means, and with its `layer_scale`."""
+def as_stated(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The layer in the coordinate system that it means, and with its `layer_scale`."""
     if layer.crs and layer.crs.name.startswith("Undefined"):  # A GeoPackage's ways of having none.
         layer = layer.set_crs(None, allow_override=True)
     field = _column(layer, UNIT_FIELD)

@@ -41,7 +41,7 @@ def _features(source: Source, given: str) -> gpd.GeoDataFrame:
         raise unknown_option(given, f"subset={source.subset}")
     if layer is None:
         try:
-            layer, name = read_features(source)
+            layer = read_features(source)[0]
         except UserError:
             raise
         except (DataSourceError, DataLayerError, CRSError, ValueError) as error:
@@ -49,7 +49,7 @@ def _features(source: Source, given: str) -> gpd.GeoDataFrame:
             raise UserError("{path} cannot be read as a vector layer: {cause}", path=given, cause=cause) from None
         if not isinstance(layer, gpd.GeoDataFrame) or layer.empty:
             return gpd.GeoDataFrame(geometry=[])
-        layer = as_stated(layer, source.path, name)
+        layer = as_stated(layer)
     if source.dimension is not None:
         layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) == source.dimension]
     if {"Layer", "SubClasses"} <= set(layer.columns) and len(layer):

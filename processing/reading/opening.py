@@ -28,7 +28,7 @@ from .files import ARRAYS, CAMERA_RAW, PICTURES, existing, listed
 from .folders import open_folder
 from .gdal import check_size, open_gdal
 from .grid import overlap, spanning
-from .layers import in_pixels, read_layer
+from .image_field import read_parts
 from .pages import open_tiff, undeveloped
 from .purpose import Purpose
 from .raster import Raster, damaged
@@ -62,8 +62,8 @@ def _narrowed(job: Job, raster: Raster) -> Raster:
     if job.extent:
         west, east, south, north = job.extent
         area = grid.window_of(np.array([shapely.box(west, south, east, north)]))
-    if job.mask and area:
-        parts = in_pixels(read_layer(job.mask), grid, job.mask)[0]
+    parts = read_parts(job.mask, grid, raster.name, job.note, job.in_batch) if job.mask else np.empty(0)
+    if len(parts) and area:
         if (shapely.get_dimensions(parts) < 2).any():
             raise UserError("The mask {path} must hold polygons.", path=job.mask)
         left, top, right, bottom = shapely.total_bounds(parts).round(4)

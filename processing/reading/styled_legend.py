@@ -1,10 +1,15 @@
 """The legend that QGIS shows a layer with."""
 
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, parse  # Expat limits entities, and fetches none.  # nosec B405
 
-from .legend import Entry, Legend, code_in, hex_colour, tidy
+import pyogrio
+
+from ..ownership import signed_for
+from .legend import TAG, Entry, Legend, code_in, hex_colour, parsed_legend, tidy
+from .sources import Source, literal
 
 
 def _colour(renderer: Element, category: Element) -> str:
@@ -15,7 +20,17 @@ def _colour(renderer: Element, category: Element) -> str:
     return ""
 
 
-def styled_legend(path: Path) -> Legend:
+def stated_legend(source: Source) -> Legend:
+    """What each code in the field `class` stands for: by the layer's own style, or else as its GeoPackage records."""
+    path, recorded = Path(source.path), []
+    if path.suffix.lower() == ".gpkg":
+        with suppress(KeyError, TypeError, ValueError), warnings.catch_warnings(action="ignore"):
+            recorded = parsed_legend(pyogrio.read_info(literal(source.path), source.layer)["layer_metadata"][TAG])
+    is_anothers = signed_for(path.with_suffix(".qml")) not in (None, path.suffix.lower())
+    return recorded if recorded and is_anothers else _styled_legend(path) or recorded
+
+
+def _styled_legend(path: Path) -> Legend:
     """The categories of the field `class` in the `.qml` beside a layer, if there are any.
 
     A class raster of the same name has its style there instead, with the same classes.

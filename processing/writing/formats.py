@@ -1,8 +1,11 @@
 """Writing a drawing in the format that an output's ending names."""
 
+import json
+
 from ..job import Job
 from ..messages import UserError
 from ..parameters import CAD, LAYERS
+from ..reading.legend import TAG
 from ..reading.scale import Scale
 from .drawing import Drawing
 from .layers import write_layer
@@ -28,7 +31,9 @@ def write_drawing(job: Job, parameter: str, drawing: Drawing) -> None:
     path = getattr(job, parameter)
     suffix = path.suffix.lower()
     if suffix in LAYERS:
-        write_layer(job, parameter, drawing.layer())
+        layer = drawing.layer()
+        layer.attrs["metadata"] = {TAG: json.dumps(drawing.legend)}
+        write_layer(job, parameter, layer)
         attach_style(job, parameter, layer_style(drawing.legend))
     elif suffix in CAD:
         from .dxf import write_cad

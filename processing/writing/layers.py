@@ -38,7 +38,7 @@ def _geopackage_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> di
     options: dict[str, object] = {
         "driver": "GPKG",
         "layer": job.staging.layer_name(parameter),
-        "layer_metadata": {"DANQING": job.provenance},
+        "layer_metadata": {"DANQING": job.provenance, **layer.attrs.get("metadata", {})},
         "VERSION": "1.2",  # Opens without a warning in older QGIS and ArcGIS.
     }
     if any(str(field).casefold() == "fid" for field in layer):

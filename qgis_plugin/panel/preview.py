@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QPointF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform, qRgba
 
 from ..environment import interpreter
-from ..handover import overrides
+from ..handover import overrides, raster_source
 from ..workers import run_tool
 from .samples import Samples
 
@@ -78,7 +78,7 @@ class Previewer:
             *((feature.attributes(), feature.geometry().asWkt()) for feature in samples.layer.getFeatures()),
         ]
         model, copy, classes = (self.folder / name for name in ("view.danqing", "view.tif", "classes.tif"))
-        lesson = {"input": source, "samples": samples.layer.source(), "class_field": "name", **settings}
+        lesson = {"input": raster_source(image), "samples": samples.layer.source(), "class_field": "name", **settings}
         view = view.intersect(image.extent())
         step = size * max(math.sqrt(view.area() / MOST_PIXELS) / size, 1)
         bounds = [view.xMinimum(), view.yMinimum(), view.xMaximum(), view.yMaximum()]

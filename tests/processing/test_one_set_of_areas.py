@@ -124,8 +124,16 @@ def test_in_a_batch_corrections_and_masks_are_for_their_own_image(small, placed)
     table = pd.read_csv(danqing.batch(**values, output="out", corrections=layer)["areas"])
     assert table[table["name"] == "overpaint"]["pixels"].tolist() == [2400]
     assert (band("out/b.tif") == small.classes).all()
-    danqing.batch(**values, output="masked", mask=layer)
-    assert band("masked/a.tif").shape == (40, 60) and (band("masked/b.tif") == small.classes).all()
+    if placed:  # What lies outside a mask must not be handed on.
+        with pytest.raises(danqing.UserError, match=r"could not be done: b\.tif"):
+            danqing.batch(**values, output="masked", mask=layer)
+        assert not Path("masked/b.tif").exists()
+    else:
+        danqing.batch(**values, output="masked", mask=layer)
+        assert (band("masked/b.tif") == small.classes).all()
+        write_layer("typo.gpkg", on_map([shapely.box(100, 50, 160, 90)]), image=["c.tif"])
+        refused(danqing.batch, "names none of the images", **values, output="masked", mask="typo.gpkg")
+    assert band("masked/a.tif").shape == (40, 60)
 
 
 def test_the_field_image_counts_in_a_single_run(small):

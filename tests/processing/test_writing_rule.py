@@ -287,3 +287,17 @@ def test_a_batch_shows_no_folder_and_nothing_that_is_masked(small):
     assert "cut.tif" in page and "empty.png" in page and page.count("<img") == 1
     for path, found in contents("out").items():
         assert not any(word.encode() in found for word in ("client", "secret", Path.cwd().name)), path
+
+
+def test_polygons_that_get_no_style_still_know_their_classes(small):
+    write_layer("site.gpkg", [shapely.Point(0, 0)], layer="walls")
+    danqing.vectorise(input=small.results["output"], output="site.gpkg")
+    with closing(sqlite3.connect("site.gpkg")) as connection, connection:
+        for (trigger,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+            connection.execute(f'DROP TRIGGER "{trigger}"')
+        connection.execute("UPDATE site SET class = 1 - class WHERE class < 2")
+    danqing.export_cad(input="site.gpkg|layername=site", output="out.gpkg")
+    before, after = (
+        gpd.read_file(path).groupby("name")["area"].sum() for path in (small.results["polygons"], "out.gpkg")
+    )
+    assert after[NAMES[:2]].tolist() == pytest.approx(before[NAMES[1::-1]].tolist(), rel=0.02)

@@ -32,7 +32,7 @@ def _kind(job: Job, source: Picture | Cube) -> object:
 
 
 def sheet_of(job: Job, sources: Sequence[Picture | Cube]) -> Raster:
-    """Pictures become sRGB on one scale, and cubes their true values, so that files of different depths can lie together."""
+    """Pictures become sRGB on one scale, and cubes their true values, so that unlike files can lie together."""
     first, tops = sources[0], tops_of(sources)
     for source in sources[1:]:
         if _kind(job, source) != _kind(job, first):

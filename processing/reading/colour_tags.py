@@ -36,8 +36,8 @@ def is_converted(source: DatasetReader) -> bool:
 def _header(source: DatasetReader) -> Stated:
     if source.driver not in DRIVERS or source.count > 5:
         return Stated()
-    paged = re.fullmatch(r"GTIFF_DIR:(\d+):(.*)", source.name)
-    page, file = (int(paged[1]) - 1, paged[2]) if paged else (0, source.name)
+    paged = re.fullmatch(r"GTIFF_DIR:((?:off:)?\d+):(.*)", source.name)
+    page, file = paged.groups() if paged else ("1", source.name)
     if Path(file).is_file():
         return stated_in(Path(file), source.driver, page)
     may_be_lab = source.count >= 3 and source.colorinterp[0] == ColorInterp.undefined

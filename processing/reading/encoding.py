@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,8 @@ class Encoding:
         """Linear sRGB (3, ...), not clipped, from the stored colour bands. Grey stays one band."""
         if self.mode in LAB:
             return light_of_lab(self._lab(values), self.lab_white)
+        if self.is_srgb and values.dtype.kind == "u" and values.itemsize <= 2:
+            return _srgb_curve(white, int(full_scale(values.dtype))).take(values)
         if self.profile is None:
             return linear(self._unprofiled(values, white))
         if self.mode is Mode.WHITE_IS_ZERO:
@@ -79,6 +82,12 @@ class Encoding:
         else:
             fractions = encoded(self.light(values, white))
         return fractions.astype(dtype) if dtype.kind == "f" else (fractions * full_scale(dtype) + 0.5).astype(dtype)
+
+
+@lru_cache(8)
+def _srgb_curve(white: float, highest: int) -> Array:
+    """The light of each whole number. Looking it up is faster than raising every pixel to a power."""
+    return linear(np.arange(highest + 1, dtype=np.float32) / np.float32(white))
 
 
 def full_scale(dtype: np.dtype[Any]) -> float:

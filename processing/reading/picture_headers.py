@@ -27,11 +27,15 @@ def _exif_orientation(data: bytes) -> int | None:
     return exif.get(ORIENTATION)
 
 
-def _tiff(path: Path, page: int) -> Stated:
+def _tiff(path: Path, page: str) -> Stated:
     import tifffile
 
     with tifffile.TiffFile(path) as file:
-        found: Any = file.pages[page]
+        if page.startswith("off:"):
+            file.filehandle.seek(int(page.removeprefix("off:")))
+            found: Any = tifffile.TiffPage(file, 0)
+        else:
+            found = file.pages[int(page) - 1]
         ratios = found.tags.valueof(WHITE_POINT)
         return Stated(
             photometric=int(found.photometric),
@@ -83,8 +87,11 @@ _READERS = {"PNG": _png, "WEBP": _webp, "JP2OpenJPEG": _jpeg_2000}
 DRIVERS = ("GTiff", *_READERS)
 
 
-def stated_in(path: Path, driver: str, page: int = 0) -> Stated:
-    """From a file that one of GDAL's `DRIVERS` reads. A header too broken to follow states nothing."""
+def stated_in(path: Path, driver: str, page: str = "1") -> Stated:
+    """From a file that one of GDAL's `DRIVERS` reads. A header too broken to follow states nothing.
+
+    A TIFF's `page` is named as GDAL does: by its number from 1, or by `off:` and its offset.
+    """
     try:
         if driver == "GTiff":
             return _tiff(path, page)

@@ -53,6 +53,11 @@ def bits(rgb, count):
     return (np.moveaxis(rgb, 0, -1) * ((2**count - 1) / 255)).round().astype("u2")
 
 
+def behind_a_preview(rgb):
+    ph.tiff("p.tif", np.zeros((4, 4, 3), "u1"), subfiletype=1)
+    return ph.lab_tiff("p.tif", ph.lab(ph.light(rgb)), "u2", append=True)
+
+
 D65 = {"extratags": [(318, "2I", 2, (3127, 10000, 3290, 10000))]}
 ENCODINGS = {
     "adobe tiff": tagged("p.tif", ph.ADOBE),
@@ -78,6 +83,7 @@ ENCODINGS = {
     "lab 8": lambda rgb: ph.lab_tiff("p.tif", ph.lab(ph.light(rgb)), "u1"),
     "lab 16": lambda rgb: ph.lab_tiff("p.tif", ph.lab(ph.light(rgb)), "u2"),
     "lab d65": lambda rgb: ph.lab_tiff("p.tif", ph.lab(ph.light(rgb), ph.SRGB.whitepoint), "u2", **D65),
+    "lab on the second page": behind_a_preview,
     "icclab": lambda rgb: ph.lab_tiff("p.tif", ph.lab(ph.light(rgb)), "u2", "icclab"),
     "cmyk 8": lambda rgb: ph.tiff("p.tif", ph.inks(rgb, "u1"), "separated"),
     "cmyk 16": lambda rgb: ph.tiff("p.tif", ph.inks(rgb, "u2"), "separated"),

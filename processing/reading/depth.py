@@ -26,7 +26,7 @@ def guessed_white(values: Array, significant_bits: int | None = None) -> float:
     full = full_scale(values.dtype)
     highest = max(usual, values.max(initial=0, where=values < full))  # Dead pixels may be marked by the full value.
     if significant_bits and highest < 2**significant_bits <= full:
-        scaled_up = (values % ((full + 1) >> significant_bits) <= 1).all()
+        scaled_up = (values % ((full + 1) // 2**significant_bits) <= 1).all()
         return full if scaled_up else 2**significant_bits - 1
     return next((white for white in WHITES[1:] if highest <= white < full), full)
 

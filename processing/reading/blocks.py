@@ -54,7 +54,7 @@ def measurements(path: Path, rows: Rows, columns: list[int], *, down: bool) -> t
     signed = np.array([["%" in cell or "％" in cell for cell in row] for row in cells.values()])
     if down:
         values, signed = values.T, signed.T
-    percent = signed.any(1)
+    percent = signed.sum(1) > 0
     if (np.isfinite(values) & ~signed)[percent].any():
         numbers_in(path, cells, gaps=True)  # Signs on only some of a spectrum's values: this names the first.
     # Programs mark a missing value by -999, -9999 or -1.23e34.
@@ -84,8 +84,11 @@ def axis_heading(own: str, above: Table) -> str:
     """The words that give the unit of an axis: its `own` heading, or a setting such as `X Units` further up."""
     if unit_in(own):
         return own
-    above = [row for row in above if len(filled(row)) <= 5]  # A longer row is a table's own heading.
-    settings = (
-        title for title in titles_in(above) if re.match(r"\W*(x[ _]?(units?|axis)|wave|波长|波数)", plain(title))
-    )
-    return next(settings, own)
+    # A lone cell may be merged across the wavelengths, while a longer row is the heading of some other column.
+    merged = [
+        cells[0] for cells in map(filled, above) if len(cells) == 1 and re.match("wave|波[长数]", plain(cells[0]))
+    ]
+    settings = [
+        title for title in titles_in(above) if re.match(r"\W*(x|wave\w*|波长)[ _]?(unit|axis|单位)", plain(title))
+    ]
+    return next(iter(settings + merged), own)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .blocks import Block
 from .envi import data_file, header_faults, header_fields, number_list, stored_type
 from .header import plausible
@@ -31,9 +31,10 @@ def _wavelengths(fields: dict[str, str], bands: int) -> Array | None:
 
 def read_envi_library(name: str, header: Path, white: float | None) -> Reading:
     """Any list in the header with an item for each spectrum describes them. Missing values are NaN."""
-    fields, data = header_fields(header), data_file(name, header)
+    fields = header_fields(header)
     if not is_library(header, fields):
-        raise NoSpectraError("{path} is a picture, and not a library of spectra.", path=name)
+        raise NoSpectraError(later("{path} is a picture, and not a library of spectra."), path=name)
+    data = data_file(name, header)
     with header_faults(header):
         count, bands, stored = (
             int(fields["lines"]),

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .header import nanometres
 from .raw_counts import calm, no_reference
 from .tables import numbers_in, read_lines
@@ -130,7 +130,7 @@ def is_avantes(lines: list[str]) -> bool:
 def as_plain_text(path: Path, lines: list[str]) -> list[str]:
     """A text's lines, with a head that would mislead the search for a table turned into a plain heading."""
     if any(line.startswith("##XYDATA") and "++" in line for line in lines[:500]):
-        raise NoSpectraError("{path} is packed JCAMP-DX, which is not read. Export it as a table.", path=path)
+        raise NoSpectraError(later("{path} is packed JCAMP-DX, which is not read. Export it as a table."), path=path)
     units, data = _line_after(lines[:200], "#GR$"), _line_after(lines[:200], "#DATA$")
     if not units or not data or data < units + 3:
         return lines

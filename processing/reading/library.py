@@ -7,7 +7,7 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..job import Job
-from ..messages import UserError, tr
+from ..messages import UserError, later, tr
 from .database import SUFFIXES, has_swatches, read_database
 from .envi import data_file, envi_header
 from .envi_library import read_envi_library
@@ -45,7 +45,7 @@ def _swatch(path: Path, name: str, wavelengths: Array, values: Array, fields: di
     kept = sound(values) & (wavelengths >= 100) & (wavelengths < 1e6)
     if kept.sum() < max(np.isfinite(values).sum() / 2, 3) or (np.diff(wavelengths[kept]) <= 0).any():
         raise NoSpectraError(
-            "The spectrum '{name}' in {path} is not reflectance at rising wavelengths.", name=name, path=path
+            later("The spectrum '{name}' in {path} is not reflectance at rising wavelengths."), name=name, path=path
         )
     return Swatch(name, wavelengths[kept].astype(float), values[kept].astype(float), fields, path.name)
 
@@ -136,7 +136,7 @@ def _read_folder(job: Job, name: str, files: list[Path], white: float | None) ->
         try:
             swatches += _read_noting(job, path, white)
         except NoWavelengthsError:
-            others.append(path)
+            job.note("{name} was left out, as it holds no spectra.", name=path.name)
         except NoSpectraError as error:
             refusals.append(error)
             job.note("{name} was left out: {cause}", name=path.name, cause=told(path, error))
@@ -144,7 +144,7 @@ def _read_folder(job: Job, name: str, files: list[Path], white: float | None) ->
     if refusals and not swatches:
         raise refusals[0]
     for path in others:
-        job.note("{name} was left out, as it holds no spectra.", name=path.name)
+        job.note("{name} was left out, as spectra are not read from this kind of file.", name=path.name)
     # A library that is being built keeps everything.
     return swatches if libraries else _without_infrared(job, swatches)
 

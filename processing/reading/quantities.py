@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
+from ..messages import later
 from .wavelength_axis import NoSpectraError, plain
 
 
@@ -18,9 +19,9 @@ class Quantity(Enum):
 
     ABSORBANCE = r"absorban|log\w* ?\(? ?1 ?/ ?r|-log\w* ?\(?r\b|optical density|吸光度|光密度"
     KUBELKA_MUNK = r"(?<![a-z])(k ?/ ?s(?![a-z])|f ?\(r∞?\))|^kubelka.munk\b(?! \w)"
-    REFLECTANCE = r"refle[ck]t[ai]n|réflect|reflexion|reflection|(?<![a-z])refl(ect)?\b|% ?r\b|(?<![a-z])r\W{0,2}%|反射"
+    REFLECTANCE = r"r[eé]fle([ck]t[ai]n|xion|ction)|(?<![a-z])(refl(ect)?\b|r\W{0,2}%)|% ?r\b|tgt\./ref|反射"
     TRANSMITTANCE = r"transmit+an|% ?t\b|(?<![a-z])t\W{0,2}%|透射率|透过率|透光率"
-    OTHER = r"(?<![a-z])(ir)?radiance|emissivity|absorptance|辐亮度|辐照度|吸收率"
+    OTHER = r"(?<![a-z])(ir)?radiance(?! (?!spectr|of |in |data)[a-z])|emissivity|absorptance|辐亮度|辐照度|吸收率"
 
 
 # These are also parts of names and remarks, so they count only as a whole heading, or as its unit.
@@ -31,9 +32,12 @@ _ALONE = {
     Quantity.OTHER: r"(raw )?counts|cps|dn|intensity|强度",
 }
 _PERCENT = r"%|(?<![a-z])(per ?cent(age)?|pct)(?![a-z])|百分[比数]|prozent"
-_REFLECTANCE = r"(?:r[eé]fl[a-z.]*|(?<![a-z])r|反射[率比])(?: factors?| values?| spectra| spectrum| data)?"
+_REFLECTANCE = r"(?:r[eé]fl[a-z.]*|tgt\./ref|(?<![a-z])r|反射[率比])(?: factors?| values?| spectra| spectrum| data)?"
 _UNIT = rf"^\W*(?:in |单位\W*)?(?:{_PERCENT})\W*$|[(\[] ?(?:in )?(?:{_PERCENT}) ?[)\]]$"
 _IN_PERCENT = rf"{_REFLECTANCE}[\W_]*(?:in |as )?(?:{_PERCENT})|(?<![\d ]) ?(?:{_PERCENT})[ _]?{_REFLECTANCE}(?![a-z])"
+_QUANTITY_WORDS = (
+    rf"{_PERCENT}|(r[eé]fl|abs|trans|log)\w*|tgt\./ref|a\.u\b|factor|spectral|fraction|value|反射[率比]|吸光度|光谱"
+)
 _KEYS = r"unit|mode|quantity|type|ordinate|^y\b|values|单位|模式|类型"
 
 
@@ -98,9 +102,10 @@ def stated_in_titles(titles: Iterable[str]) -> Stated:
 
 def only_states(heading: str) -> bool:
     """Whether a heading is just a quantity or a unit, and so no name for a sample."""
-    words = rf"{_PERCENT}|r[eé]fl\w*|abs\w*|trans\w*|log\w*|factor|spectral|fraction|value|反射[率比]|吸光度|光谱"
-    rest = re.sub(r"[\W_]", "", re.sub(words, "", plain(heading)))
-    return stated_in(heading) != Stated() and rest in ("", "r", "1r", "ks", "fr", "od", "in", "01", "10", "0100")
+    if stated_in(heading) == Stated():
+        return False
+    rest = re.sub(r"[\W_]", "", re.sub(_QUANTITY_WORDS, "", plain(heading)))
+    return rest in ("", "r", "1r", "ks", "fr", "od", "in", "01", "10", "0100")
 
 
 def _guessed_white(path: Path, values: Array, quantity: Quantity | None) -> float:
@@ -113,8 +118,10 @@ def _guessed_white(path: Path, values: Array, quantity: Quantity | None) -> floa
     if quantity is Quantity.REFLECTANCE:
         return 100
     raise NoSpectraError(
-        "The values in {path} are near {middle:.2g}: too high for reflectance as a fraction. Head them '%R' if they "
-        "are a black in percent, or 'Absorbance'.",
+        later(
+            "The values in {path} are near {middle:.2g}: too high for reflectance as a fraction. Head them '%R' if "
+            "they are a black in percent, or 'Absorbance'."
+        ),
         path=path,
         middle=middle,
     )
@@ -127,12 +134,13 @@ def reflectance_of(path: Path, values: Array, stated: Stated, given: float | Non
     """
     if stated.quantity is Quantity.TRANSMITTANCE:
         raise NoSpectraError(
-            "{path} is headed as transmittance. If it was measured by reflection, head it 'Reflectance'.", path=path
+            later("{path} is headed as transmittance. If it was measured by reflection, head it 'Reflectance'."),
+            path=path,
         )
     derived = stated.quantity in (Quantity.ABSORBANCE, Quantity.KUBELKA_MUNK)
     if (stated.quantity is Quantity.OTHER and not given) or (derived and stated.white == 100):
         raise NoSpectraError(
-            "{path} is headed as counts, radiance or another quantity that gives no reflectance.", path=path
+            later("{path} is headed as counts, radiance or another quantity that gives no reflectance."), path=path
         )
     if stated.quantity is Quantity.ABSORBANCE:
         return 10 ** -values.clip(-9), 1
@@ -144,7 +152,9 @@ def reflectance_of(path: Path, values: Array, stated: Stated, given: float | Non
     low, high = np.nanquantile(values, (0.05, 0.95))
     if high > 2 * white or low < -0.05 * max(white, 4):
         raise NoSpectraError(
-            "{path} has values from {low:g} to {high:g}, so they are not reflectance as a fraction or in percent.",
+            later(
+                "{path} has values from {low:g} to {high:g}, so they are not reflectance as a fraction or in percent."
+            ),
             path=path,
             low=low,
             high=high,

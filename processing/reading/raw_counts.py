@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ...algorithms.kernel import Array
+from ..messages import later
 from .blocks import Block
-from .quantities import Quantity, Stated
+from .quantities import Quantity, Stated, stated_in_all
 from .wavelength_axis import NoSpectraError, plain
 
 _RAW = r"(?:(?:rad|irrad|norm\. dn|raw counts|counts|dn)\.? ?\()?"
@@ -16,14 +17,14 @@ _ROLES = {
     "dark": r"dark|d|暗[电背]?[流景]?",
     "reference": rf"{_RAW}(?:white )?ref(?:erence|\.)?\)?|white|r|参比|白板",
     "sample": rf"{_RAW}(?:sample|target|scope)\)?|s|样品",
-    "result": r"p|tgt\./ref\..*|result|ratio",
+    "result": r"p|(result|ratio)( ?[(\[]?%[)\]]?)?",
 }
 
 
 def no_reference(path: Path) -> NoSpectraError:
     """The error for a measurement that was saved before it was divided by a white's."""
     return NoSpectraError(
-        "{path} holds raw counts or radiance with no white reference, so it gives no reflectance.", path=path
+        later("{path} holds raw counts or radiance with no white reference, so it gives no reflectance."), path=path
     )
 
 
@@ -41,12 +42,12 @@ def calm(wavelengths: Array, percent: Array) -> Array:
     return kept
 
 
-def _role(cells: list[str], stated: Stated) -> str | None:
+def _role(cells: list[str]) -> str | None:
     for cell in cells[-2:]:
         text = re.sub(r"\s*[(\[]counts[)\]]", "", plain(cell))
         if role := next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, text)), None):
             return role
-    return "result" if stated.quantity not in (None, Quantity.OTHER) else None
+    return "result" if stated_in_all(cells[-2:]).quantity not in (None, Quantity.OTHER) else None
 
 
 def _roles_by_arithmetic(values: Array) -> list[str | None]:
@@ -63,7 +64,7 @@ def reduced(path: Path, block: Block, avantes: bool) -> Block:
     """A block of raw readings as the one spectrum that they give. Any other block is returned as it is."""
     if len(block.names) > 10:
         return block
-    roles = [_role(cells, stated) for cells, stated in zip(block.names, block.stated, strict=True)]
+    roles = list(map(_role, block.names))
     if len(roles) == 4 and not any(roles) and np.nanmax(block.values, initial=0) > 200:
         roles = _roles_by_arithmetic(block.values)
     # Where a role comes twice, the later column is the further worked: radiance after counts, reflectance last.
@@ -76,8 +77,6 @@ def reduced(path: Path, block: Block, avantes: bool) -> Block:
     if not (avantes or headed_raw or (raw and roles.count(None) <= 1 and len(roles) <= 5)):
         return block
     stated = statements.get("result", Stated())
-    if "result" in columns and "%" in "".join(dict(zip(roles, block.names, strict=True))["result"]):
-        stated = stated._replace(white=100)
     wavelengths = block.scan.wavelengths
     if "result" in columns and (stated.white or not paired):
         values = columns["result"]

@@ -1,5 +1,6 @@
 """Tables of spectra as reflectance: CSV, TSV, workbooks, CGATS, and the text that spectrometers export."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError, tr
+from ..messages import UserError, later, tr
 from .blocks import Block
 from .cgats import cgats_tables
 from .instruments import as_plain_text, is_avantes
@@ -16,10 +17,11 @@ from .raw_counts import reduced
 from .spectra_in_columns import in_columns
 from .spectra_in_rows import in_rows
 from .tables import WORKBOOKS, Table, read_lines, read_sheets, splittings
-from .wavelength_axis import GUESSED, NoSpectraError, plain, unit_in
+from .wavelength_axis import GUESSED, UNUSUAL, NoSpectraError, plain
 
 _DERIVED = (Quantity.ABSORBANCE, Quantity.KUBELKA_MUNK)
-_NOT_SPECTRA = ("sd", "std", "stdev", "std dev", "standard deviation", "uncertainty", "error", "fwhm", "标准差")
+_SPREADS = ("sd", "std", "stdev", "std dev", "standard deviation", "uncertainty", "error", "fwhm", "标准差")
+_NOT_SPECTRA = (*_SPREADS, "wavelength", "wavenumber", "energy", "波长", "波数")
 
 
 class NoWavelengthsError(NoSpectraError):
@@ -63,7 +65,9 @@ def _blocks_in(path: Path, ways: Iterator[Table]) -> list[Block]:
                 found.append(blocks)
     best = min(found, key=lambda blocks: blocks[0].scan.doubt, default=[])
     faults.sort(key=lambda error: isinstance(error, NoSpectraError))
-    if faults and (not best or best[0].scan.doubt == GUESSED):
+    # A slip in a real table must not let a doubtful reading of the same cells through.
+    slip = any(not isinstance(error, NoSpectraError) for error in faults)
+    if faults and (not best or best[0].scan.doubt >= (UNUSUAL if slip else GUESSED)):
         raise faults[0]
     return best
 
@@ -75,7 +79,7 @@ def _name_of(cells: list[str]) -> tuple[str, ...]:
 def _is_companion(cells: list[str]) -> bool:
     """Whether a column holds the spread of the spectrum beside it, or the wavelengths in another unit."""
     words = [plain(cell).partition("(")[0].strip(" .") for cell in cells]
-    return any(word in _NOT_SPECTRA or (word.startswith(("wave", "energy")) and unit_in(word)) for word in words)
+    return any(word in _NOT_SPECTRA for word in words)
 
 
 def as_reflectance(path: Path, blocks: list[Block], white: float | None) -> Reading:
@@ -124,7 +128,7 @@ def _row(cells: list[str]) -> str:
 
 def told(path: Path, error: UserError) -> str:
     """An error's words without the file's folder, since notes go into reports."""
-    return str(error).replace(str(path), path.name)
+    return str(error).replace(f"{path.parent}{os.sep}", "")
 
 
 def _how_read(path: Path, stated: Stated, white: float) -> list[str]:
@@ -139,7 +143,7 @@ def _how_read(path: Path, stated: Stated, white: float) -> list[str]:
 
 def _no_wavelengths(path: Path) -> NoWavelengthsError:
     return NoWavelengthsError(
-        "{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it.", path=path
+        later("{path} has no row or column of wavelengths, such as 400, 410, 420, with spectra beside it."), path=path
     )
 
 
@@ -198,7 +202,7 @@ def read_spectra(source: str | Path, white: float | None = None) -> Spectra:
     workbook = path.suffix.lower() in WORKBOOKS
     table = (workbook_spectra(path, white) if workbook else text_spectra(path, read_lines(path), white)).tables[0]
     known = sound(table.values)
-    within = (known.cumsum(1) > 0).all(0) & (known[:, ::-1].cumsum(1) > 0).all(0)[::-1]
+    within = (known.cumsum(1) > 0).all(0) & np.flip((known[:, ::-1].cumsum(1) > 0).all(0))
     wavelengths = table.wavelengths[within]
     if len(wavelengths) < 3:
         raise UserError("The spectra in {path} have no wavelengths in common.", path=path)

@@ -28,6 +28,7 @@ def _counts_rows(cells: list[str], before_axis: bool) -> bool:
 def _column_block(path: Path, scan: Scan, rows: Rows, above: Table, axis: int, span: range, several: bool) -> Block:
     """The spectra in the columns `span` of `rows`. Among `several` scans, a column that stays the same names one."""
     width = max(map(len, rows.values()))
+    above = [row[1:] if row[0] == "#" else row for row in above]  # As NumPy writes a heading.
     padded = [row + [""] * width for row in above]
     heads = [row for row in padded if filled(row[:axis] + row[axis + 1 : width]) and not filled(row[width:])]
     last = heads[-1] if heads else [""] * width
@@ -80,7 +81,7 @@ def _axis_rows(table: Table, axis: int, span: range) -> Rows:
 
     def continues(line: int, end: int) -> bool:
         """A row next to an end belongs to the spectrum if its wavelength is near, whatever its other cells hold."""
-        if abs(line - end) != 1 or end not in rows:
+        if abs(line - end) > 2 or end not in rows:
             return False
         return math.isclose(wavelength_in(rows[line][axis]) or 0, wavelength_in(rows[end][axis]) or 0, rel_tol=0.15)
 

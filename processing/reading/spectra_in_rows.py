@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from .blocks import Block, Rows, axis_heading, filled, is_number, measurements, ragged, stated_in_row, titles_in
 from .legend import tidy
 from .quantities import Quantity, Stated, only_states, stated_in, stated_in_all, stated_in_titles
 from .tables import Table
-from .wavelength_axis import Scan, plain, scans_in, wavelength_in
+from .wavelength_axis import UNUSUAL, Scan, passes, plain, scans_in, wavelength_in
 
 _LETTERS = {"a": Quantity.ABSORBANCE, "t": Quantity.TRANSMITTANCE, "r": Quantity.REFLECTANCE}
 _TOTALS = ("total", "totals", "sum", "合计", "总计", "总和")
@@ -52,6 +54,12 @@ def _under_heading(path: Path, heading: list[str], scans: list[Scan], rows: Rows
         yield Block(scan, values, names, tuple(tidy(heading[i]) for i in others), stated)
 
 
+def _is_rough(row: list[str]) -> bool:
+    """Whether the middle of a long row shows at once that it has measurements. That spares reading all of it."""
+    middle = [wavelength_in(cell) for cell in row[len(row) // 2 :][:30]]
+    return len(row) > 100 and None not in middle and not passes(np.array(middle))
+
+
 def in_rows(path: Path, table: Table) -> Iterator[Block]:
     """A spectrum to a row, under a heading of wavelengths. A later heading with other wavelengths starts afresh."""
     heading: list[str] = []
@@ -63,11 +71,12 @@ def in_rows(path: Path, table: Table) -> Iterator[Block]:
             return
         if not filled(row) or (heading and (row == heading or (row[0].startswith("#") and len(row) < len(heading)))):
             continue
-        may_head = not heading or not filled(table[line - 2])[1:] or row[0] == heading[0]
+        starts_afresh = not heading or not filled(table[line - 2])[1:] or row[0] == heading[0]
+        may_head = starts_afresh and not _is_rough(row)
         cells = [cell for cell in row if wavelength_in(cell) is not None] if may_head else []
         labels = " ".join(cell for cell in row if may_head and wavelength_in(cell) is None and not heading)
         found = scans_in(path, cells, axis_heading(labels, above)) if may_head else []
-        if found and (not heading or found[0].doubt <= min(scans[0].doubt, 2)):
+        if found and (not heading or found[0].doubt <= min(scans[0].doubt, UNUSUAL)):
             if heading:
                 yield from _under_heading(path, heading, scans, rows, above)
                 above = [table[line - 2]] if filled(table[line - 2]) and not filled(table[line - 2])[1:] else above

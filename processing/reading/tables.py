@@ -1,6 +1,7 @@
 """Tables as users save them, as rows of text; and numbers as they type them."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -51,7 +52,9 @@ def read_sheets(path: Path) -> dict[str, Table]:
 def read_lines(path: Path) -> list[str]:
     """The lines of a text, and none of any other file."""
     _check_size(path)
-    return str(decoded(path.read_bytes()) or "").lstrip("\ufeff").splitlines()
+    text = str(decoded(path.read_bytes()) or "").lstrip("\ufeff")
+    # Unlike str.splitlines, this breaks at no form feed or other separator that was pasted into a cell.
+    return [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
 
 
 def splittings(path: Path, lines: list[str]) -> Iterator[Table]:

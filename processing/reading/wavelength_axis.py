@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..messages import UserError
+from ..messages import UserError, later
 from .header import nanometres
 
 FEWEST = 6
@@ -48,6 +48,8 @@ class Scan(NamedTuple):
     doubt: int
 
 
+UNUSUAL = 2
+"""The doubt of an axis that starts in the far ultraviolet or the infrared, where numberings also lie."""
 GUESSED = 3
 """The doubt of micrometres that are not said to be wavelengths."""
 
@@ -113,7 +115,7 @@ def _is_even(wavelengths: Array, named: bool) -> bool:
 
 def _doubt(wavelengths: Array) -> int:
     if not 180 <= wavelengths[0] < 1000:
-        return 2
+        return UNUSUAL
     return 0 if wavelengths[0] <= 500 and wavelengths[-1] >= 650 else 1
 
 
@@ -121,15 +123,20 @@ def _check_range(path: Path, wavelengths: Array, unit: str | None, guessed: bool
     # No spectrometer for visible light goes beyond 3,300 nm, while those for infrared count to 4,000 cm⁻¹ or more.
     if wavelengths[-1] > 3400 and not guessed and unit is None:
         raise NoSpectraError(
-            "{path} runs from {low:g} to {high:g}, as an infrared spectrum in wavenumbers does, and names no unit. If "
-            "it is reflectance, head these numbers 'nm', 'Å' or 'cm-1'.",
+            later(
+                "{path} runs from {low:g} to {high:g}, as an infrared spectrum in wavenumbers does, and names no "
+                "unit. If it is reflectance, head these numbers 'nm', 'Å' or 'cm-1'."
+            ),
             path=path,
             low=wavelengths[0],
             high=wavelengths[-1],
         )
     if wavelengths[0] >= 2400:
         raise NoSpectraError(
-            "{path} starts at {low:.0f} nm, in the mid-infrared, which tells nothing of colour.",
+            later(
+                "{path} starts at {low:.0f} nm, in the mid-infrared, which tells nothing of colour. If its numbers are "
+                "ångströms, head them 'Å'."
+            ),
             path=path,
             low=wavelengths[0],
         )
@@ -155,7 +162,7 @@ def scans_in(path: Path, cells: Sequence[str], heading: str) -> list[Scan]:
     if wavelengths.max() > 1e6:
         return []
     found = passes(wavelengths)
-    shuffled = not found and unit and len(set(wavelengths)) == len(wavelengths)
+    shuffled = not found and unit and not small and len(set(wavelengths)) == len(wavelengths)
     if shuffled and _is_even(np.sort(wavelengths), False):
         found = [np.argsort(wavelengths)]
     if guessed and len(numbers) < 50 and len(set(np.sign(np.diff(numbers)))) > 1:
@@ -167,7 +174,7 @@ def scans_in(path: Path, cells: Sequence[str], heading: str) -> list[Scan]:
             return []
         scans.append(Scan(places, own, GUESSED if guessed else _doubt(own)))
     for scan in scans:
-        if scan.doubt > 1 and unit is None and re.search(_OTHER_AXES, plain(heading)):
+        if scan.doubt >= UNUSUAL and unit is None and re.search(_OTHER_AXES, plain(heading)):
             return []
         if guessed and scan.wavelengths[0] >= 1000 and scan.wavelengths[-1] > 3400:
             return []

@@ -138,6 +138,11 @@ def test_what_is_not_reflectance_is_refused(heading, values, cause):
         read(f"nm,{heading}\n" + columns(NM, values))
 
 
+def test_paints_that_are_named_like_raw_readings():
+    swatches = read("Reflectance (%)\nnm,Sample,White,Radiance blue,Wave blue\n" + columns(NM, *[100 * red()] * 4))
+    assert [swatch.name for swatch in swatches] == ["Sample", "White", "Radiance blue", "Wave blue"]
+
+
 def test_the_given_white_overrules_the_file():
     assert_red(*read("nm,%R\n" + columns(NM, red()), white=1))
 
@@ -224,9 +229,21 @@ def test_missing_cells(mark):
         rows(["name", *NM], ["a", *red()], ["b", *red() / 2], ["Total", *red() * 1.5]),
         "nm,a,b,state\n" + columns(NM, red(), red() / 2, ["checked"] * 31),
         "a\tb\n" + columns(NM, red(), red() / 2, mark="\t"),
+        "# nm a b\n" + columns(NM, red(), red() / 2, mark=" "),
         ",nm,a,b\n" + columns(range(31), NM, red(), red() / 2),
     ],
-    ids=["pairs", "long", "long by wavelength", "stacked", "second heading", "total", "remarks", "no corner", "index"],
+    ids=[
+        "pairs",
+        "long",
+        "long by wavelength",
+        "stacked",
+        "second heading",
+        "total",
+        "remarks",
+        "no corner",
+        "comment",
+        "index",
+    ],
 )
 def test_layouts(text):
     first, second = read(text)
@@ -251,9 +268,10 @@ def test_sample_numbers_are_not_taken_for_wavelengths():
         (rows(["name", *NM], ["a", *red()], ["b", *red()[:20]]), "Line 3 "),
         (columns(NM, red(), red())[:-9], "Line 31 "),
         (columns(range(4000, 399, -8), red(range(4000, 399, -8))), "wavenumbers"),
+        ("Wavelength,R\n" + columns(10 * NM, NM / 1000 - 0.2), "ångströms"),
         ("id,width\n" + columns(range(1000, 1200), [0.5] * 200), "no row or column"),
     ],
-    ids=["letter", "word", "slip", "stray zero", "short row", "cut off", "infrared", "numbering"],
+    ids=["letter", "word", "slip", "stray zero", "short row", "cut off", "infrared", "no unit", "numbering"],
 )
 def test_slips_are_refused(text, cause):
     with pytest.raises(danqing.UserError, match=cause):

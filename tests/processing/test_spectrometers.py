@@ -19,7 +19,7 @@ RED = 0.05 + 0.7 / (1 + np.exp((600 - NM) / 20))
 DARK, WHITE = 700 + 0 * NM, 4000 + 30.0 * NM
 SAMPLE = DARK + RED * (WHITE - DARK)
 AVANTES = "Integration time [ms]: 6.00\nAveraging Nr. [scans]: 79\nData measured with spectrometer [name]: 12\0\0\0\0\n"
-SED = "Comment: \nVersion: 2.3\nUnits: W/m^2/sr/nm\nWavelength Range: 380,780\nColumns [3]:\nData:\n"
+SED = "Comment: \nRadiometric Calibration: RADIANCE\nUnits: W/m^2/sr/nm\nWavelength Range: 380,780\nData:\n"
 OCEAN = "Jaz Data File\n>>>>>Begin Processed Spectral Data<<<<<\n"
 
 
@@ -68,6 +68,7 @@ TEXTS = {
     "both.sed": SED
     + "Wvl\tRaw Counts (Ref.)\tRaw Counts (Target)\tRad. (Ref.)\tRad. (Target)\t-log Ref./Target\tReflect. %\n"
     + lines("\t", NM, WHITE, SAMPLE, WHITE / 1e5, RED * WHITE / 1e5, -np.log10(RED), 100 * RED),
+    "darwin.sed": SED + "Wvl\tRad. (Ref.)\tRad. (Target)\tTgt./Ref. %\n" + lines("\t", NM, WHITE, SAMPLE, 100 * RED),
     "ratio.sed": SED + "Wvl\tReflect. %\n" + lines("\t", NM, 100 * RED),
     "opus.dpt": lines(",", NM[::-1], RED[::-1]),
     "plain.dat": lines("  ", NM, RED),

@@ -4,6 +4,7 @@ The allowances under which shares are estimated are in units of reflectance, and
 This test is of the angle, which a dark paint keeps as well as a light one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..kernel import Array, fast_kernel
 from ..pigments.ranking import DUST
 from .forward import Forward
 
-MAX_MISFIT = np.radians(2.5)
+MAX_MISFIT = math.radians(2.5)
 """The angle that may be left unexplained."""
 VEIL, VEIL_SLOPE, THICKNESS, SHARE, GAIN = 0.4, 0.04, 0.8, 0.1, 100
 """The change of each kind that alone would use up the misfit. `VEIL` is the share of paint that dust hides."""
@@ -23,18 +24,20 @@ DEEPEST_SHADE = 0.45
 
 
 @fast_kernel
-def _left(places: Array, nodes: Array, levels: Array, matrices: Array) -> Array:
-    """Each of `places` (n, axes) in the quadratic form of its level and node."""
-    left = np.empty(len(places), np.float32)
+def _forms(places: Array, nodes: Array, levels: Array, matrices: Array, gains: Array) -> Array:
+    """(2, n): each of `places` (n, axes) in the quadratic and in the linear form of its level and node."""
+    found = np.empty((2, len(places)), np.float32)
     for x in range(len(places)):
-        total = np.float32(0)
-        for i in range(places.shape[1]):
-            row = np.float32(0)
-            for j in range(places.shape[1]):
-                row += matrices[levels[x], nodes[x], i, j] * places[x, j]
-            total += row * places[x, i]
-        left[x] = total
-    return left
+        place, matrix, form = places[x], matrices[levels[x], nodes[x]], gains[levels[x], nodes[x]]
+        left, gain = np.float32(0), np.float32(0)
+        for i in range(len(place)):
+            row = matrix[i, i] * place[i] / np.float32(2)
+            for j in range(i):
+                row += matrix[i, j] * place[j]
+            left += row * place[i]
+            gain += form[i] * place[i]
+        found[0, x], found[1, x] = 2 * left, gain
+    return found
 
 
 def _allowed(squares: Array, variances: Array | float, axes: int) -> Array:
@@ -79,5 +82,5 @@ class Gate(NamedTuple):
     def foreign(self, places: Array, nodes: Array, levels: Array, variances: Array | float) -> Array:
         """Which of `places` (n, axes) are not the recipes of their `nodes`, given a band's noise `variances`."""
         allowed = _allowed(np.einsum("ij,ij->i", places, places), variances, places.shape[1])
-        gains = np.einsum("ij,ij->i", places, self.gains[levels, nodes])
-        return (_left(places, nodes, levels, self.matrices) > allowed) | (gains < DEEPEST_SHADE)
+        left, gains = _forms(places, nodes, levels, self.matrices, self.gains)
+        return (left > allowed) | (gains < DEEPEST_SHADE)

@@ -57,7 +57,7 @@ class Identifier(NamedTuple):
             tried = np.flatnonzero(~fits[0] & (rows[rank] >= 0) & (angles[rank] <= self.max_angle))
             entries = self.matcher.owners[rows[rank, tried]]
             fits[rank, tried] = misfits(self.library, self.owners, spectra[:, tried], entries) <= widest[tried]
-        return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits.any(0))
+        return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits[0] | fits[1])
 
     def judge_pixels(self, bands: Array, valid: Array, wanted: Array, noise: float) -> Verdict:
         """For the `wanted` pixels of (bands, rows, columns), which leave a rim of one pixel.

@@ -123,7 +123,7 @@ def _recipes_of(unmixer: Unmixer, spectra: Array) -> tuple[Array, Array]:
     for some in np.arange(total).reshape(1 if count <= MOST else total, -1):
         chosen = shortlist(unmixer, spectra[:, some[0]])
         for values, wall in zip(found, (False, True), strict=True):
-            values[np.ix_([*chosen, -2, -1], some)] = unmixer.among(chosen)(spectra[:, some], wall)
+            values[np.ix_(np.r_[chosen, -2, -1], some)] = unmixer.among(chosen)(spectra[:, some], wall)
     return found[0], found[1]
 
 

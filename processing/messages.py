@@ -25,9 +25,18 @@ def _system_language() -> str:
     return next(filter(None, named), None) or locale.setlocale(locale.LC_CTYPE)
 
 
+def _own_catalogue() -> dict[str, str]:
+    return _catalogue(os.environ.get(LANGUAGE) or _system_language())
+
+
+def in_chinese() -> bool:
+    """Whether the user reads Chinese."""
+    return bool(_own_catalogue())
+
+
 def tr(text: str, /, **values: object) -> str:
     """Translate `text`, then fill in its `{fields}`. Users' own words go in fields, and so stay as they are."""
-    text = _catalogue(os.environ.get(LANGUAGE) or _system_language()).get(text, text)
+    text = _own_catalogue().get(text, text)
     return text.format(**values) if values else text
 
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import rasterio
 from rasterio.errors import RasterioError
 
 from ..declaration import OUTPUTS, Tool
 from ..messages import UserError
 from ..ownership import signed_for
 from ..reading.files import PICTURES, existing, listed
+from ..reading.foreign_text import opened
 
 ENDINGS = (*PICTURES, ".hdr", ".img")
 _OF_THE_BATCH = ("index", "areas", "model")
@@ -20,7 +20,7 @@ _OF_THE_BATCH = ("index", "areas", "model")
 
 def _is_result(file: Path, tool: str) -> bool:
     """Whether a picture was made by the `tool`, by a model, or as a drawing's underlay."""
-    with suppress(RasterioError, LookupError, ValueError), rasterio.open(file) as source:
+    with suppress(RasterioError, LookupError, ValueError), opened(file) as source:
         return bool(signed_for(file)) or json.loads(source.tags()["DANQING"])["tool"] in (tool, "apply_model")
     return False
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from PIL import Image
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
@@ -13,6 +12,7 @@ from rasterio.errors import RasterioError
 from ..catalogue import all_tools
 from ..job import Job
 from ..messages import tr
+from ..reading.foreign_text import opened
 from ..reading.raster import RGB
 from ..writing.report import embedded, rendered
 from ..writing.tables import write_table
@@ -23,7 +23,7 @@ SIDE = 340
 
 def thumbnail(path: Path) -> str | None:
     """A raster in small, as an address that holds it: in its palette, in its colours, or its first band in grey."""
-    with suppress(RasterioError, ValueError), rasterio.open(path) as source:
+    with suppress(RasterioError, ValueError), opened(path) as source:
         step, roles = max(max(source.shape) / SIDE, 1), source.colorinterp
         bands = [roles.index(role) + 1 for role in RGB] if set(RGB) <= set(roles) else [1]
         values = source.read(

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import rasterio
 from rasterio.errors import RasterioError
 
 from ..reading.files import listed
+from ..reading.foreign_text import opened
 from .ledger import Ledger
 
 _SIDES = ".hdr .raw .dat .bil .bip .bsq .img .sli .tfw .jgw .pgw .wld .prj .shx .dbf .cpg"
@@ -33,7 +33,7 @@ def _files_of(path: Path, seen: set[Path]) -> list[Path]:
         *(Path(f"{path}{ending}") for ending in (".hdr", ".msk", "-wal")),
     ]
     if path.suffix.lower() == ".vrt":
-        with suppress(RasterioError), rasterio.open(path) as mosaic:
+        with suppress(RasterioError), opened(path) as mosaic:
             files += [file for tile in mosaic.files for file in _files_of(Path(tile), seen)]
     return files
 

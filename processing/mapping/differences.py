@@ -15,9 +15,10 @@ from ..job import Job
 from ..messages import UserError, later, tr
 from ..reading.chart import typical
 from ..reading.colours import Colours, comparable, open_colours
-from ..reading.layers import in_pixels, read_layer
+from ..reading.image_field import read_parts
 from ..reading.legend import Entry, Legend
 from ..reading.raster import Read
+from ..reading.sources import literal
 from ..reading.typed import typed_lab
 from ..writing.geotiff import new_floats
 from ..writing.styles import attach_style, ramp_style
@@ -38,8 +39,9 @@ def grades() -> Legend:
 
 
 def _is_layer(source: str) -> bool:
+    path = source.split("|")[0]
     try:
-        return any(kind for _, kind in pyogrio.list_layers(source.split("|")[0]))
+        return path.lower().endswith(".json") or any(kind for _, kind in pyogrio.list_layers(literal(path)))
     except DataSourceError:
         return False
 
@@ -64,7 +66,7 @@ def read_reference(job: Job, colours: Colours) -> Comparison:
         colours, earlier = comparable(job, colours, open_colours(job, "reference"))
         return Comparison(colours, *laid_on(job, colours, earlier, job.align))
     grid = colours.source.raster.grid
-    sound = typical(colours.read, grid, in_pixels(read_layer(job.reference), grid, job.reference)[0], colours.side)
+    sound = typical(colours.read, grid, read_parts(job.reference, grid, job.input, job.note), colours.side)
     if sound is None:
         raise UserError("All of {path} is on no-data.", path=job.reference)
     return Comparison(colours, sound)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from ...algorithms.segmentation.auto import AutoModel
 from ...algorithms.segmentation.labelling import PATCH, Labeller
 from ..extras import need_torch
 from ..messages import UserError
+from ..reading.depth import Exposure
 from ..reading.files import existing
 from ..reading.legend import Legend, parsed_legend
 
@@ -37,6 +38,10 @@ class Model:
     labeller: Labeller
     input: str
     bands: Array | None = None
+    exposure: Exposure | None = None
+    """Of the picture that it learnt from."""
+    unconverted: str | None = None
+    """In a model from version 0.2, which ignored colour profiles, the name of that picture."""
 
 
 def _digest(arrays: dict[str, Array]) -> str:
@@ -75,7 +80,10 @@ def model_arrays(path: str) -> Iterator[tuple[dict[str, str], dict[str, Array]]]
 def save_model(path: Path, model: Model, provenance: str) -> None:
     """Write a model for class maps."""
     arrays = model.labeller.arrays() | ({} if model.bands is None else {"bands": model.bands})
-    write_arrays(path, arrays, provenance, method=model.method, input=model.input, legend=json.dumps(model.legend))
+    header = {"method": model.method, "input": model.input, "legend": json.dumps(model.legend)}
+    if model.exposure:
+        header["exposure"] = json.dumps(model.exposure._asdict())
+    write_arrays(path, arrays, provenance, **header)
 
 
 def _painting_labeller(method: str, arrays: dict[str, Array], classes: int) -> Labeller:
@@ -130,4 +138,8 @@ def load_model(path: str) -> Model:
             if bands is None
             else _spectral_labeller(method, arrays, len(legend), len(bands) - 1)
         )
-        return Model(method, legend, labeller, header["input"], bands)
+        model = Model(method, legend, labeller, header["input"], bands)
+        if "exposure" in header:
+            stated = json.loads(header["exposure"])
+            return replace(model, exposure=Exposure(float(stated["white"]), float(stated["brightness"])))
+        return replace(model, unconverted=json.loads(header["made"]).get("parameters", {}).get("input"))

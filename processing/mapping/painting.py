@@ -1,6 +1,8 @@
 """Fitting a method to lessons and running it over a picture."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from rasterio.windows import Window
@@ -9,6 +11,7 @@ from ...algorithms.segmentation.auto import fit_auto
 from ...algorithms.segmentation.labelling import HALO, Labeller, Labelling
 from ..job import Job
 from ..messages import UserError
+from ..reading.encoding import Encoding, Mode
 from ..reading.grid import grown, overlap, whole_cell, within
 from ..reading.picture import Picture
 from .lessons import Lessons, check_method
@@ -29,7 +32,7 @@ def train(job: Job, picture: Picture, lessons: Lessons, method: str) -> Model:
     """Fit a method."""
     check_method(method, lessons.legend)
     labeller = fit_painting(lessons, method, job.seed)
-    return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb")
+    return Model(method, lessons.legend, labeller, "grey" if picture.grey else "srgb", exposure=picture.exposure(job))
 
 
 def _suits(job: Job, picture: Picture, model: Model) -> bool:
@@ -37,6 +40,16 @@ def _suits(job: Job, picture: Picture, model: Model) -> bool:
     if model.input == "grey" and not picture.grey:
         return bool(np.ptp(picture.survey(job, 32)[0], axis=0).max() <= 1)
     return picture.grey == (model.input == "grey")
+
+
+def _as_learnt(job: Job, picture: Picture, model: Model) -> Picture:
+    """On the scale of the model's own picture; and, if it is that very picture, with the values that the model saw."""
+    if model.exposure:
+        return picture.beside(job, model.exposure)
+    raster = picture.raster
+    if Path(raster.name).name == model.unconverted and raster.encoding.mode is Mode.RGB_OR_GREY:
+        return replace(picture, raster=replace(raster, encoding=Encoding()))
+    return picture
 
 
 def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window, Labelling]]:
@@ -49,6 +62,7 @@ def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window,
             "this kind.",
             path=job.input,
         )
+    picture = _as_learnt(job, picture, model)
     raster = picture.raster
 
     def label(window: Window) -> Labelling:

@@ -17,7 +17,9 @@ from ..reading.swatches import Swatch, on_bands
 def covered_bands(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> tuple[list[Swatch], Array, Array]:
     """The swatches that can be used, which of the `wavelengths` nine in ten cover, and their spectra (n, bands)."""
     spectra = on_bands(swatches, wavelengths)
-    bands = np.isfinite(spectra).mean(0) >= 0.9
+    known = np.isfinite(spectra)
+    overlapping = known.sum(1) >= 3  # A spectrum of another range has no say in which bands are used.
+    bands = known[overlapping].sum(0) >= max(0.9 * overlapping.sum(), 1)
     whole: Any = np.isfinite(spectra[:, bands]).all(1)
     if bands.sum() < 3 or not whole.any():
         raise UserError(

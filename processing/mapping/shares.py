@@ -75,7 +75,10 @@ def map_shares(
     if bool(job.zones) != bool(job.averages):
         raise UserError("'zones' and 'averages' go together: the polygons, and the layer to write for them.")
     grid, depth, pigments = cube.raster.area_grid, max(measure.rows.stop for measure in measures), measures[0].names
-    zones, counts = job.zones and Zones(job.zones, grid, depth), np.zeros(2, int)
+    zones, counts = (
+        job.zones and Zones(job.zones, cube.raster.grid, depth, cube.raster.area, job.input, job.note),
+        np.zeros(2, int),
+    )
     previews, pictures = [Preview(grid.shape, 700, np.float32) for _ in pigments], list[tuple[str, Image.Image]]()
 
     def solved(window: Window) -> tuple[Array, Array, Labelling]:

@@ -13,7 +13,7 @@ from ..job import Job
 from ..messages import UserError
 from .burning import Stencil
 from .grid import Grid, cells, grown, overlap, spanning
-from .layers import in_pixels, read_layer
+from .image_field import read_parts
 from .legend import code_in, meaning
 from .raster import Read
 from .samples import read_marks
@@ -111,7 +111,7 @@ def _named_patches(job: Job, grid: Grid, table: Spectra) -> tuple[list[Array], A
 def read_chart(job: Job, read: Read, grid: Grid) -> Chart:
     """From the job's `samples`, `class_field` and `chart`. Patches that `read` finds invalid are left out."""
     table = read_spectra(job.chart) if job.chart else _colorchecker()
-    parts = in_pixels(read_layer(job.samples), grid, job.samples)[0]
+    parts = read_parts(job.samples, grid, job.input, job.note)
     if len(parts) in (1, 4) and len(table.values) == 24:
         by_columns = table.values.reshape(6, 4, -1).swapaxes(0, 1).reshape(24, -1)  # As many charts' files are ordered.
         layouts = [

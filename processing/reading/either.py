@@ -9,11 +9,11 @@ from ..messages import UserError
 from ..parameters import TIFF
 from .envi import header_fields
 from .envi_library import is_library
-from .files import PICTURES, listed
+from .files import ARRAYS, PICTURES, listed
 from .instruments import is_asd
 from .library import has_spectral_ending, header_beside, read_file, sorted_out
 
-_CUBES = (".mat", ".h5", ".hdf5", ".he5", ".hdf", ".npy", ".npz", ".nc", ".vrt")
+_CUBES = (*ARRAYS, ".vrt")
 
 
 def _is_spectral_file(path: Path) -> bool:

@@ -18,8 +18,8 @@ from ...algorithms.kernel import Array
 from ..job import Job
 from ..messages import UserError
 from .colour_tags import encoding_of, is_converted
-from .datasets import opened
 from .encoding import LAB, Encoding, Mode
+from .foreign_text import opened
 from .grid import CELL, Grid
 from .header import Header, header_of
 from .lazy import lazy_pixels

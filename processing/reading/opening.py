@@ -21,11 +21,11 @@ from ..messages import UserError
 from .arrays import open_arrays
 from .burning import Stencil
 from .class_names import with_stated_classes
-from .datasets import opened
 from .envi import envi_header
 from .envi_cube import open_envi
 from .files import ARRAYS, CAMERA_RAW, PICTURES, existing, listed
 from .folders import open_folder
+from .foreign_text import opened
 from .gdal import check_size, open_gdal
 from .grid import overlap, spanning
 from .image_field import read_parts
@@ -175,6 +175,8 @@ def open_raster(job: Job, parameter: str = "input", purpose: Purpose = Purpose.S
     open_file = partial(_open_file, job, purpose=purpose, nodata=nodata)
     files = listed(name)
     raster = open_file(name) if files is None else open_folder(job, name, files, purpose, open_file)
+    if purpose in (Purpose.COUNTS, Purpose.WHITE, Purpose.DARK):  # Calibration divides the camera's own values.
+        raster = replace(raster, encoding=replace(raster.encoding, profile=None))
     if parameter != "input":
         return raster
     crs = parsed_crs(job.crs) if job.crs else raster.grid.crs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rasterio.errors import RasterioIOError
 
-from .datasets import opened
+from .foreign_text import opened
 from .header import header_of, is_cube
 
 _RETOUCHING = ("denoise", "rectify", "calibrate_colour", "calibrate_reflectance")

@@ -2,7 +2,7 @@
 
 import re
 
-from ..messages import tr
+from ..messages import in_chinese
 from .legend import Legend, meaning
 
 SPELLINGS = {
@@ -127,6 +127,6 @@ def bilingual(name: str) -> str:
 
 def shown_legend(legend: Legend) -> Legend:
     """With bilingual names where the user's language is Chinese."""
-    if tr("unknown") == "unknown":
+    if not in_chinese():
         return legend
     return [entry._replace(name=bilingual(entry.name)) for entry in legend]

@@ -1,5 +1,6 @@
 """How long a unit of a map really is, and the coordinate systems that say so or only seem to."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ def scale_of(crs: CRS | None, x: float, y: float) -> Scale:
         return Scale(1, 1, "unit")
     system = pyproj.CRS(crs.to_wkt())
     factor = system.axis_info[0].unit_conversion_factor
-    if system.is_geographic or "+proj=merc" in crs.to_proj4():
+    if system.is_geographic or re.search(r'METHOD\["(Popular Visualisation Pseudo )?Mercator', system.to_wkt()):
         step, to_degrees = (
             1e-7 / factor if system.is_geographic else 1,
             pyproj.Transformer.from_crs(system, system.geodetic_crs, always_xy=True),

@@ -14,11 +14,12 @@ import rasterio
 import rasterio.shutil
 import shapely
 from cubes import colour, read
+from danqing.processing.mapping.model_file import load_model
 from danqing.processing.reading.grid import AS_SHOWN
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from scenes import NAMES, band, on_map, refused, write_layer, write_raster
+from scenes import NAMES, ROOT, band, on_map, refused, write_layer, write_raster
 
 
 def through_vrt(path):
@@ -218,6 +219,13 @@ def test_a_chart_in_a_wide_space_needs_no_correction():
     assert max(results["delta_e_before"], results["delta_e"]) < 0.8
 
 
+def test_linear_counts_are_calibrated_as_they_are():
+    for name, count in (("p.tif", 10_000), ("white.tif", 40_000)):
+        ph.tiff(name, np.full((8, 8, 3), count, "u2"), icc=ph.profile(ph.LINEAR))
+    danqing.calibrate_reflectance(input="p.tif", white="white.tif", white_reflectance=1, output="o.tif")
+    assert read("o.tif") == pytest.approx(0.25)
+
+
 def test_any_statement_of_srgb_changes_nothing(rgb):
     values, icc = np.moveaxis(rgb, 0, -1), imagecodecs.cms_profile("srgb")
     for path in (
@@ -277,11 +285,24 @@ def test_twelve_bits_beside_sixteen_keep_their_own_white(rgb):
     assert difference(ph.tiff("p.tif", bits(rgb, 12)), plain(rgb * np.uint16(257))) < 0.05
 
 
-def test_a_model_carries_between_dark_pictures(small):
-    dark, patched = dark_pair(small.rgb, 0.2)
-    small.segment(input=dark, samples=small.write_samples("s.gpkg", None, AS_SHOWN), model="m.danqing")
-    danqing.apply_model(input=patched, model="m.danqing", output="c.tif")
-    assert (band("classes.tif") == small.truth).mean() > 0.95
+def test_an_earlier_model_maps_its_own_tagged_picture_as_it_did():
+    stored = ROOT / "tests" / "stored" / "format_1"
+    model = stored / "photo-auto.danqing"
+    with np.load(stored / "maps.npz") as maps:
+        photo, expected = maps["photo"], maps[model.stem]
+    own = ph.tiff(load_model(str(model)).unconverted, np.moveaxis(photo, 0, -1), icc=ph.profile(ph.LINEAR))
+    for source in (own, tagged("other.tif", ph.LINEAR, "u2")(photo)):
+        danqing.apply_model(input=source, model=model, output="c.tif")
+        assert (band("c.tif") == expected).mean() > 0.999
+
+
+@pytest.mark.parametrize(("share", "order"), [(0.2, 1), (0.055, 1), (0.055, -1)])
+def test_a_model_carries_between_dark_pictures(share, order, small):
+    first, second = dark_pair(small.rgb, share)[::order]
+    small.segment(input=first, samples=small.write_samples("s.gpkg", None, AS_SHOWN), model="m.danqing")
+    danqing.apply_model(input=second, model="m.danqing", output="c.tif")
+    if first == "dark.tif":  # The other is nearly black beside its white patch, and has few levels to tell apart.
+        assert (band("classes.tif") == small.truth).mean() > 0.95
     assert (band("c.tif") == band("classes.tif"))[30:].mean() > 0.999
 
 

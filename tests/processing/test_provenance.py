@@ -48,7 +48,7 @@ def test_bare_names(source, name):
 
 def test_messages_lose_their_folders_and_nothing_else():
     (folder := Path("my site").absolute()).mkdir()
-    text = f"{folder / 'a.vrt'} lacks {folder / 'b.tif'}, /mnt/share/c.tif and https://example.org/d.tif?key=1: K/S is 1/2."
+    text = f"{folder / 'a.vrt'} lacks {folder / 'b.tif'}, /mnt/share/c.tif and https://a.org/d.tif?key=1: K/S is 1/2."
     assert without_places(text, [folder / "a.vrt"]) == "a.vrt lacks b.tif, c.tif and d.tif: K/S is 1/2."
 
 

@@ -23,7 +23,7 @@ def _colour(renderer: Element, category: Element) -> str:
 def stated_legend(source: Source) -> Legend:
     """What each code in the field `class` stands for: by the layer's own style, or else as its GeoPackage records."""
     path, recorded = Path(source.path), []
-    if path.suffix.lower() == ".gpkg":
+    if path.suffix.lower() == ".gpkg" and path.is_file():
         with suppress(KeyError, TypeError, ValueError), warnings.catch_warnings(action="ignore"):
             recorded = parsed_legend(pyogrio.read_info(literal(source.path), source.layer)["layer_metadata"][TAG])
     is_anothers = signed_for(path.with_suffix(".qml")) not in (None, path.suffix.lower())

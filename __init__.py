@@ -20,7 +20,7 @@ def classFactory(iface: Any) -> Any:  # noqa: N802
 
 def __getattr__(name: str) -> Any:
     if name not in ("processing", "algorithms", "qgis_plugin") and not name.startswith("_"):
-        from .processing import api, catalogue, feedback, messages
+        from .processing.framework import api, catalogue, feedback, messages
 
         if name in catalogue.all_tools():
             return api.as_function(catalogue.all_tools()[name])
@@ -30,6 +30,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    from .processing.catalogue import all_tools
+    from .processing.framework.catalogue import all_tools
 
     return [*all_tools(), "Feedback", "UserError", "__version__"]

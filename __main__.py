@@ -1,5 +1,5 @@
 """`python -m danqing` is the command."""
 
-from .processing.command import program
+from .processing.framework.command import program
 
 raise SystemExit(program())

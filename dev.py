@@ -179,7 +179,7 @@ if __name__ == "__main__":
             print(build_zip())
         case ["docs"]:
             prepare()
-            python("-m", "danqing.processing.reference", ROOT / "docs" / "reference.md")
+            python("-m", "danqing.processing.framework.reference", ROOT / "docs" / "reference.md")
         case ["test", *rest]:
             test(rest)
         case ["lock", *rest]:

@@ -12,7 +12,7 @@ import pandas as pd
 from bench import DATA, WORK, heading, row, run_chosen
 from danqing.algorithms.mixing.kubelka_munk import Paints, Surface, remission
 from danqing.algorithms.mixing.unmixing import Unmixer
-from danqing.processing.mapping.concentration_file import ConcentrationModel
+from danqing.processing.paint.concentration_file import ConcentrationModel
 from scipy.optimize import nnls
 from sklearn import pipeline, preprocessing, svm
 from threadpoolctl import threadpool_limits

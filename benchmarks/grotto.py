@@ -12,8 +12,8 @@ import rasterio
 from bench import DANQING, DATA, WORK, YARDSTICK, heading, row, score, spectral_scene, timed
 from danqing.algorithms.colour.colorimetry import lab_of, science, xyz_weights
 from danqing.algorithms.colour.difference import delta_e
-from danqing.algorithms.spectral.reconstruction import SETTINGS, fit_reconstruction, held_out, rmse
-from danqing.processing.reading.spectra import read_spectra
+from danqing.algorithms.spectral.reflectance import SETTINGS, fit_reconstruction, held_out, rmse
+from danqing.processing.spectra.tables import read_spectra
 
 OUT = WORK / "spectral.tif"
 

@@ -17,9 +17,9 @@ from danqing.algorithms.mixing.kubelka_munk import Paints, Surface, layer, remis
 from danqing.algorithms.mixing.ladder import Ladder
 from danqing.algorithms.mixing.palettes import shortlist
 from danqing.algorithms.mixing.unmixing import Unmixer
-from danqing.algorithms.pigments.identification import Identifier, nearest_shades
-from danqing.algorithms.pigments.ranking import Matcher
-from danqing.algorithms.pigments.rejection import MAX_MISFIT, limits, roughness
+from danqing.algorithms.spectral.identification import Identifier, nearest_shades
+from danqing.algorithms.spectral.library_matching import Matcher
+from danqing.algorithms.spectral.library_rejection import MAX_MISFIT, limits, roughness
 from danqing.processing.tools.unmix_pigments import MIXTURE_MISFIT
 from spectral.io import envi
 

@@ -9,9 +9,9 @@ import geopandas as gpd
 import numpy as np
 import rasterio
 from bench import heading, row, scene, score
-from danqing.algorithms.classifiers.svm import fit_svm
-from danqing.algorithms.search.flock import Search
-from danqing.algorithms.segmentation import published
+from danqing.algorithms.classification.svm import fit_svm
+from danqing.algorithms.optimisation.population import Search
+from danqing.algorithms.segmentation import superpixel_svm as published
 from danqing.algorithms.segmentation.slic import search_slic
 
 BUDGET, RUNS = 420, 10

@@ -13,8 +13,8 @@ from qgis.core import (
     QgsProcessingOutputString,
 )
 
-from ..processing.declaration import OUTPUTS, Page, Text, Tool
-from ..processing.messages import tr
+from ..processing.framework.declaration import OUTPUTS, Page, Text, Tool
+from ..processing.framework.messages import tr
 from .described import Described
 from .environment import interpreter
 from .handover import Handover

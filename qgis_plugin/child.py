@@ -43,7 +43,7 @@ def clean_environment() -> dict[str, str]:
 
 def launch_command(python: Path, entry: str) -> list[str]:
     """The command that calls `module:function` of the processing layer."""
-    return [str(python), "-P", str(Path(__file__).parent.parent / "processing" / "launch.py"), entry]
+    return [str(python), "-P", str(Path(__file__).parent.parent / "processing" / "framework" / "launch.py"), entry]
 
 
 class Child:

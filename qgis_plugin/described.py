@@ -8,7 +8,7 @@ import re
 from qgis.core import QgsProcessingAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from .environment import ROOT
 
 

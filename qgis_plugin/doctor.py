@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputString
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from ..processing.tools.doctor import doctor
 from .child import Child, launch_command
 from .described import Described
@@ -28,7 +28,7 @@ class Doctor(Described):
     def processAlgorithm(self, _: Any, __: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         python = interpreter()
         try:
-            child = Child(launch_command(python, "diagnosis:report"), merged=True)
+            child = Child(launch_command(python, "installation.diagnosis:report"), merged=True)
         except OSError as error:
             raise QgsProcessingException(tr("Cannot start {python}: {cause}", python=python, cause=error)) from None
         findings = "\n".join([f"QGIS {Qgis.version()}", *child.lines(feedback)])

@@ -10,7 +10,7 @@ from pathlib import Path
 from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsApplication, QgsProcessingException
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from .computers import COMPUTERS
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -12,8 +12,8 @@ from typing import Any
 from qgis import core
 from qgis.core import QgsProcessingException
 
-from ..processing.declaration import OUTPUTS, Kind, Parameter
-from ..processing.messages import tr
+from ..processing.framework.declaration import OUTPUTS, Kind, Parameter
+from ..processing.framework.messages import tr
 
 PARTING = " · "
 """Stands between a picture's name and what was made of it, in the name of a temporary layer."""

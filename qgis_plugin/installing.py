@@ -11,7 +11,7 @@ from typing import Any
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QUrl
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from . import computers
 from .child import Child
 from .environment import ROOT, borrowing, home, own_environment, python_in

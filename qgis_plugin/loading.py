@@ -10,9 +10,9 @@ from qgis import core
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..processing.declaration import Kind, Parameter
-from ..processing.messages import tr
-from ..processing.parameters import LAYERS, TIFF
+from ..processing.framework.declaration import Kind, Parameter
+from ..processing.framework.messages import tr
+from ..processing.framework.parameters import LAYERS, TIFF
 from .handover import PARTING, Handover
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 
-from ..processing.messages import LANGUAGE, tr
+from ..processing.framework.messages import LANGUAGE, tr
 from .described import icon
 from .environment import MODELS, is_ready
 from .news import NEWS

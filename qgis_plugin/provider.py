@@ -6,9 +6,9 @@ from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..processing.catalogue import all_tools
-from ..processing.messages import later, tr
-from ..processing.parameters import DRAWINGS, TIFF
+from ..processing.framework.catalogue import all_tools
+from ..processing.framework.messages import later, tr
+from ..processing.framework.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
 from .described import icon
 from .doctor import Doctor

@@ -6,9 +6,9 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputString
 
-from ..processing.declaration import Kind, Parameter
-from ..processing.messages import later, tr
-from ..processing.parameters import SET_UP
+from ..processing.framework.declaration import Kind, Parameter
+from ..processing.framework.messages import later, tr
+from ..processing.framework.parameters import SET_UP
 from .child import launch_command
 from .described import Described
 from .environment import MIRROR_SETTING, PYTHON_SETTING, home, interpreter, setting
@@ -69,7 +69,7 @@ class SetUp(Described):
                     installer.torch(networks, before not in ("no", networks))
                     choice.write_text(networks)
             feedback.setProgressText(tr("Preparing fast code for this computer"))
-            if not step(launch_command(interpreter(), "warm_up:warm_up"), {}, feedback, 100):
+            if not step(launch_command(interpreter(), "installation.warm_up:warm_up"), {}, feedback, 100):
                 raise QgsProcessingException(
                     tr("The tools do not run in {python}; the log above says why.", python=interpreter())
                 )

@@ -17,7 +17,7 @@ from qgis.core import QgsBlockingNetworkRequest, QgsProcessingException, QgsProc
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkRequest
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from .computers import this_computer
 from .environment import home
 

@@ -8,8 +8,8 @@ from typing import Any
 from qgis import core
 from qgis.core import Qgis
 
-from ..processing.declaration import OUTPUTS, Kind, Parameter
-from ..processing.messages import tr
+from ..processing.framework.declaration import OUTPUTS, Kind, Parameter
+from ..processing.framework.messages import tr
 from .recent import handed_on
 
 

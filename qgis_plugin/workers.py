@@ -10,7 +10,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from ..processing.messages import tr
+from ..processing.framework.messages import tr
 from .child import Child, launch_command
 
 _idle: dict[Path, Child] = {}
@@ -29,7 +29,9 @@ def _worker(python: Path) -> Child:
     with _lock:
         child = _idle.pop(python, None)
     try:
-        return child if child and child.process.poll() is None else Child(launch_command(python, "worker:serve"))
+        return (
+            child if child and child.process.poll() is None else Child(launch_command(python, "framework.worker:serve"))
+        )
     except OSError as error:
         raise QgsProcessingException(tr("Cannot start {python}: {cause}", python=python, cause=error)) from None
 

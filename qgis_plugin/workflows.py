@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingModelAlgorithm
 
-from ..processing.messages import later, tr
+from ..processing.framework.messages import later, tr
 from .environment import MODELS
 
 WORKFLOWS = {

@@ -6,10 +6,10 @@ import numpy as np
 import rasterio
 import shapely
 from danqing.algorithms.colour.colorimetry import science
-from danqing.processing.catalogue import all_tools
-from danqing.processing.feedback import Feedback
-from danqing.processing.reading.cube import open_cube
-from danqing.processing.running import running
+from danqing.processing.framework.catalogue import all_tools
+from danqing.processing.framework.feedback import Feedback
+from danqing.processing.framework.running import running
+from danqing.processing.images.cube import open_cube
 from scenes import on_map, write_layer, write_raster
 from scipy import ndimage
 

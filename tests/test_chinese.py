@@ -5,7 +5,7 @@ from string import Formatter
 
 import danqing
 import pytest
-from danqing.processing.command import main
+from danqing.processing.framework.command import main
 from paints import mural
 from scenes import refused
 from texts import CATALOGUE, shown_texts

@@ -9,7 +9,7 @@ import danqing
 import numpy as np
 import pytest
 from cubes import NM, grotto, write_cube
-from danqing.processing.command import main
+from danqing.processing.framework.command import main
 from paints import BANDS, PIGMENTS, board, ladder, mural, spectra, table
 from PIL import Image
 from scenes import ROOT, write_raster

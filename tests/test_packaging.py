@@ -10,7 +10,7 @@ from pathlib import Path
 
 import danqing
 import pytest
-from danqing.processing.reference import reference
+from danqing.processing.framework.reference import reference
 from scenes import ROOT
 
 

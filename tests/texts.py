@@ -5,11 +5,11 @@ import json
 import re
 from pathlib import Path
 
-from danqing.processing.catalogue import all_tools
-from danqing.processing.declaration import Kind
+from danqing.processing.framework.catalogue import all_tools
+from danqing.processing.framework.declaration import Kind
 
 ROOT = Path(__file__).resolve().parent.parent
-CATALOGUE = ROOT / "processing" / "zh_CN.json"
+CATALOGUE = ROOT / "processing" / "framework" / "zh_CN.json"
 SPEAKERS = {"tr": [0], "later": [0], "UserError": [0], "note": [0], "stage": [0], "Parameter": [2, 3]}
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array
-from ..pigments.identification import Identifier
-from ..pigments.ranking import Matcher
-from ..pigments.rejection import FLOOR
+from ..spectral.identification import Identifier
+from ..spectral.library_matching import Matcher
+from ..spectral.library_rejection import FLOOR
 from .unmixing import Unmixer
 
 PURE = 1.25

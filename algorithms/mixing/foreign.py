@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, fast_kernel
-from ..pigments.ranking import DUST
+from ..spectral.library_matching import DUST
 from .forward import Forward
 
 MAX_MISFIT = math.radians(2.5)

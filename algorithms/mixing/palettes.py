@@ -7,7 +7,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.optimize import nnls
 
 from ..kernel import Array
-from ..pigments.ranking import Matcher
+from ..spectral.library_matching import Matcher
 from .lattice import film_distances, film_lattice
 from .subsets import all_subsets
 from .unmixing import Unmixer

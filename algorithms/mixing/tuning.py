@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernel import Array
-from ..search.entropy import entropy_search
+from ..optimisation.entropy_search import entropy_search
 from .ladder import Ladder
 from .regressions import ACTIVATIONS, Frnn, Svr, TwoConstant, fit_frnn, fit_svr, fit_two_constant
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import torch
 
+from ..classification.protocol import Labelling
 from ..colour.colorimetry import mixed
 from ..kernel import Array
-from ..segmentation.labelling import Labelling
 from .attention_vit import AttentionVit
 from .base import Network
 from .hybridsn import HybridSn

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..accuracy import folds_of
+from ..classification.metrics import folds_of
+from ..filters.bilateral import mnf_axes
 from ..kernel import Array
-from ..pigments.looks import LIGHT, allowances
-from ..pigments.quieting import noise_axes
+from ..spectral.prior_covariance import LIGHT, allowances
 from .augmenting import Variation, augmented
 from .model import NETWORKS, NetworkModel, best_device
 
@@ -32,7 +32,7 @@ def untrained(
     method: str, spectra: Array, labels: Array, others: Array, usable: Array, seed: int
 ) -> tuple[NetworkModel, Array]:
     """A network on at most 30 components of minimum noise fraction, scaled to a deviation near 1; and their noise."""
-    axes, back = noise_axes(others, usable, spectra, 30)
+    axes, back = mnf_axes(others, usable, spectra, 30)
     seen = np.c_[spectra, others[:, usable][:, :: max(usable.sum() // spectra.shape[1], 1)]]
     turn = np.linalg.eigh(np.atleast_2d(np.cov(axes @ seen)))[1][:, ::-1]
     axes, back = turn.T @ axes, back @ turn

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..kernel import Array, kernel
 from .arcs import cap_area
-from .cracks import Boundaries, region_areas, swept_areas
 from .knots import Knots
+from .pixel_edges import Boundaries, region_areas, swept_areas
 from .spans import ROUNDED
 
 MOST = 0.45

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, inline, kernel
-from .cracks import STEP_X, STEP_Y
+from .pixel_edges import STEP_X, STEP_Y
 
 Curve = tuple[float, float, float, float, float, float]
 

@@ -11,12 +11,12 @@ import shapely
 from ..kernel import Array
 from .arcs import flatten
 from .balance import Balance
-from .cracks import CENTRED, Boundaries
 from .crossings import find_crossings
 from .curves import Tolerance
 from .fillets import round_kinks
 from .knots import Knots, anchor_spans, place_knots
 from .mending import mend, stray_ends
+from .pixel_edges import CENTRED, Boundaries
 from .rings import assemble
 from .spans import EXACT, fit_spans, roughness
 from .specks import absorb_specks
@@ -145,13 +145,13 @@ def draw_polygons(
 
 
 def trace_array(
-    labels: Array, *, firmness: Array | None = None, exact: bool = False, tile: int = 1024
+    labels: Array, *, coverage: Array | None = None, exact: bool = False, tile: int = 1024
 ) -> Iterator[Traced]:
     """The traced tiles of a class map that is in memory."""
     padded = np.pad(labels.astype(np.int16), MARGIN, constant_values=-1)
-    firm = None if firmness is None else np.pad(firmness, MARGIN)
+    firm = None if coverage is None else np.pad(coverage, MARGIN)
     for row, column in product(range(0, labels.shape[0], tile), range(0, labels.shape[1], tile)):
         window = np.s_[row : row + tile + 2 * MARGIN, column : column + tile + 2 * MARGIN]
         yield trace_tile(
-            padded[window], (row, column), labels.shape, firmness=None if firm is None else firm[window], exact=exact
+            padded[window], (row, column), labels.shape, coverage=None if firm is None else firm[window], exact=exact
         )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, inline, kernel
-from .cracks import STEP_X, STEP_Y, corner_after, offset
 from .curves import distance
+from .pixel_edges import STEP_X, STEP_Y, corner_after, offset
 from .spans import EXACT, FREE, ROUNDED, curve_of
 
 HAIR = 2.0**-11

@@ -6,9 +6,9 @@ Repeated, this ends at the pixel edges themselves, which never cross. So mending
 import numpy as np
 
 from ..kernel import Array, int64, kernel
-from .cracks import corner_after, edge_points
 from .curves import fit_curve
 from .knots import miss
+from .pixel_edges import corner_after, edge_points
 from .spans import FREE, ROUNDED, SPAN, STUB, curve_of
 
 STRAY = 0.35

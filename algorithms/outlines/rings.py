@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from ..kernel import Array, kernel
-from .cracks import Boundaries, swept_areas
+from .pixel_edges import Boundaries, swept_areas
 
 
 @kernel

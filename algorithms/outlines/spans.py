@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..kernel import Array, inline, int64, kernel
-from .cracks import corner_after, edge_points
 from .curves import Curve, Tolerance, distance, fit_curve, fits, misfit
 from .joints import bridge, drop_nubs, sharpen
+from .pixel_edges import corner_after, edge_points
 from .stitching import turn_loop
 
 SPAN = np.dtype(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernel import Array, kernel
 from ..regions import root
-from .cracks import RUN, Boundaries, region_areas, swept_areas
+from .pixel_edges import RUN, Boundaries, region_areas, swept_areas
 from .tracing import join_pairs, renumbered
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernel import Array, kernel
-from .cracks import RUN, STEP_X, STEP_Y, Boundaries, corner_after
+from .pixel_edges import RUN, STEP_X, STEP_Y, Boundaries, corner_after
 
 
 def _partners(runs: Array, cracks: Array, shape: tuple[int, int]) -> Array:

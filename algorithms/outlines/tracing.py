@@ -7,7 +7,7 @@ import numpy as np
 
 from ..kernel import Array, inline, kernel
 from ..regions import FALLING, diagonal_links, label_regions, number_sets, unite
-from .cracks import CENTRED, RUN, STEP_X, STEP_Y, Boundaries
+from .pixel_edges import CENTRED, RUN, STEP_X, STEP_Y, Boundaries
 
 MARGIN = 2
 """Pixels of the neighbouring tiles that tracing needs on every side."""
@@ -73,7 +73,7 @@ def _onward(exits: Array, links: Array, y: int, x: int, back: int) -> int:
 
 @kernel
 def _follow(
-    labels: Array, firmness: Array, links: Array, regions: Array, top: int, left: int, shape: Array
+    labels: Array, coverage: Array, links: Array, regions: Array, top: int, left: int, shape: Array
 ) -> tuple[Array, Array]:
     exits, total = _open_cracks(labels)
     unused = exits.copy()
@@ -93,10 +93,10 @@ def _follow(
                 while direction >= 0 and unused[y, x] >> direction & 1:
                     ly, lx, ry, rx = _sides(y, x, direction)
                     shift = 0
-                    if firmness.size and min(labels[ly, lx], labels[ry, rx]) >= 0:
+                    if coverage.size and min(labels[ly, lx], labels[ry, rx]) >= 0:
                         before, after = (
-                            firmness[min(ly, ry), min(lx, rx)] + 0.5,
-                            firmness[max(ly, ry), max(lx, rx)] + 0.5,
+                            coverage[min(ly, ry), min(lx, rx)] + 0.5,
+                            coverage[max(ly, ry), max(lx, rx)] + 0.5,
                         )
                         shift = round(30 * (before - after) / (before + after))
                     cracks[filled] = (CENTRED + shift) << 2 | direction
@@ -116,12 +116,12 @@ def trace_tile(
     corner: tuple[int, int],
     shape: tuple[int, int],
     *,
-    firmness: Array | None = None,
+    coverage: Array | None = None,
     exact: bool = False,
 ) -> Traced:
     """Trace a tile whose first pixel is at `corner` (row, column) in a raster of `shape`.
 
-    `labels` and `firmness` include a `MARGIN` on every side, and labels are -1 for no-data and beyond the raster.
+    `labels` and `coverage` include a `MARGIN` on every side, and labels are -1 for no-data and beyond the raster.
     With `exact`, pixels that touch only at a corner are not joined.
     """
     # The raster's last cracks belong to one more row and column of no-data.
@@ -129,12 +129,12 @@ def trace_tile(
         (0, int(start + size - 2 * MARGIN == end)) for start, size, end in zip(corner, labels.shape, shape, strict=True)
     ]
     labels = np.pad(labels.astype(np.int16), grow, constant_values=-1)
-    firmness = np.zeros((0, 0), np.uint8) if firmness is None or exact else np.pad(firmness, grow)
+    coverage = np.zeros((0, 0), np.uint8) if coverage is None or exact else np.pad(coverage, grow)
     links = np.zeros(labels.shape, np.uint8) if exact else diagonal_links(labels, -1)
     core = np.s_[MARGIN - 1 : -MARGIN, MARGIN - 1 : -MARGIN]
     inner = labels[core].copy()
     regions, _, first = label_regions(inner, links[core].copy())
-    runs, cracks = _follow(labels, firmness, links, regions, corner[0] - MARGIN, corner[1] - MARGIN, np.array(shape))
+    runs, cracks = _follow(labels, coverage, links, regions, corner[0] - MARGIN, corner[1] - MARGIN, np.array(shape))
     rows, columns = np.divmod(first, inner.shape[1])
     rims = regions[0].copy(), regions[-1].copy(), regions[:, 0].copy(), regions[:, -1].copy()
     return Traced(

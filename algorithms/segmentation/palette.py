@@ -7,7 +7,7 @@ from scipy.cluster.vq import kmeans2, vq
 
 from ..colour.spaces import lab
 from ..kernel import Array
-from .blends import PURE, calmness, find_blends, noise_level, quieten
+from .mixed_pixels import PURE, calmness, find_blends, noise_level, sigma_filter
 
 LIGHTNESS = 0.45
 """Weight of lightness against chroma in calm fields of paint, where light and dust change it most."""
@@ -75,7 +75,7 @@ def find_palette(rgb: Array, valid: Array, count: int | None, seed: int) -> tupl
     """
     rng = np.random.default_rng(seed)
     noise = noise_level(rgb, valid)
-    quiet = quieten(rgb, valid, noise)
+    quiet = sigma_filter(rgb, valid, noise)
     pixels = np.moveaxis(quiet, 0, -1).astype(np.int16)
     calm = calmness(quiet, valid, noise)
     usable = find_blends(quiet, valid, noise) == PURE

@@ -1,8 +1,8 @@
 """Lines so thin that the lens never shows their full colour."""
 
 from ..kernel import Array, inline, kernel
-from .blends import DX, DY, PURE, VOID
-from .paints import colour_cell
+from .colour_density import colour_cell
+from .mixed_pixels import DX, DY, PURE, VOID
 
 FAMILIAR = 12.5
 """Colours less strange than this, in nats, are taken as seen."""

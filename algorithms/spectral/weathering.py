@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.linalg import eigh
 
+from ..classification.protocol import Labelling
 from ..colour.colorimetry import mixed
 from ..kernel import Array
-from ..segmentation.labelling import Labelling
 
 QUIETING, VOTING = 0.7, 3.2
 """Gaussian widths, in pixels, over which spectra and then class probabilities are averaged."""
@@ -66,8 +66,8 @@ class ShapeModel(NamedTuple):
         shares = self.shares(bands, valid)
         labels, top = shares.argmax(0), shares.max(0)
         np.put_along_axis(shares, labels[None], 0, 0)
-        firmness = (255 * (top - shares.max(0))).astype(np.uint8)
-        return Labelling(np.where(valid, labels, -1).astype(np.int16), (100 * top + 0.5).astype(np.uint8), firmness)
+        coverage = (255 * (top - shares.max(0))).astype(np.uint8)
+        return Labelling(np.where(valid, labels, -1).astype(np.int16), (100 * top + 0.5).astype(np.uint8), coverage)
 
 
 def _fit(features: Array, labels: Array, floor: float) -> ShapeModel:

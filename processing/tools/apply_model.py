@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import tr
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.messages import tr
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -31,13 +31,13 @@ def apply_model(job: Job) -> dict[str, Any]:
 
     Photographs should have a like resolution and white balance. Spectra are resampled to the bands of the model.
     """
-    from ..mapping import spectral
-    from ..mapping.finishing import check_outputs, finish
-    from ..mapping.model_file import load_model
-    from ..mapping.painting import labelled
-    from ..reading.cube import Cube, open_cube
-    from ..reading.picture import open_picture
-    from ..writing.report import Accuracy
+    from ..class_maps.outputs import check_outputs, finish
+    from ..classify import spectral
+    from ..classify.model_file import load_model
+    from ..classify.painting import labelled
+    from ..images.cube import Cube, open_cube
+    from ..images.picture import open_picture
+    from ..report.html import Accuracy
 
     model = load_model(job.model)
     picture = open_picture(job) if model.bands is None else open_cube(job)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -35,10 +35,10 @@ def assess_accuracy(job: Job) -> dict[str, Any]:
     Gives the confusion matrix, overall and average accuracy, kappa, and each class's precision, recall and F1.
     Classes are matched by name, or by code where either side has only numbers.
     """
-    from ..mapping.assessing import assess, made_from
-    from ..reading.classes import open_classes
-    from ..reading.samples import read_marks
-    from ..writing.report import write_report
+    from ..class_maps.accuracy import assess, made_from
+    from ..images.classes import open_classes
+    from ..report.html import write_report
+    from ..vector.samples import read_marks
 
     job.stage("Reading the classes", 0.4)
     classes = open_classes(job)

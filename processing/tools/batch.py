@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..catalogue import raster_tools
-from ..declaration import OUTPUTS, Kind, Page, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.catalogue import raster_tools
+from ..framework.declaration import OUTPUTS, Kind, Page, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 _OWN = {
@@ -62,6 +62,6 @@ def batch(job: Job) -> dict[str, Any]:
     second run skips what is finished and redoes what has changed. At the end, areas.csv has every image's areas, and
     index.html shows them all, the least certain first.
     """
-    from ..batches.batch import run_batch
+    from ..batch.batch import run_batch
 
     return run_batch(job)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.messages import UserError
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -56,11 +56,11 @@ def build_library(job: Job) -> dict[str, Any]:
 
     QGIS opens the library as a table, where it can be edited. Every tool that wants a library takes it.
     """
-    from ..reading.database import read_database
-    from ..reading.either import holds_spectra
-    from ..reading.library import read_library
-    from ..reading.recipes import with_recipes
-    from ..writing.database import extend_library
+    from ..spectra.cube_or_table import holds_spectra
+    from ..spectra.database import read_database
+    from ..spectra.library import read_library
+    from ..spectra.library_writing import extend_library
+    from ..spectra.recipes import with_recipes
 
     if bool(job.input) == bool(job.folder):
         raise UserError("Give either a file or a folder of spectra.")
@@ -69,14 +69,14 @@ def build_library(job: Job) -> dict[str, Any]:
     if holds_spectra(job.input):
         swatches = read_library(job, job.input, job.reflectance_scale)
     else:
-        from ..mapping.zones import zone_swatches
+        from ..paint.zonal_statistics import zone_swatches
 
         swatches = zone_swatches(job)
     added = extend_library(job, with_recipes(swatches, job.recipes) if job.recipes else swatches)
     library = read_database(job.output)
     if job.report:
-        from ..writing.report import write_report
-        from ..writing.sheets import swatch_sheet
+        from ..paint.swatch_sheet import swatch_sheet
+        from ..report.html import write_report
 
         write_report(job, None, sections=swatch_sheet(library))
     return {"added": added, "swatch_count": len(library)}

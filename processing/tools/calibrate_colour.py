@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import tool
+from ..framework.messages import UserError
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -34,10 +34,10 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
     from ...algorithms.colour.colorimetry import encoded, missing_ranges, srgb_to_xyz, xyz_weights
     from ...algorithms.colour.correction import corrected, errors, fit_correction
     from ...algorithms.kernel import Array
-    from ..reading.chart import read_chart
-    from ..reading.picture import is_picture, open_picture
-    from ..writing.pictures import new_srgb
-    from ..writing.pouring import pour
+    from ..images.picture import is_picture, open_picture
+    from ..images.writing import new_srgb
+    from ..imaging.chart import read_chart
+    from ..raster.blocks import write_blocks
 
     picture = open_picture(job)
     if picture.grey or not is_picture(picture.raster):
@@ -61,5 +61,5 @@ def calibrate_colour(job: Job) -> dict[str, Any]:
 
     job.stage("Correcting", 1)
     with new_srgb(job, picture.raster.area_grid, deep=True) as write:
-        pour(job, picture.raster, correct, write, 512)
+        write_blocks(job, picture.raster, correct, write, 512)
     return {"delta_e_before": float(errors(seen.T, true).mean()), "delta_e": float(left.mean())}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.messages import UserError
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -41,10 +41,10 @@ def calibrate_reflectance(job: Job) -> dict[str, Any]:
     """
     import numpy as np
 
-    from ..mapping.calibration import calibrator
-    from ..reading.cube import open_cube
-    from ..reading.purpose import Purpose
-    from ..writing.geotiff import new_floats
+    from ..images.cube import open_cube
+    from ..imaging.calibration import calibrator
+    from ..raster.geotiff import new_floats
+    from ..raster.purpose import Purpose
 
     job.stage("Reading the references", 0.2)
     cube = open_cube(job, purpose=Purpose.COUNTS)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import tool
-from ..methods import VIT_ABLATIONS
+from ..framework import parameters as shared
+from ..framework.declaration import tool
+from ..framework.methods import VIT_ABLATIONS
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -30,6 +30,6 @@ def classify_attention_vit(job: Job) -> dict[str, Any]:
 
     It needs torch, and trains in a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
     """
-    from ..mapping.pigments import map_pigments
+    from ..classify.pigments import map_pigments
 
     return map_pigments(job, VIT_ABLATIONS[job.ablation])

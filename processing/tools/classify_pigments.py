@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..methods import BASELINE_NETWORKS, PLAIN_METHODS
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.methods import BASELINE_NETWORKS, PLAIN_METHODS
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -38,6 +38,6 @@ def classify_pigments(job: Job) -> dict[str, Any]:
     The default keeps thin lines, allows for shade, dust and paint thickness, and marks as unknown what no sample shows.
     Samples may come from a painted reference board: save the model, and apply it to the mural.
     """
-    from ..mapping.pigments import map_pigments
+    from ..classify.pigments import map_pigments
 
     return map_pigments(job, job.method)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import tr
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.messages import tr
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 _GRADED = (
     "pixel_size",
@@ -78,10 +78,10 @@ def colour_difference(job: Job) -> dict[str, Any]:
     """
     import numpy as np
 
-    from ..mapping.differences import graded, grades, read_reference
-    from ..mapping.finishing import check_outputs, finish
-    from ..reading.colours import open_colours
-    from ..writing.report import Accuracy
+    from ..class_maps.outputs import check_outputs, finish
+    from ..images.colours import open_colours
+    from ..imaging.colour_difference import graded, grades, read_reference
+    from ..report.html import Accuracy
 
     colours, totals = open_colours(job, "input"), np.zeros(2)
     check_outputs(job, colours.source)

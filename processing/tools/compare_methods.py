@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
-from ..methods import PLAIN_METHODS
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.methods import PLAIN_METHODS
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -60,16 +60,16 @@ def compare_methods(job: Job) -> dict[str, Any]:
 
     Gives OA, AA, kappa, precision, recall and F1 as mean and spread over repeats, and the time of each method.
     """
-    from ..mapping.comparing import chosen_methods, compare
-    from ..mapping.lessons import spectral_lessons
-    from ..mapping.pigments import in_own_colours
-    from ..reading.cube import open_cube
-    from ..writing.report import write_report
-    from ..writing.tables import write_table
+    from ..classify.comparison import chosen_methods, compare
+    from ..classify.pigments import in_own_colours
+    from ..classify.training_set import cube_training_set
+    from ..images.cube import open_cube
+    from ..report.html import write_report
+    from ..tables.writing import write_table
 
     methods, cube = chosen_methods(job.methods), open_cube(job)
-    lessons = spectral_lessons(job, cube)
-    rows, sections = compare(job, cube, lessons._replace(legend=in_own_colours(job, cube, lessons)), methods)
+    training = cube_training_set(job, cube)
+    rows, sections = compare(job, cube, training._replace(legend=in_own_colours(job, cube, training)), methods)
     write_report(job, None, sections=sections)
     if job.table:
         write_table(job.table, list(rows[0]), (list(row.values()) for row in rows))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -25,10 +25,10 @@ def demo_beam(job: Job) -> dict[str, Any]:
     from rasterio.crs import CRS
 
     from ...algorithms.demo_beam import PAINTS, draw_beam
-    from ..reading.grid import Grid
-    from ..reading.legend import Entry, hex_colour
-    from ..writing.geotiff import new_raster
-    from ..writing.layers import write_points
+    from ..georeferencing.grid import Grid
+    from ..raster.geotiff import new_raster
+    from ..vector.legend import Entry, hex_colour
+    from ..vector.writing import write_points
 
     job.stage("Painting", 1)
     beam = draw_beam(round(1000 * job.length), seed=job.seed)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -48,8 +48,8 @@ def denoise(job: Job) -> dict[str, Any]:
     reconstruction removes bright and dark spots that are too narrow for the radius. spectral smooths each spectrum
     (Savitzky-Golay). mnf keeps the components of minimum noise fraction, and suits cubes of many bands.
     """
-    from ..mapping.denoising import clean_spectra, remove_spots
-    from ..reading.opening import open_raster
+    from ..images.opening import open_raster
+    from ..imaging.denoising import clean_spectra, remove_spots
 
     job.stage("Denoising", 1)
     return (remove_spots if job.method == "reconstruction" else clean_spectra)(job, open_raster(job))

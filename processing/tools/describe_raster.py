@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Text, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Text, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 )
 def describe_raster(job: Job) -> dict[str, Any]:
     """Say what the tools understand of a raster: its size, units, wavelengths, scale and no-data, and what it lacks."""
-    from ..reading.describing import describe
-    from ..reading.opening import open_raster
+    from ..images.describing import describe
+    from ..images.opening import open_raster
 
     return describe(job, open_raster(job))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import parameters as shared
-from ..declaration import Text, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Text, tool
 
 
 @tool("Diagnose Danqing", shared.SET_UP, description=Text("Findings"))
 def doctor(_: Any) -> dict[str, Any]:
     """Check that the libraries, the coordinate systems, the disk and the fast code are in order."""
-    from ..diagnosis import diagnose
+    from ..installation.diagnosis import diagnose
 
     return {"description": diagnose()}

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -36,8 +36,8 @@ def export_cad(job: Job) -> dict[str, Any]:
     Each class gets a layer in the colour of the field 'colour'. Arcs become true arcs again, and areas are measured
     anew.
     """
-    from ..reading.polygons import read_drawing
-    from ..writing.formats import check_format, write_drawing
+    from ..drawing.formats import check_format, write_drawing
+    from ..drawing.reading import read_drawing
 
     job.stage("Reading the polygons", 0.3)
     drawing = read_drawing(job)

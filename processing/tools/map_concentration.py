@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -42,12 +42,12 @@ def map_concentration(job: Job) -> dict[str, Any]:
     Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments gets no-data. A table
     gains the columns predicted, uncertainty, low_90 and high_90.
     """
-    from ..mapping.concentration_file import ConcentrationModel
-    from ..mapping.concentrations import for_cube, for_table
-    from ..mapping.finishing import check_outputs
-    from ..reading.cube import open_cube
-    from ..reading.either import check_table_outputs, holds_spectra
-    from ..reading.library import read_library
+    from ..class_maps.outputs import check_outputs
+    from ..images.cube import open_cube
+    from ..paint.concentration import for_cube, for_table
+    from ..paint.concentration_file import ConcentrationModel
+    from ..spectra.cube_or_table import check_table_outputs, holds_spectra
+    from ..spectra.library import read_library
 
     model = ConcentrationModel.load(job.model)
     check_table_outputs(job, table := holds_spectra(job.input))

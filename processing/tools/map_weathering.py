@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 METHODS = (
     "auto",
@@ -50,21 +50,21 @@ def map_weathering(job: Job) -> dict[str, Any]:
     Sample sound stone as a class too. The default goes by the shape of the spectrum, so the shading of carved relief
     does not mislead it.
     """
-    from ..mapping.finishing import check_outputs, finish
-    from ..mapping.holding_out import held_out_accuracy
-    from ..mapping.lessons import spectral_lessons
-    from ..mapping.model_file import save_model
-    from ..mapping.spectral import labelled, model_of
-    from ..mapping.weathering import fitter, importance, in_papers_colours
-    from ..reading.cube import open_cube
+    from ..class_maps.outputs import check_outputs, finish
+    from ..classify.cross_validation import cross_validated_accuracy
+    from ..classify.model_file import save_model
+    from ..classify.spectral import labelled, model_of
+    from ..classify.training_set import cube_training_set
+    from ..classify.weathering import fitter, importance, in_papers_colours
+    from ..images.cube import open_cube
 
     job.stage("Learning", 0.2)
     cube = open_cube(job)
     check_outputs(job, cube)
-    lessons, fit = spectral_lessons(job, cube), fitter(job, cube)
-    lessons = lessons._replace(legend=in_papers_colours(lessons.legend))
-    model = model_of(job, cube, job.method, lessons.legend, fit(lessons))
+    training, fit = cube_training_set(job, cube), fitter(job, cube)
+    training = training._replace(legend=in_papers_colours(training.legend))
+    model = model_of(job, cube, job.method, training.legend, fit(training))
     if job.model:
         save_model(job.model, model, job.provenance)
-    accuracy = held_out_accuracy(job, lessons, fit) if job.report else None
+    accuracy = cross_validated_accuracy(job, training, fit) if job.report else None
     return finish(job, cube, labelled(job, cube, model), model.legend, accuracy, importance=importance(cube, model))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 MAX_MISFIT = Parameter(
     "max_misfit",
@@ -74,11 +74,11 @@ def match_library(job: Job) -> dict[str, Any]:
     No samples are needed. What no entry explains is unknown. The report plots each measured spectrum beside both
     entries. A code in the map is the entry's number in the library, so it means the same in every image.
     """
-    from ..mapping.finishing import check_outputs
-    from ..mapping.matching import match_cube
-    from ..mapping.references import references
-    from ..reading.cube import open_cube
-    from ..reading.library import read_library
+    from ..class_maps.outputs import check_outputs
+    from ..images.cube import open_cube
+    from ..paint.matching import match_cube
+    from ..paint.references import references
+    from ..spectra.library import read_library
 
     cube = open_cube(job)
     check_outputs(job, cube)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -26,11 +26,11 @@ def principal_components(job: Job) -> dict[str, Any]:
     import numpy as np
 
     from ...algorithms.colour.colorimetry import mixed
-    from ...algorithms.spectral import components
-    from ..reading.cube import open_cube
-    from ..writing.geotiff import new_floats
-    from ..writing.pouring import pour
-    from ..writing.tables import write_table
+    from ...algorithms.filters import pca as components
+    from ..images.cube import open_cube
+    from ..raster.blocks import write_blocks
+    from ..raster.geotiff import new_floats
+    from ..tables.writing import write_table
 
     cube = open_cube(job)
     patches, valid = cube.survey(job)
@@ -39,7 +39,9 @@ def principal_components(job: Job) -> dict[str, Any]:
     names, centre = [f"PC{i} ({share:.2%})" for i, share in enumerate(shares, 1)], (axes @ mean).astype(np.float32)
     job.stage("Projecting", 1)
     with new_floats(job, job.output, cube.raster.area_grid, names) as write:
-        pour(job, cube.raster, cube.through(lambda bands: mixed(axes, bands) - centre[:, None, None]), write, cube.side)
+        write_blocks(
+            job, cube.raster, cube.through(lambda bands: mixed(axes, bands) - centre[:, None, None]), write, cube.side
+        )
     if job.table:
         bands = [band + 1 for band in cube.raster.bands] if cube.wavelengths is None else cube.wavelengths
         write_table(

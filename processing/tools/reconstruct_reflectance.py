@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, Text, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 METHODS = ("auto", "multi_kernel_svr", "svr", "polynomial", "pseudo_inverse", "kernel_ridge")
 
@@ -47,7 +47,7 @@ def reconstruct_reflectance(job: Job) -> dict[str, Any]:
 
     The errors are measured on patches that the fit has not seen. Materials unlike any patch may do worse.
     """
-    from ..mapping.reconstructing import reconstruct
-    from ..reading.cube import open_cube
+    from ..images.cube import open_cube
+    from ..imaging.reflectance import reconstruct
 
     return reconstruct(job, open_cube(job), METHODS[1:] if job.method == "auto" else (job.method,))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -86,30 +86,30 @@ def rectify(job: Job) -> dict[str, Any]:
     """
     import numpy as np
 
-    from ..writing.tables import write_table
+    from ..tables.writing import write_table
 
     source = Path(job.input.split("|")[0]).suffix.lower()
     if source == ".dxf":
-        from ..mapping.cad_warping import rectify_cad
+        from ..rectification.cad import rectify_cad
 
         job.need_ending("output", shared.CAD)
-        placing = rectify_cad(job)
+        transformation = rectify_cad(job)
     elif source in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml"):
-        from ..mapping.layer_warping import rectify_layer
+        from ..rectification.layers import rectify_layer
 
         job.need_ending("output", shared.LAYERS)
-        placing = rectify_layer(job)
+        transformation = rectify_layer(job)
     else:
-        from ..mapping.warping import rectify_raster
+        from ..rectification.rasters import rectify_raster
 
         job.need_ending("output", shared.TIFF)
-        placing = rectify_raster(job)
-    distances = np.hypot(*placing.residuals.T)
+        transformation = rectify_raster(job)
+    distances = np.hypot(*transformation.residuals.T)
     if job.residuals:
-        rows = np.c_[placing.source, placing.target, placing.residuals, distances].tolist()
+        rows = np.c_[transformation.source, transformation.target, transformation.residuals, distances].tolist()
         write_table(job.residuals, ("sourceX", "sourceY", "mapX", "mapY", "dX", "dY", "residual"), rows)
     return {
-        "fit": placing.kind,
+        "fit": transformation.kind,
         "rms_residual": float(np.sqrt(np.mean(distances**2))),
         "largest_residual": float(distances.max()),
         "point_residuals": distances.tolist(),

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.messages import UserError
 from .match_library import MAX_MISFIT
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -42,10 +42,10 @@ def search_library(job: Job) -> dict[str, Any]:
 
     Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.
     """
-    from ..mapping.searching import heading, search
-    from ..reading.library import read_library
-    from ..writing.report import write_report
-    from ..writing.tables import write_table
+    from ..paint.searching import heading, search
+    from ..report.html import write_report
+    from ..spectra.library import read_library
+    from ..tables.writing import write_table
 
     if job.colour and job.input:
         raise UserError("Give either a colour or spectra, not both.")

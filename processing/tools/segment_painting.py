@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_pso_svm", "pso_rf")
 
@@ -42,21 +42,23 @@ def segment_painting(job: Job) -> dict[str, Any]:
     several colours is one class: click on all its looks. To record paint loss, sample it as a class, on small patches
     too. With no samples the paints are found for you.
     """
-    from ..mapping.finishing import check_outputs, finish
-    from ..mapping.holding_out import held_out_accuracy
-    from ..mapping.lessons import gather_lessons
-    from ..mapping.model_file import save_model
-    from ..mapping.painting import fit_painting, labelled, train
-    from ..reading.picture import open_picture
+    from ..class_maps.outputs import check_outputs, finish
+    from ..classify.cross_validation import cross_validated_accuracy
+    from ..classify.model_file import save_model
+    from ..classify.painting import fit_painting, labelled, train
+    from ..classify.training_set import picture_training_set
+    from ..images.picture import open_picture
 
     job.stage("Learning the paints", 0.15)
     picture = open_picture(job)
     check_outputs(job, picture)
-    lessons = gather_lessons(job, picture)
-    model = train(job, picture, lessons, job.method)
+    training = picture_training_set(job, picture)
+    model = train(job, picture, training, job.method)
     if job.model:
         save_model(job.model, model, job.provenance)
     accuracy = (
-        held_out_accuracy(job, lessons, partial(fit_painting, method=job.method, seed=job.seed)) if job.report else None
+        cross_validated_accuracy(job, training, partial(fit_painting, method=job.method, seed=job.seed))
+        if job.report
+        else None
     )
     return finish(job, picture, labelled(job, picture, model), model.legend, accuracy)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import parameters as shared
-from ..declaration import tool
+from ..framework import parameters as shared
+from ..framework.declaration import tool
 
 
 @tool("Set up Danqing", shared.SET_UP)
 def set_up(feedback: Any) -> dict[str, Any]:
     """Prepare the fast code for this computer, so that no job has to wait for it. It takes two or three minutes."""
-    from ..warm_up import warm_up
+    from ..installation.warm_up import warm_up
 
     warm_up(feedback)
     return {}

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -40,10 +40,10 @@ def stack_bands(job: Job) -> dict[str, Any]:
     Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
     no-data. A shot from a colour camera gives its brightest channel.
     """
-    from ..mapping.stacking import registered
-    from ..reading.cube import open_cube
-    from ..writing.pictures import new_copy
-    from ..writing.pouring import pour
+    from ..images.cube import open_cube
+    from ..images.writing import new_copy
+    from ..imaging.stacking import registered
+    from ..raster.blocks import write_blocks
 
     job.stage("Registering the bands", 0.3)
     cube = open_cube(job)
@@ -52,5 +52,5 @@ def stack_bands(job: Job) -> dict[str, Any]:
     read, furthest = registered(job, cube) if job.register and cube.count > 1 else (cube.raster.read, 0.0)
     job.stage("Stacking", 1)
     with new_copy(job, cube.raster, cube.raster.area_grid) as write:
-        pour(job, cube.raster, read, write, cube.side)
+        write_blocks(job, cube.raster, read, write, cube.side)
     return {"band_count": cube.count, "largest_shift": furthest}

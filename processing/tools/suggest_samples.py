@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
+from ..framework.messages import UserError
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -35,22 +35,22 @@ def suggest_samples(job: Job) -> dict[str, Any]:
     """
     import numpy as np
 
-    from ..mapping.doubts import least_sure
-    from ..mapping.lessons import gather_lessons
-    from ..mapping.model_file import load_model
-    from ..mapping.painting import labelled, train
-    from ..reading.picture import open_picture
-    from ..writing.layers import write_points
+    from ..classify.model_file import load_model
+    from ..classify.painting import labelled, train
+    from ..classify.training_set import picture_training_set
+    from ..classify.uncertainty_sampling import least_sure
+    from ..images.picture import open_picture
+    from ..vector.writing import write_points
 
     job.stage("Learning the paints", 0.3)
     picture, known, doubtful = open_picture(job), np.empty((0, 4)), np.empty((0, 4))
     if job.samples or not job.model:
-        lessons = gather_lessons(job, picture, within_extent=True)
-        legend, known = lessons.legend, np.column_stack([*lessons.pixels[:3], np.full(len(lessons.valid), np.nan)])
+        training = picture_training_set(job, picture, within_extent=True)
+        legend, known = training.legend, np.column_stack([*training.pixels[:3], np.full(len(training.valid), np.nan)])
     if job.samples and job.model:
         raise UserError("Give either samples or a model, not both.")
     if job.samples or job.model:
-        model = load_model(job.model) if job.model else train(job, picture, lessons, "auto")
+        model = load_model(job.model) if job.model else train(job, picture, training, "auto")
         job.stage("Looking for doubt", 1)
         legend, doubtful = model.legend, least_sure(labelled(job, picture, model), job.count)
         doubtful[:, :2] += picture.raster.area.row_off, picture.raster.area.col_off

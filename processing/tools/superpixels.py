@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -44,8 +44,8 @@ if TYPE_CHECKING:
 )
 def superpixels(job: Job) -> dict[str, Any]:
     """Cut a picture into small patches of even colour that follow its edges (SLIC), after removing its flecks."""
-    from ..mapping.mosaic import slic_settings, write_superpixels
-    from ..reading.picture import open_picture
+    from ..images.picture import open_picture
+    from ..imaging.superpixels import slic_settings, write_superpixels
 
     job.stage("Choosing the step", 0.1)
     picture = open_picture(job)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -66,11 +66,11 @@ def train_concentration(job: Job) -> dict[str, Any]:
     thin paint is then best measured over black and over white, with names that end in _ob and _ow.
     """
     from ...algorithms.mixing.concentration import fit_concentration
-    from ..mapping.concentration_file import ConcentrationModel
-    from ..mapping.ladders import read_ladder
-    from ..mapping.training_report import errors_of, sections, validation
-    from ..reading.library import read_library
-    from ..writing.report import write_report
+    from ..paint.concentration_file import ConcentrationModel
+    from ..paint.ladders import read_ladder
+    from ..paint.training_report import errors_of, sections, validation
+    from ..report.html import write_report
+    from ..spectra.library import read_library
 
     named = read_ladder(job, read_library(job, job.input, job.reflectance_scale))
     job.stage("Learning", 0.35 if job.report and job.compare else 1)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -30,11 +30,11 @@ def true_colour(job: Job) -> dict[str, Any]:
 
     from ...algorithms.colour.colorimetry import encoded, lab_of, mixed, srgb_to_xyz
     from ...algorithms.kernel import Array
-    from ..reading.colours import LAB_TAG
-    from ..reading.cube import open_cube
-    from ..writing.geotiff import new_floats
-    from ..writing.pictures import new_srgb
-    from ..writing.pouring import pour
+    from ..images.colours import LAB_TAG
+    from ..images.cube import open_cube
+    from ..images.writing import new_srgb
+    from ..raster.blocks import write_blocks
+    from ..raster.geotiff import new_floats
 
     cube = open_cube(job)
     grid, weights = cube.raster.area_grid, cube.colour_weights(job, job.illuminant, job.observer)
@@ -52,5 +52,5 @@ def true_colour(job: Job) -> dict[str, Any]:
                 lab(window, values[3:], valid)
 
         read = cube.through(lambda bands: np.r_[encoded(mixed(to_light, bands)), lab_of(weights, bands)])
-        pour(job, cube.raster, read, write, cube.side)
+        write_blocks(job, cube.raster, read, write, cube.side)
     return {}

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.messages import UserError
 from .match_library import MAX_MISFIT
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 MIXTURE_MISFIT = 2.0
 """Less than for a match, since a mixture has more ways to fit by chance."""
@@ -83,12 +83,12 @@ def unmix_pigments(job: Job) -> dict[str, Any]:
     recipes for retouching, with their predicted ΔE. A spectrum that no mixture explains gets no shares. A small library
     of likely pigments gives far surer answers than a large one.
     """
-    from ..mapping.finishing import check_outputs
-    from ..mapping.unmixing import for_colour, for_cube, for_table
-    from ..reading.cube import open_cube
-    from ..reading.either import check_table_outputs, holds_spectra
-    from ..reading.library import read_library
-    from ..reading.typed import typed_lab
+    from ..class_maps.outputs import check_outputs
+    from ..images.cube import open_cube
+    from ..paint.unmixing import for_colour, for_cube, for_table
+    from ..spectra.cube_or_table import check_table_outputs, holds_spectra
+    from ..spectra.library import read_library
+    from ..vector.typed import typed_lab
 
     if bool(job.input) == bool(job.colour):
         raise UserError(

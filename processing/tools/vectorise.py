@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
-from ..declaration import tool
+from ..framework import parameters as shared
+from ..framework.declaration import tool
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
 
 
 @tool(
@@ -29,9 +29,9 @@ def vectorise(job: Job) -> dict[str, Any]:
 
     Straight edges come out straight, curves as arcs, and corners sharp. Each class keeps its area.
     """
-    from ..mapping.outlining import outline
-    from ..reading.classes import open_classes
-    from ..writing.formats import check_format, write_drawing
+    from ..class_maps.outlining import outline
+    from ..drawing.formats import check_format, write_drawing
+    from ..images.classes import open_classes
 
     job.stage("Reading the classes", 0.15)
     classes = open_classes(job)

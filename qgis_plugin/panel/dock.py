@@ -14,7 +14,7 @@ from qgis.PyQt.QtGui import QColor, QIcon, QImage, QPixmap
 
 import processing
 
-from ...processing.messages import UserError, tr
+from ...processing.framework.messages import UserError, tr
 from ..recent import hand_on, handed_on
 from .background import Background
 from .preview import Overlay, Previewer

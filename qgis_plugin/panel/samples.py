@@ -11,7 +11,7 @@ from typing import NamedTuple
 from qgis import core
 from qgis.PyQt.QtGui import QColor
 
-from ...processing.messages import UserError, tr
+from ...processing.framework.messages import UserError, tr
 
 IMAGE, LEGEND = "danqing/image", "danqing/legend"
 """The layer properties, saved with the project, that say which image the samples are of and what the classes are."""

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QPointF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
-from ...processing.messages import tr
+from ...processing.framework.messages import tr
 from ..environment import interpreter
 from ..workers import run_tool
 

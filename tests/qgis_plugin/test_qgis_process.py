@@ -10,7 +10,7 @@ import pytest
 import rasterio
 import shapely
 from cubes import NM, chart_cube, grotto
-from danqing.processing.catalogue import all_tools
+from danqing.processing.framework.catalogue import all_tools
 from paints import BANDS, PIGMENTS, ladder, mural, spectra, table
 from scenes import band, hatches, on_map, write_layer, write_raster
 

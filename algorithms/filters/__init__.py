@@ -1,0 +1,1 @@
+"""Filters and linear transforms of bands."""

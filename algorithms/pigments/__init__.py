@@ -1,1 +1,0 @@
-"""Naming pigments from their spectra."""

@@ -1,0 +1,126 @@
+"""Open-set rejection: how far a spectrum is from every way in which a library's pigment could look.
+
+Each swatch is the centre of a Gaussian whose axes are what thickness, dust and light do to it. The misfit is the
+Mahalanobis distance from the nearest such centre, scaled to be the spectral angle where none of those can help.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy.fft import dct
+
+from ..kernel import Array
+from .library_matching import DUST, DUSTS
+
+MAX_MISFIT = 2.5
+"""In degrees. A spectrum with a greater misfit is not of that pigment."""
+COSINES = 40
+"""Spectra are compared in so many terms of their cosine series, which leaves out most of a fine instrument's noise."""
+MANY_BANDS = 24
+"""With so many, a spectrum shows its own noise."""
+FLOOR = 0.003
+"""The difference in reflectance that any two instruments may show."""
+MOST_EXCUSED = 14
+"""The most degrees that noise may excuse, or a spectrum that is all noise would match everything."""
+DARKER, LIGHTER, THICKNESS, VEIL, VEIL_SLOPE, TILT, GAIN = 60, 25, 3, 4.5, 0.3, 0.1, 1e4
+"""How far one radian of misfit reaches along each of `_changes`."""
+DUST_COST = 0.1
+"""The misfit, in radians, that each unit of dust counts as."""
+LIGHT = (0.64, 1.16)
+"""The gains that shade and uneven light give at no cost."""
+SHADOW_REACH, GLARE_REACH = 1.7, 4
+"""How far one radian of misfit reaches below and above `LIGHT`, in the logarithm of the gain."""
+PALER, PALLOR_COST = 0.08, 0.5
+"""How much a paint may brighten in the bands that it absorbs most, and the radians for each unit beyond that."""
+RUN = 400_000
+"""Products at a time, which stay in the processor's cache."""
+
+
+def _changes(shades: Array, dust: float) -> Array:
+    """(shades, ways, bands): how each of a pigment's `shades`, darkest first, may differ under so much `dust`."""
+    steps = np.diff(shades, axis=0, prepend=shades[:1], append=shades[-1:])
+    slope = np.linspace(-1, 1, shades.shape[1])
+    dusty = shades + dust * (DUST - shades)
+    ways = [
+        DARKER * steps[:-1],
+        LIGHTER * steps[1:],
+        THICKNESS * shades * np.log(shades.clip(0.01)),
+        VEIL * (DUST - shades),
+        VEIL_SLOPE * dust * slope * np.ones_like(shades),
+        TILT * slope * dusty,
+        GAIN * dusty,
+    ]
+    return np.stack(ways, 1)
+
+
+@cache
+def _cosines(bands: int) -> Array:
+    """Orthonormal rows (terms, bands)."""
+    return dct(np.eye(bands), axis=0, norm="ortho")[:COSINES].astype(np.float32)
+
+
+def _pallor(lightest: Array, spectra: Array) -> Array:
+    """The misfit in radians for being pale where a pigment absorbs, without which a white passes for a thin grey."""
+    absorbed = lightest <= np.quantile(lightest, 0.25)
+    paler = spectra[absorbed].mean(0) - lightest[absorbed].mean()
+    return PALLOR_COST * np.maximum(paler - PALER, 0)
+
+
+def _misfits(shades: Array, spectra: Array) -> Array:
+    """In degrees, of `spectra` (bands, n) from the one pigment of which `shades` (shades, bands) were measured."""
+    cosines = _cosines(len(spectra))
+    shades = shades[np.argsort(np.linalg.norm(shades, axis=1))]
+    changes = np.concatenate([_changes(shades, dust) for dust in DUSTS]) @ cosines.T
+    lengths = np.linalg.norm(changes[:, -1], axis=1, keepdims=True) / GAIN + 1e-6
+    changes /= lengths[..., None]
+    triangles = np.linalg.cholesky(changes @ changes.mT + np.eye(changes.shape[1]))
+    explaining = np.linalg.solve(triangles, changes).astype(np.float32)
+    # The gain is eliminated last, so its deviation and its estimate can be read from the last row.
+    deviations = (GAIN / triangles[:, -1, -1:]).astype(np.float32)
+    to_gain = (deviations / lengths).astype(np.float32)
+    charges = np.square(DUST_COST * np.repeat(DUSTS, len(shades)), dtype=np.float32)[:, None]
+
+    places = cosines @ spectra
+    sizes = np.linalg.norm(places, axis=0) + np.float32(1e-9)
+    places /= sizes
+    least = np.empty_like(sizes)
+    run = RUN // explaining[..., 0].size + 1
+    for start in range(0, len(sizes), run):
+        part = slice(start, start + run)
+        explained = (explaining.reshape(-1, len(cosines)) @ places[:, part]).reshape(*explaining.shape[:2], -1)
+        left = 1 - np.einsum("swn,swn->sn", explained, explained)
+        gains = np.log(np.maximum(to_gain * explained[:, -1] * sizes[part], 1e-3))
+        beyond = gains - gains.clip(*np.log(LIGHT, dtype=np.float32))
+        reach = np.where(beyond < 0, np.float32(SHADOW_REACH), np.float32(GLARE_REACH))
+        least[part] = (left + charges + beyond**2 / (deviations**2 + reach**2)).min(0)
+    return np.degrees(np.sqrt(least.clip(0) + _pallor(shades[-1], spectra) ** 2))
+
+
+def misfits(library: Array, owners: Array, spectra: Array, chosen: Array) -> Array:
+    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment.
+
+    `owners` has the pigment of each shade of the `library` (shades, bands).
+    """
+    found = np.empty(len(chosen), np.float32)
+    order = np.argsort(chosen, kind="stable")
+    pigments, starts = np.unique(chosen[order], return_index=True)
+    for pigment, some in zip(pigments, np.split(order, starts[1:]), strict=False):
+        found[some] = _misfits(library[owners == pigment].astype(float), spectra[:, some].astype(np.float32))
+    return found
+
+
+def limits(spectra: Array, noise: float | Array, most: float = MAX_MISFIT) -> Array:
+    """The greatest misfit of a match for each of `spectra` (bands, n): `most`, and what `noise` in each band adds."""
+    terms = min(len(spectra), COSINES)
+    by_noise = np.square(noise) * (terms + 2.5 * np.sqrt(2 * terms))
+    squares = np.einsum("ij,ij->j", spectra, spectra) + 1e-12
+    excused = np.degrees(np.sqrt(np.maximum(FLOOR**2 * len(spectra), by_noise) / squares))
+    return np.hypot(most, np.minimum(excused, MOST_EXCUSED))
+
+
+def roughness(spectra: Array) -> Array:
+    """The noise in one band of each of `spectra` (bands, n); or 0 where bands are too few to tell it from shape."""
+    if len(spectra) < MANY_BANDS:
+        return np.zeros(spectra.shape[1])
+    # A fourth difference of white noise has 70 times its variance, and 0.6745 deviations is its median size.
+    return np.median(np.abs(np.diff(spectra, 4, axis=0)), 0) / (0.6745 * np.sqrt(70))

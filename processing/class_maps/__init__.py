@@ -1,0 +1,1 @@
+"""From a classifier's map to all that is handed in."""

@@ -1,0 +1,1 @@
+"""Drawings, in GIS, CAD and print formats."""

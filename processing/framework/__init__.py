@@ -1,0 +1,1 @@
+"""How a tool is declared and run, and how its outputs reach their places. It knows no subject."""

@@ -1,0 +1,1 @@
+"""A raster as a photograph, a cube or a class map."""

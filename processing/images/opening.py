@@ -1,0 +1,183 @@
+"""Opening a raster, whatever it is saved as."""
+
+import os
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+import shapely
+from rasterio._err import CPLE_BaseError
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp
+from rasterio.errors import CRSError, RasterioIOError
+
+from ..framework.files import ARRAYS, CAMERA_RAW, PICTURES, existing, listed
+from ..framework.job import Job
+from ..framework.messages import UserError
+from ..georeferencing.grid import overlap, spanning
+from ..raster.purpose import Purpose
+from ..raster.raster import Raster, damaged
+from ..raster_formats.arrays import open_arrays
+from ..raster_formats.class_names import with_stated_classes
+from ..raster_formats.envi import envi_header
+from ..raster_formats.envi_cube import open_envi
+from ..raster_formats.folders import open_folder
+from ..raster_formats.foreign_text import opened
+from ..raster_formats.gdal import check_size, open_gdal
+from ..raster_formats.pages import open_tiff, undeveloped
+from ..raster_formats.raster_name import RasterName, parsed_name
+from ..vector.image_field import read_parts
+from ..vector.rasterize import Rasterizer
+
+
+def parsed_crs(text: str) -> CRS:
+    """A coordinate system from a code or WKT."""
+    try:
+        return CRS.from_user_input(text)
+    except (CRSError, ValueError):
+        raise UserError(
+            "{text!r} is not a coordinate system. Give a code such as EPSG:4543, or WKT.", text=text
+        ) from None
+
+
+def _with_alpha(job: Job, raster: Raster) -> Raster:
+    """Take a band tagged alpha as the mask only if it is mostly clear or opaque. Infrared is often so tagged."""
+    if ColorInterp.alpha not in raster.roles[1:]:
+        return raster
+    band = raster.roles.index(ColorInterp.alpha, 1)
+    values = replace(raster, bands=(band,), nodata=()).squares(job, raster.survey(64, 64))[0]
+    values = values[values > 0]
+    if values.size and (values == values.max()).mean() < 0.5:
+        return raster
+    return replace(raster, bands=tuple(b for b in raster.bands if b != band), alpha=band)
+
+
+def _narrowed(job: Job, raster: Raster) -> Raster:
+    grid, area, stencil = raster.grid, raster.area, None
+    if job.extent:
+        west, east, south, north = job.extent
+        area = grid.window_of(np.array([shapely.box(west, south, east, north)]))
+    parts = read_parts(job.mask, grid, raster.name, job.note, job.in_batch) if job.mask else np.empty(0)
+    if len(parts) and area:
+        if (shapely.get_dimensions(parts) < 2).any():
+            raise UserError("The mask {path} must hold polygons.", path=job.mask)
+        left, top, right, bottom = shapely.total_bounds(parts).round(4)
+        stencil, area = Rasterizer(parts), overlap(area, spanning(top, left, np.ceil(bottom), np.ceil(right)))
+    if not area:
+        extent = ",".join(f"{grid.bounds[i]:.10g}" for i in (0, 2, 1, 3))
+        raise UserError(
+            "The extent and mask leave nothing of {path}, which spans {extent} (xmin,xmax,ymin,ymax).",
+            path=raster.name,
+            extent=extent,
+        )
+    return replace(raster, area=area, stencil=stencil)
+
+
+def _only_subdataset(file: str) -> str:
+    """The name itself or, for a container such as a GeoPackage, its one raster that has bands."""
+    with opened(file) as source:
+        variables = [] if source.count else source.subdatasets
+    cubes = []
+    for variable in variables:
+        with opened(variable) as source:
+            cubes += [variable] * (source.count > 1)
+    if variables and len(cubes) != 1:
+        raise UserError(
+            "{path} holds several variables. Give one of these as the input: {names}",
+            path=file,
+            names=", ".join(variables),
+        )
+    return cubes[0] if variables else file
+
+
+def _member_files(file: str) -> list[str]:
+    """All that a virtual raster is made of, to any depth. GDAL lists only the first level."""
+    found, pending = {os.path.realpath(file): file}, [file]
+    while pending:
+        with suppress(RasterioIOError), opened(pending.pop()) as source:
+            new = [member for member in source.files if os.path.realpath(member) not in found]
+            found |= {os.path.realpath(member): member for member in new}
+            pending += [member for member in new if source.driver == "VRT" and Path(member).is_file()]
+    return list(found.values())
+
+
+def _with_open_options(source: RasterName, scratch: Path) -> str:
+    """A copy of the raster as GDAL shows it with these options, which may choose its table, level or placing."""
+    copy = Path(tempfile.mkdtemp(dir=scratch), "opened.tif")
+    with rasterio.open(source.file, **dict(source.open_options)) as shown:
+        check_size(source.file, shown.count, shown.height, shown.width)
+        rasterio.shutil.copy(shown, copy, driver="GTiff", tiled=True, bigtiff="if_safer", compress="zstd")
+    return str(copy)
+
+
+def _is_tiff(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def _open_by_gdal(job: Job, name: str, source: RasterName) -> Raster:
+    path = Path(source.file)
+    if source.open_options or path.suffix.lower() == ".vrt":
+        job.staging.protect(_member_files(source.file))
+    if source.open_options:
+        return open_gdal(job, name, _with_open_options(source, job.scratch))
+    if source.variable and path.suffix.lower() == ".gpkg":
+        return open_gdal(job, name, f'GPKG:"{path}":{source.variable}')
+    if _is_tiff(path):
+        return open_tiff(job, name, source)
+    return open_gdal(job, name, _only_subdataset(source.file))
+
+
+def _open_file(job: Job, name: str, purpose: Purpose, nodata: tuple[float, ...]) -> Raster:
+    """One file, with `nodata` beside the file's own."""
+    source = parsed_name(name)
+    path = Path(source.file)
+    if ":" not in source.file[2:] and not source.file.startswith("/vsi"):
+        existing(path)
+    if path.suffix.lower() in CAMERA_RAW:
+        raise undeveloped(name)
+    try:
+        if path.suffix.lower() in ARRAYS and path.is_file():
+            raster = with_stated_classes(open_arrays(job, name, source, purpose), path, by_gdal=False)
+        elif header := envi_header(path):
+            raster = open_envi(job, name, source.file, header)
+            raster = with_stated_classes(raster, Path(raster.file), by_gdal=False)
+        else:
+            raster = with_stated_classes(_with_alpha(job, _open_by_gdal(job, name, source)), path, by_gdal=True)
+    except (RasterioIOError, CPLE_BaseError, UnicodeDecodeError) as error:
+        if "not recognized as" in str(error) and path.suffix.lower() not in PICTURES:
+            raise UserError(
+                "{path} is not in a format of pictures that Danqing reads. Save it as GeoTIFF or ENVI; or, if it is a "
+                "table of spectra, as CSV for a tool that takes tables.",
+                path=name,
+            ) from None
+        raise damaged(name, error) from None
+    if not 0 < abs(raster.grid.transform.determinant) < np.inf or not np.isfinite(raster.grid.transform[:6]).all():
+        raise UserError(
+            "The georeferencing of {path} gives its pixels no size or no place. Mend or remove it.", path=name
+        )
+    return replace(raster, nodata=(raster.nodata if source.stated_nodata else ()) + nodata)
+
+
+def open_raster(job: Job, parameter: str = "input", purpose: Purpose = Purpose.SCENE) -> Raster:
+    """Open the raster of a parameter. The job's georeferencing, extent and mask are those of `input`."""
+    if job.sheet and parameter == "input":
+        return job.sheet
+    name = job.values[parameter]
+    nodata = (job.nodata,) if parameter == "input" and job.nodata is not None else ()
+    open_file = partial(_open_file, job, purpose=purpose, nodata=nodata)
+    files = listed(name)
+    raster = open_file(name) if files is None else open_folder(job, name, files, purpose, open_file)
+    if purpose in (Purpose.COUNTS, Purpose.WHITE, Purpose.DARK):  # Calibration divides the camera's own values.
+        raster = replace(raster, encoding=replace(raster.encoding, profile=None))
+    if parameter != "input":
+        return raster
+    crs = parsed_crs(job.crs) if job.crs else raster.grid.crs
+    return _narrowed(job, replace(raster, grid=raster.grid.overruled(crs, job.values.get("pixel_size"))))

@@ -1,0 +1,140 @@
+"""Any photograph as sRGB bytes, or as light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+from rasterio.windows import Window
+
+from ...algorithms.classification.protocol import PATCH
+from ...algorithms.kernel import Array
+from ..framework.job import Job
+from ..framework.messages import UserError, tr
+from ..georeferencing.grid import CELL
+from ..raster.depth import WHITES, Exposure, agreed_white, guessed_white
+from ..raster.encoding import LAB, Mode, full_scale
+from ..raster.palette import colour_bands, without_palette
+from ..raster.raster import RGB, Raster
+from ..raster.surveying import reduced, survey
+from .opening import open_raster
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A raster of only its colour bands, as they are stored, and the value that is white in them."""
+
+    raster: Raster
+    white: float
+
+    @property
+    def grey(self) -> bool:
+        """Whether the file has no colour."""
+        return len(self.raster.bands) == 1
+
+    @property
+    def guessed(self) -> bool:
+        """Whether the file leaves its white to be judged from its values."""
+        return self.raster.encoding.white is None and self.raster.dtype != np.uint8
+
+    def as_bytes(self, values: Array, valid: Array) -> tuple[Array, Array]:
+        """sRGB bytes (3, ...) from stored values, and their validity."""
+        encoding = self.raster.encoding
+        if not encoding.is_srgb:
+            values = encoding.srgb(values, self.white, np.dtype(np.uint8)) * valid
+        elif values.dtype != np.uint8 or self.white != 255:
+            values = (values.astype(np.float32) * np.float32(255 / self.white) + 0.5).clip(0, 255).astype(np.uint8)
+        return values if len(values) == 3 else values.repeat(3, 0), valid
+
+    def read(self, window: Window) -> tuple[Array, Array]:
+        """sRGB bytes (3, rows, columns) and validity."""
+        return self.as_bytes(*self.raster.read(window))
+
+    def as_light(self, values: Array) -> Array:
+        """Linear sRGB (3, ...) from stored values, as finely as the file has it and not clipped to sRGB's gamut."""
+        light = self.raster.encoding.light(values, self.white)
+        return light if len(light) == 3 else light.repeat(3, 0)
+
+    def light(self, window: Window) -> tuple[Array, Array]:
+        """Linear sRGB (3, rows, columns) and validity."""
+        values, valid = self.raster.read(window)
+        return self.as_light(values), valid
+
+    def overexposed(self, values: Array) -> Array:
+        """Which pixels of stored values are as bright as the file can hold."""
+        if self.raster.encoding.mode is Mode.RGB_OR_GREY:
+            return values.max(0) >= 0.998 * self.white
+        return self.as_light(values).max(0) >= 0.995
+
+    def survey(self, job: Job, count: int) -> tuple[Array, Array, list[Window]]:
+        """Up to `count` patches spread over the wanted pixels: their bytes, validity and windows."""
+        values, valid, windows = survey(job, self.raster, count, PATCH)
+        return *self.as_bytes(values, valid), windows
+
+    def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
+        """The area as a small image, and the factor by which it was reduced."""
+        return reduced(job, self.raster, self.read, longest, CELL)
+
+    def exposure(self, job: Job) -> Exposure:
+        """Of the whole picture. The median is not swayed by a lamp or a white card."""
+        values, valid, _ = survey(job, self.raster, 32, PATCH, wanted=False)
+        srgb = self.raster.encoding.srgb(values[:, valid], self.white, np.dtype(np.float32)).mean(0)
+        return Exposure(self.white, float(np.median(srgb[srgb > 0])) if srgb.any() else 0.0)
+
+    def beside(self, job: Job, other: Exposure) -> "Picture":
+        """On the scale of another picture, if the file leaves its own in doubt."""
+        if not self.guessed:
+            return self
+        full = WHITES[-1] if self.raster.dtype.kind == "f" else full_scale(self.raster.dtype)
+        return replace(self, white=agreed_white(self.exposure(job), other, full))
+
+
+def on_one_scale(job: Job, pictures: Sequence[Picture]) -> list[Picture]:
+    """Pictures that are to be compared. Guesses follow a picture that states its white or, failing one, the deepest."""
+    if not any(picture.guessed for picture in pictures):
+        return list(pictures)
+    leader = max(pictures, key=lambda picture: (not picture.guessed, picture.white))
+    exposure = leader.exposure(job)
+    # A white that is too low for a picture's own values would burn it out.
+    return [max(picture, picture.beside(job, exposure), key=lambda one: one.white) for picture in pictures]
+
+
+def open_picture(job: Job, parameter: str = "input") -> Picture:
+    """Open the photograph of a parameter."""
+    return as_picture(job, open_raster(job, parameter))
+
+
+def is_picture(raster: Raster) -> bool:
+    """Whether a raster is a photograph in colour, and not a stack of bands."""
+    if raster.encoding.mode is not Mode.RGB_OR_GREY:
+        return raster.encoding.mode in (*LAB, Mode.CMYK)
+    coloured = bool(raster.colour_table) or all(role in raster.roles for role in RGB) or len(raster.bands) == 3
+    return coloured and raster.header.wavelengths is None and raster.dtype.kind in "uf"
+
+
+def is_grey(raster: Raster) -> bool:
+    """Whether a raster is one band that is no band of a cube."""
+    return len(raster.bands) == 1 and raster.header.wavelengths is None and raster.dtype.kind in "uf"
+
+
+def white_of(job: Job, raster: Raster) -> float:
+    """The white that a file states or, failing that, the one that its colour bands suggest."""
+    if raster.encoding.white or raster.dtype == np.uint8:
+        return raster.encoding.white or 255
+    values, valid, _ = survey(job, replace(raster, bands=colour_bands(raster)), 128, PATCH, wanted=False)
+    return guessed_white(values[:, valid], raster.encoding.significant_bits)
+
+
+def as_picture(job: Job, raster: Raster) -> Picture:
+    """An open raster as a photograph."""
+    raster = without_palette(raster)
+    bands = colour_bands(raster)
+    if not bands:
+        raise UserError(
+            "{path} has {count} bands and none is marked red, green or blue. Give a colour or grey picture.",
+            path=raster.name,
+            count=len(raster.bands),
+        )
+    if raster.encoding.doubt:
+        job.note("{doubt} It is taken as sRGB.", doubt=tr(raster.encoding.doubt, path=raster.name))
+    return Picture(replace(raster, bands=bands), white_of(job, raster))

@@ -1,0 +1,1 @@
+"""Calibration, denoising and colour difference."""

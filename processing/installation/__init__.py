@@ -1,0 +1,1 @@
+"""Diagnosing an installation, and compiling its kernels."""

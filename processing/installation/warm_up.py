@@ -1,0 +1,68 @@
+"""Running every kind of tool once on a small beam, so that compilation is paid at set-up and not in the first job."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...algorithms.classification.knn import fit_neighbours
+from ..framework.catalogue import all_tools
+from ..framework.feedback import Feedback
+from ..framework.messages import tr
+from ..framework.processes import Processes
+from ..framework.running import run
+from ..tables.writing import write_table
+
+Runs = list[tuple[str, dict[str, Any]]]
+
+
+def _chains(folder: Path) -> tuple[Runs, Runs]:
+    """Two lists that share few kernels, so that two cores can compile them side by side."""
+    photo, samples, ladder, model = (folder / name for name in ("beam.tif", "s.gpkg", "l.csv", "m.danqing"))
+    run(all_tools()["demo_beam"], {"output": photo, "samples": samples, "length": 0.5})
+    nm = np.arange(450, 651, 20)
+    write_table(
+        ladder, ["concentration", *map(str, nm)], ([share, *(0.8 - share * nm / 1000)] for share in (0, 0.5, 1))
+    )
+    first: Runs = [
+        ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
+        ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
+    ]
+    given = {"input": photo, "output": folder / "x.tif"}
+    cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}
+    second: Runs = [
+        ("superpixels", given),
+        ("rectify", {**given, "corners": "0,0 99,0 99,99 0,99", "width": 1, "height": 1}),
+        ("segment_painting", {**given, "samples": samples, "method": "missa_svm"}),
+        ("colour_difference", {**given, "reference_lab": "50,0,0"}),
+        ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
+        ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
+        ("match_library", {**cube, "library": ladder}),
+        ("train_concentration", {"input": ladder, "model": model}),
+        ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),
+        ("unmix_pigments", {**cube, "library": ladder}),
+    ]
+    return first, second
+
+
+def warm_up(feedback: Feedback | None = None) -> None:
+    """Compile. With no `feedback`, the name of each tool is printed as it is done."""
+    processes, done = Processes(), list[str]()
+    fit_neighbours(np.eye(7), np.arange(7)).predict(np.eye(7))  # A photograph has too few bands to reach this one.
+
+    def follow(runs: Runs) -> None:
+        for name, values in runs:
+            processes.run(name, values)
+            done.append(name)
+            if feedback:
+                feedback.progress(len(done) / sum(map(len, chains)), tr("Preparing fast code for this computer"))
+            else:
+                print(tr(all_tools()[name].label), flush=True)
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ThreadPoolExecutor(2) as pool:
+        try:
+            list(pool.map(follow, chains := _chains(Path(folder))))
+        finally:
+            processes.stop()

@@ -1,1 +1,0 @@
-"""Class maps: training, models, corrections, and the outputs that every class map has."""

@@ -1,0 +1,1 @@
+"""Library matching, unmixing and concentration."""

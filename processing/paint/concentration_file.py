@@ -1,0 +1,40 @@
+"""A model of concentration, in the same kind of file as any other model."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from ...algorithms.kernel import Array
+from ...algorithms.mixing.concentration import Concentration
+from ..classify.model_file import CONCENTRATION, model_arrays, write_arrays
+from ..framework.messages import UserError
+from ..vector.legend import tidy
+
+
+class ConcentrationModel(NamedTuple):
+    """A fitted method, its pigments and its wavelengths."""
+
+    method: str
+    fitted: Concentration
+    pigments: list[str]
+    wavelengths: Array
+
+    def save(self, path: Path, provenance: str) -> None:
+        """Write the model."""
+        arrays = {**self.fitted.arrays(), "wavelengths": self.wavelengths}
+        write_arrays(path, arrays, provenance, method=CONCENTRATION + self.method, pigments=json.dumps(self.pigments))
+
+    @classmethod
+    def load(cls, path: str) -> "ConcentrationModel":
+        """Read a model."""
+        with model_arrays(path) as (header, arrays):
+            if not header["method"].startswith(CONCENTRATION):
+                raise UserError("{path} is a model for class maps. Give it to 'Apply a model'.", path=path)
+            method, pigments = (
+                header["method"].removeprefix(CONCENTRATION),
+                list(map(tidy, json.loads(header["pigments"]))),
+            )
+            fitted = Concentration.from_arrays(arrays, method)
+            if (len(pigments), *arrays["wavelengths"].shape) != fitted.forward.absorption.shape:
+                raise ValueError
+            return cls(method, fitted, pigments, arrays["wavelengths"])

@@ -1,0 +1,1 @@
+"""An open raster, its chunks, and the GeoTIFFs that are written from them."""

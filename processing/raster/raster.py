@@ -1,0 +1,162 @@
+"""An open raster: lazy pixels, their mask, their place, and the part that the user asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from typing import Any, TypeVar
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+import xarray as xr
+from rasterio.enums import ColorInterp
+from rasterio.errors import RasterioIOError
+from rasterio.windows import Window
+
+from ...algorithms.kernel import Array
+from ..framework.job import Job
+from ..framework.messages import UserError
+from ..georeferencing.grid import CELL, Grid, cells, overlap, spanning, within
+from ..vector.rasterize import Rasterizer
+from .encoding import Encoding
+from .header import Header
+
+RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+T = TypeVar("T")
+Read = Callable[[Window], tuple[Array, Array]]
+"""Gives a window's values (bands, rows, columns) and their validity."""
+
+
+@dataclass(frozen=True)
+class Raster:
+    """A raster file. Windows count from the file's first pixel; `area` and `stencil` are the extent and the mask."""
+
+    name: str
+    file: str
+    pixels: xr.DataArray
+    grid: Grid
+    bands: tuple[int, ...]
+    roles: tuple[ColorInterp, ...]
+    colour_table: dict[int, tuple[int, ...]]
+    tags: dict[str, str]
+    nodata: tuple[float, ...]
+    alpha: int | None
+    masked: bool
+    area: Window
+    header: Header
+    stencil: Rasterizer | None = None
+    encoding: Encoding = field(default_factory=Encoding)
+
+    @classmethod
+    def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":
+        """All of a raster, with the bands of its `header`. Unless the `others` say so, it has no colours or gaps."""
+        bands, roles = tuple(range(len(header.good))), (ColorInterp.undefined,) * len(header.good)
+        plain = cls(name, name, pixels, grid, bands, roles, {}, {}, (), None, False, grid.whole, header)
+        return replace(plain, **others)
+
+    @property
+    def dtype(self) -> np.dtype[np.generic]:
+        """The type of the values."""
+        return self.pixels.dtype
+
+    @cached_property
+    def area_grid(self) -> Grid:
+        """The grid of the outputs."""
+        return self.grid.part(self.area)
+
+    def read(self, window: Window) -> tuple[Array, Array]:
+        """Values (bands, rows, columns), 0 where they are not valid, and validity. The window may reach outside."""
+        try:
+            if (inside := overlap(window, self.grid.whole)) == window:
+                return self._read(window)
+            values = np.zeros((len(self.bands), window.height, window.width), self.dtype)
+            valid = np.zeros(values.shape[1:], bool)
+            if inside:
+                rows, columns = within(inside, window).toslices()
+                values[:, rows, columns], valid[rows, columns] = self._read(inside)
+            return values, valid
+        except RasterioIOError as error:
+            raise damaged(self.name, error) from None
+
+    def _read(self, window: Window) -> tuple[Array, Array]:
+        every = self.pixels.variable[:, *window.toslices()].values
+        values = every if self.bands == tuple(range(len(every))) else every[list(self.bands)]
+        valid = np.ones(every.shape[1:], bool)
+        if self.dtype.kind == "f":
+            # Some programs write a huge number for no-data, and do not declare it.
+            valid &= (values.max(0) < 1e18) & (values.min(0) > -1e18)
+        for nodata in self.nodata:
+            valid &= (values != nodata).any(0)
+        if self.alpha is not None:
+            valid &= every[self.alpha] > 0
+        if self.masked:
+            with rasterio.open(self.file) as source:
+                valid &= source.read_masks(1, window=window) > 0
+        return np.ascontiguousarray(values if valid.all() else np.where(valid, values, 0), self.dtype), valid
+
+    def wanted(self, window: Window) -> Array:
+        """Which pixels of a window are inside the extent and the mask."""
+        inside = np.zeros((window.height, window.width), bool)
+        if part := overlap(window, self.area):
+            inside[within(part, window).toslices()] = True
+        return inside & (self.stencil.rasterize(window) >= 0) if self.stencil else inside
+
+    def read_wanted(self, window: Window) -> tuple[Array, Array]:
+        """As `read`, with what is outside the extent and the mask not valid."""
+        values, valid = self.read(window)
+        return values, valid & self.wanted(window)
+
+    def map(self, job: Job, function: Callable[[Window], T], side: int = CELL) -> Iterator[tuple[Window, T]]:
+        """Apply a function to each cell of the area, in reading order. The windows given back are the outputs'."""
+        windows = list(cells(self.area, side))
+        return zip((within(window, self.area) for window in windows), job.each_cell(function, windows), strict=True)
+
+    def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:
+        """About `count` squares spread evenly over an area (by default the whole raster), or all if it is small."""
+        area = area or self.grid.whole
+        down, across = -(-area.height // side), -(-area.width // side)
+        rows = min(down, max(round((count * down / across) ** 0.5), 1), count)
+        columns = min(across, max(count // rows, 1))
+        picks = (
+            ((np.arange(taken) + 0.5) * total / taken).astype(int) * side
+            for taken, total in ((rows, down), (columns, across))
+        )
+        return [Window(area.col_off + int(x), area.row_off + int(y), side, side) for y, x in product(*picks)]
+
+    def around(self, job: Job, rows: Array, columns: Array, side: int) -> tuple[Array, Array]:
+        """The `squares` whose middle pixels these are."""
+        corners = zip((columns - side // 2).tolist(), (rows - side // 2).tolist(), strict=True)
+        return self.squares(job, [Window(x, y, side, side) for x, y in corners])
+
+    def squares(self, job: Job, windows: list[Window]) -> tuple[Array, Array]:
+        """Values (bands, n, side, side) and validity (n, side, side) of many small windows, read in few pieces."""
+        reach = 512 if len(self.bands) <= 32 else 128
+        groups: dict[tuple[int, int], list[int]] = {}
+        for i, window in enumerate(windows):
+            groups.setdefault((window.row_off // reach, window.col_off // reach), []).append(i)
+        side = windows[0].width if windows else 1
+        values, valid = (
+            np.empty((len(self.bands), len(windows), side, side), self.dtype),
+            np.empty((len(windows), side, side), bool),
+        )
+
+        def fill(members: list[int]) -> None:
+            corners = np.array([(windows[i].row_off, windows[i].col_off) for i in members])
+            outer = spanning(*corners.min(0), *corners.max(0) + side)
+            block, block_valid = self.read(outer)
+            for i in members:
+                rows, columns = within(windows[i], outer).toslices()
+                values[:, i], valid[i] = block[:, rows, columns], block_valid[rows, columns]
+
+        list(job.each(fill, (groups[key] for key in sorted(groups))))
+        return values, valid
+
+
+def damaged(name: str, error: Exception) -> UserError:
+    """The error for a file that GDAL gives up on."""
+    return UserError(
+        "{path} cannot be read as a raster. It may be damaged or incomplete: {cause}",
+        path=name,
+        cause=error.__cause__ or error,
+    )

@@ -1,0 +1,149 @@
+"""One variable of an HDF5, NetCDF, MATLAB or NumPy file as a raster."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from ...algorithms.kernel import Array
+from ..framework.job import Job
+from ..framework.messages import UserError, later
+from ..raster.lazy import lazy_pixels
+from ..raster.purpose import Purpose, suited
+from ..raster.raster import Raster, damaged
+from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
+from .coordinates import axis_letters, stated_grid, stated_header, stated_nodata, wavelength_lists
+from .gdal import check_size, open_gdal
+from .raster_name import RasterName
+from .variables import Variable, text_of, variables_of
+
+
+class NoPictureError(UserError):
+    """A sound file of arrays, none of which is a picture."""
+
+
+@contextmanager
+def _file_faults(name: str) -> Iterator[None]:
+    """Within this, whatever the formats' libraries raise on a broken file is reported as that."""
+    from scipy.io.matlab import MatReadError
+
+    faults = (OSError, ValueError, TypeError, LookupError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile)
+    try:
+        yield
+    except UserError:
+        raise
+    except (*faults, MatReadError) as error:
+        raise damaged(name, error) from None
+
+
+def _long_axes(variable: Variable) -> int:
+    return sum(side > 1 for side in variable.shape)
+
+
+def _is_picture(variable: Variable) -> bool:
+    is_text = text_of(variable.attributes.get("MATLAB_class", "")) == "char"
+    return variable.dtype.kind in "buif" and _long_axes(variable) in (2, 3) and all(variable.shape) and not is_text
+
+
+def _chosen(source: RasterName, variables: list[Variable], purpose: Purpose) -> Variable:
+    """The variable that is named, or else the only one that suits the purpose."""
+    pictures = [variable for variable in variables if _is_picture(variable)]
+    if not pictures:
+        raise NoPictureError(
+            later("{path} holds no picture or cube: no array of numbers with two or three axes."), path=source.file
+        )
+    if source.variable:
+        found = [variable for variable in pictures if variable.name == source.variable]
+        found = found or [variable for variable in pictures if variable.leaf == source.variable]
+    else:
+        cubes = [variable for variable in pictures if _long_axes(variable) == 3]
+        planes = [variable for variable in pictures if _long_axes(variable) == 2 and axis_letter(variable.leaf) == "?"]
+        spectral = [cube for cube in cubes if not {3, 4} & {cube.shape[0], cube.shape[-1]}]  # The rest are previews.
+        found = (planes if purpose is Purpose.CLASSES else []) or spectral or cubes or planes or pictures
+        found = suited([(variable.leaf, variable) for variable in found], purpose)
+    if len(found) != 1:
+        raise UserError(
+            "Say which variable of {path} is meant, as in {path}|variable={first}. It holds: {names}.",
+            path=source.file,
+            first=(found or pictures)[0].name,
+            names=", ".join(f"{variable.name} {variable.shape}" for variable in pictures),
+        )
+    return found[0]
+
+
+def _axes(job: Job, source: RasterName, cube: Variable, band_counts: set[int]) -> str:
+    """A letter for each axis: `b`, `y`, `x`, or `-` for a spare one of length 1, such as a single date."""
+    letters = axis_letters(cube)
+    kept = list(range(len(cube.shape)))
+    for axis in sorted(kept, key=lambda axis: letters[axis] != "?"):
+        if len(kept) > 3 and cube.shape[axis] == 1:
+            kept.remove(axis)
+    shape = [cube.shape[axis] for axis in kept]
+    letters = "".join(letters[axis] for axis in kept)
+    band = stated_band_axis(shape, letters, band_counts) if len(shape) == 3 else None
+    if len(shape) == 3 and band is None and not source.axes:
+        band = likely_band_axis(shape, cube.usual_band_axis, band_counts)
+        if band not in (None, cube.usual_band_axis):
+            job.note(
+                "{name} does not name its axes. The one of length {count} is taken as the bands.",
+                name=Path(source.file).name,
+                count=shape[band or 0],
+            )
+    if source.axes or (len(shape) == 3 and band is None):
+        axes = checked_axes(source.axes, shape, source.file)
+    else:
+        axes = completed(letters, band)
+    return "".join(axes[kept.index(axis)] if axis in kept else "-" for axis in range(len(cube.shape)))
+
+
+def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path) -> xr.DataArray:
+    shape = tuple(cube.shape[axes.index(axis)] if axis in axes else 1 for axis in "byx")
+    check_size(name, *shape)
+    take = cube.for_windows(scratch, axes) if cube.for_windows else cube.take
+    order = [axes.replace("-", "").index(axis) for axis in "byx" if axis in axes]
+    dtype = np.promote_types(cube.dtype, np.float32) if cube.dtype.kind == "f" else cube.dtype.newbyteorder("=")
+    if dtype.kind == "b" or text_of(cube.attributes.get("_Unsigned", "")).lower() == "true":
+        dtype = np.dtype(f"u{dtype.itemsize}")
+
+    def read(rows: slice, columns: slice) -> Array:
+        if bottom_up:
+            rows = slice(shape[1] - rows.stop, shape[1] - rows.start)
+        parts = {"b": slice(None), "y": rows, "x": columns, "-": 0}
+        with _file_faults(name):
+            stored = take(tuple(parts[axis] for axis in axes))
+        values = np.array(stored.transpose(order), dtype, copy=None, ndmin=3)
+        return values[:, ::-1] if bottom_up else values
+
+    return lazy_pixels(shape, dtype, read)
+
+
+def _open_variable(job: Job, name: str, source: RasterName, variables: list[Variable], purpose: Purpose) -> Raster:
+    """The raster in the variable that the `source` names, or in the only one that suits the `purpose`."""
+    cube = _chosen(source, variables, purpose)
+    wavelengths = list(wavelength_lists(cube, variables))
+    typed = (job.values.get("wavelengths") or "").split(",")
+    band_counts = {len(values) for values in (*wavelengths, typed) if len(values) > 1}
+    axes = _axes(job, source, cube, band_counts)
+    header = stated_header(cube, cube.shape[axes.index("b")] if "b" in axes else 1, wavelengths)
+    if Path(source.file).suffix.lower() in (".nc", ".nc4") and axes.lstrip("-") in ("yx", "byx"):
+        # QGIS shows these rightly, so they must lie just where GDAL puts them.
+        raster = open_gdal(job, name, f'NETCDF:"{source.file}":{"/" * ("/" in cube.name)}{cube.name}')
+        return replace(raster, header=raster.header if header.wavelengths is None else header)
+    grid, bottom_up = stated_grid(cube, axes, variables)
+    pixels = _pixels(name, cube, axes, bottom_up, job.scratch)
+    nodata = stated_nodata(cube)
+    if pixels.dtype.kind == "u" and cube.dtype.kind == "i":
+        nodata = tuple(value % 256**cube.dtype.itemsize for value in nodata)
+    return Raster.of(name, pixels, grid, header, nodata=nodata)
+
+
+def open_arrays(job: Job, name: str, source: RasterName, purpose: Purpose) -> Raster:
+    """Open a file of arrays."""
+    job.staging.protect([source.file])
+    with _file_faults(name):
+        return _open_variable(job, name, source, variables_of(Path(source.file), job.scratch), purpose)

@@ -1,0 +1,148 @@
+"""Rasters that GDAL reads."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+import rioxarray
+import xarray as xr
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.io import DatasetReader
+from rasterio.vrt import WarpedVRT
+
+from ...algorithms.kernel import Array
+from ..framework.job import Job
+from ..framework.messages import UserError
+from ..georeferencing.grid import CELL, Grid
+from ..raster.encoding import LAB, Encoding, Mode
+from ..raster.header import Header, header_of
+from ..raster.lazy import lazy_pixels
+from ..raster.raster import Raster
+from .colour_tags import encoding_of, is_converted
+from .foreign_text import opened
+from .plain_tiff import is_interleaved_cube, plain_pixels
+
+MOST_PIXELS, MOST_BANDS = 20_000_000_000, 4096
+CMYK = (ColorInterp.cyan, ColorInterp.magenta, ColorInterp.yellow, ColorInterp.black)
+
+
+def check_size(name: str, count: int, height: int, width: int) -> None:
+    """Refuse a raster that is past the stated limit."""
+    if width * height > MOST_PIXELS or max(height, width) >= 2**24 or count > MOST_BANDS:
+        raise UserError(
+            "{path} has {width} by {height} pixels and {count} bands. The limit is 20 gigapixels and 4,096 bands: cut "
+            "it into parts.",
+            path=name,
+            width=width,
+            height=height,
+            count=count,
+        )
+
+
+def _needs_warp(source: DatasetReader) -> bool:
+    return bool(source.transform.is_identity and len(source.gcps[0]) >= 3)
+
+
+def _reads_by_window(source: DatasetReader) -> bool:
+    """Windows of JPEG, PNG and long strips would decode the file over and over."""
+    rows, columns = source.block_shapes[0]
+    # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
+    costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
+    sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
+    if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
+        costly = source.compression is not None
+        sequential = costly and rows * columns * source.count > 2**21
+    return not (sequential or (costly and max(rows, columns) > 2 * CELL))
+
+
+def _tiled(source: DatasetReader, scratch: Path, **options: Any) -> str:
+    """A copy that can be read window by window."""
+    copy = Path(tempfile.mkdtemp(dir=scratch)) / "tiled.tif"
+    options |= {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}
+    if source.width * source.height > 2e8:
+        options |= {"compress": "zstd", "zstd_level": 1}
+    if _needs_warp(source):  # As QGIS shows a picture that has only control points.
+        with WarpedVRT(source, src_crs=source.gcps[1], add_alpha=ColorInterp.alpha not in source.colorinterp) as placed:
+            rasterio.shutil.copy(placed, copy, **options)
+    else:
+        rasterio.shutil.copy(source, copy, **options)
+    return str(copy)
+
+
+def _unconverted(source: DatasetReader, scratch: Path) -> str:
+    """A copy with the Lab or CMYK values that the file stores."""
+    name = f"GTIFF_RAW:{source.name}" if source.driver == "GTiff" else source.name
+    with rasterio.Env(GDAL_JPEG_TO_RGB="NO"), rasterio.open(name) as stored:
+        return _tiled(stored, scratch, photometric="minisblack")
+
+
+def _with_bits_flipped(raster: Raster, masks: tuple[int, ...]) -> Raster:
+    """The first bands under an exclusive or, as unsigned numbers."""
+    stored, dtype = raster.pixels, np.dtype(f"u{raster.dtype.itemsize}")
+    flips = np.array([*masks, *[0] * (len(stored) - len(masks))], dtype)[:, None, None]
+
+    def read(rows: slice, columns: slice) -> Array:
+        return stored.variable[:, rows, columns].values.view(dtype) ^ flips
+
+    pixels = lazy_pixels(stored.shape, dtype, read)
+    return replace(raster, pixels=pixels, nodata=(), masked=raster.masked or bool(raster.nodata))
+
+
+def _in_order(raster: Raster, jpeg: bool) -> Raster:
+    """With values that rise with the ink, or with a* and b*, so that they can be filtered and interpolated."""
+    if raster.encoding.mode is Mode.CMYK:
+        raster = replace(raster, roles=(*CMYK, *raster.roles[4:]))
+        return _with_bits_flipped(raster, (255,) * 4) if jpeg else raster  # JPEG stores inks inverted.
+    if raster.encoding.mode is Mode.CIELAB and raster.dtype.kind != "f":
+        sign = 1 << (8 * raster.dtype.itemsize - 1)
+        return _with_bits_flipped(raster, (0, sign, sign))
+    return raster
+
+
+def _raster_of(job: Job, name: str, file: str, header: Header, encoding: Encoding) -> Raster:
+    file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
+    with rasterio.open(file) as source:
+        if (pixels := plain_pixels(source)) is None:
+            options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
+            pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
+        job.stack.callback(pixels.close)
+        flags = source.mask_flag_enums[0]
+        transparent_colour = MaskFlags.per_dataset in flags and MaskFlags.nodata in flags
+        return Raster.of(
+            name,
+            pixels,
+            Grid.stated(source),
+            header,
+            file=file,
+            roles=source.colorinterp,
+            colour_table=source.colormap(1) if source.colorinterp[0] == ColorInterp.palette else {},
+            tags=source.tags(),
+            nodata=() if source.nodata is None or transparent_colour else (source.nodata,),
+            masked=transparent_colour or flags == [MaskFlags.per_dataset],
+            encoding=encoding,
+        )
+
+
+def open_gdal(job: Job, name: str, file: str) -> Raster:
+    """The raster that GDAL knows as `file`, and the user as `name`, with what the file states of its colour."""
+    with opened(file) as source:
+        job.staging.protect(source.files)
+        if not source.count or "complex" in source.dtypes[0] or len(set(source.dtypes)) > 1:
+            raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
+        check_size(name, source.count, source.height, source.width)
+        header, encoding = header_of(source), encoding_of(source)
+        if is_converted(source) and (encoding.mode in LAB or encoding.profile):
+            header = Header.plain(3 if encoding.mode in LAB else 4)
+            raster = _raster_of(job, name, _unconverted(source, job.scratch), header, encoding)
+            raster = raster if _needs_warp(source) else replace(raster, grid=Grid.stated(source))
+            return _in_order(raster, source.driver == "JPEG")
+        if is_converted(source):  # With no profile, GDAL's rule for inks is as good as any.
+            encoding = replace(encoding, mode=Mode.RGB_OR_GREY)
+        in_memory = source.name.startswith("/vsimem/")
+        if in_memory or _needs_warp(source) or not _reads_by_window(source):
+            file = _tiled(source, job.scratch)
+    return _in_order(_raster_of(job, name, file, header, encoding), jpeg=False)

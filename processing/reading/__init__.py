@@ -1,1 +1,0 @@
-"""Rasters, layers and tables as users bring them."""

@@ -1,0 +1,1 @@
+"""Putting photographs, layers and drawings into wall coordinates."""

@@ -1,0 +1,1 @@
+"""Reports, with their tables and plots."""

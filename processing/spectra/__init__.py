@@ -1,0 +1,1 @@
+"""Tables, instrument files and libraries of spectra."""

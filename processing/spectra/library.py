@@ -1,0 +1,179 @@
+"""Swatches from any file or folder that holds spectra."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ...algorithms.kernel import Array
+from ..framework.files import existing, listed
+from ..framework.job import Job
+from ..framework.messages import UserError, later, tr
+from ..raster_formats.envi import data_file, envi_header
+from ..tables.reading import WORKBOOKS, read_lines
+from .database import SUFFIXES, has_swatches, read_database
+from .envi_library import read_envi_library
+from .instruments import instrument_text, is_usgs_wavelengths, read_asd
+from .quantities import only_states
+from .swatches import Swatch
+from .tables import NoWavelengthsError, Reading, Spectra, sound, text_spectra, told, workbook_spectra
+from .wavelength_axis import NoSpectraError
+
+_TEXTS = (".csv", ".tsv", ".txt", ".prn", ".asc", ".dat", ".dpt", ".cgats", ".ti3", ".cie", ".it8")
+_INSTRUMENTS = (".asd", ".sig", ".sed", ".ttt", ".trt", ".tat", ".jaz", ".transmission")
+ENDINGS = (*SUFFIXES, *_TEXTS, *WORKBOOKS, ".hdr", *_INSTRUMENTS)
+"""Of the files that are taken from a folder, besides those that an ASD numbers."""
+MOST_SWATCHES = 200_000
+RED_END = 750
+"""Nanometres beyond which light has no colour."""
+
+
+def has_spectral_ending(path: Path) -> bool:
+    """Whether a file's name is one that spectra are saved under."""
+    return path.suffix.lower() in ENDINGS or path.suffix[1:].isdigit()
+
+
+def header_beside(path: Path) -> Path | None:
+    """The ENVI header that a file is, or is the data of. A table may well lie beside a cube of the same name."""
+    if has_spectral_ending(path) and path.suffix.lower() not in (".hdr", ".dat"):
+        return None
+    return envi_header(path)
+
+
+def _swatch(path: Path, name: str, wavelengths: Array, values: Array, fields: dict[str, str]) -> Swatch:
+    """Without the channels that are missing, or that noise has taken out of all reason."""
+    kept = sound(values) & (wavelengths >= 100) & (wavelengths < 1e6)
+    if kept.sum() < max(np.isfinite(values).sum() / 2, 3) or (np.diff(wavelengths[kept]) <= 0).any():
+        raise NoSpectraError(
+            later("The spectrum '{name}' in {path} is not reflectance at rising wavelengths."), name=name, path=path
+        )
+    return Swatch(name, wavelengths[kept].astype(float), values[kept].astype(float), fields, path.name)
+
+
+def _name(swatch: Swatch, alone: bool) -> str:
+    """That which its fields give, if any does. A lone spectrum under many lines of settings has none."""
+    named = swatch.field("name") or swatch.field("pigment")
+    if named and not only_states(named):
+        return named
+    texts = [cell for cell in swatch.fields.values() if re.search(r"[^\W\d]", cell) and not only_states(cell)]
+    return texts[0] if texts and not (alone and len(swatch.fields) > 4) else ""
+
+
+def _from_table(path: Path, table: Spectra, before: int, alone: bool) -> list[Swatch]:
+    """The swatches of a table that follows `before` others. One that is `alone` in its file may take its name."""
+    headings = [
+        heading if heading and heading not in table.headings[:i] else f"{heading or 'field'}_{i + 1}"
+        for i, heading in enumerate(table.headings)
+    ]
+    swatches = []
+    for number, (cells, values) in enumerate(zip(table.names, table.values, strict=True), before + 1):
+        swatch = _swatch(path, str(number), table.wavelengths, values, dict(zip(headings, cells, strict=True)))
+        name = _name(swatch, alone) or (path.stem if alone else f"{path.stem} {number}")
+        swatches.append(swatch._replace(name=name))
+    return swatches
+
+
+def _from_reading(path: Path, reading: Reading, *, numbered: bool = False) -> tuple[list[Swatch], list[str]]:
+    alone = not numbered and sum(len(table.names) for table in reading.tables) == 1
+    swatches: list[Swatch] = []
+    for table in reading.tables:
+        swatches += _from_table(path, table, len(swatches), alone)
+    wild = sum(int((np.isfinite(table.values) & ~sound(table.values)).sum()) for table in reading.tables)
+    dropped = tr("Values in {name} that no reflectance can have were left out: {count}.", name=path.name, count=wild)
+    return swatches, reading.remarks + [dropped] * bool(wild)
+
+
+def read_file(path: Path, white: float | None) -> tuple[list[Swatch], list[str]]:
+    """A file's swatches, and remarks on how they were read. Raises `NoSpectraError` for a file of something else."""
+    if path.suffix.lower() in SUFFIXES:
+        return read_database(path), []
+    if header := header_beside(path):
+        return _from_reading(path, read_envi_library(str(path), header, white), numbered=True)
+    if path.suffix.lower() in WORKBOOKS:
+        return _from_reading(path, workbook_spectra(path, white))
+    if curve := read_asd(path):
+        # The number is all that tells wall.000 from wall.001.
+        return [_swatch(path, path.name if path.suffix[1:].isdigit() else path.stem, *curve, {})], []
+    lines = read_lines(path)
+    if curve := instrument_text(path, lines):
+        usgs = re.fullmatch(r"s\w*?07\w_(.+)_[^_]+_[A-Z]+", path.stem)
+        return [_swatch(path, usgs[1].replace("_", " ") if usgs else path.stem, *curve, {})], []
+    return _from_reading(path, text_spectra(path, lines, white))
+
+
+def sorted_out(files: list[Path]) -> tuple[list[Path], list[Path]]:
+    """The files to be read, with a header standing for its data, and those of other kinds."""
+    wanted, others = [], []
+    for file in files:
+        # Excel keeps a file that starts with ~$ beside each open workbook.
+        if is_usgs_wavelengths(file) or file.name.startswith("~$"):
+            continue
+        if header := header_beside(file):
+            wanted.append(header)
+        elif has_spectral_ending(file) and (file.suffix.lower() not in SUFFIXES or has_swatches(file)):
+            wanted.append(file)
+        else:
+            others.append(file)
+    return list(dict.fromkeys(wanted)), others
+
+
+def _read_noting(job: Job, path: Path, white: float | None) -> list[Swatch]:
+    swatches, remarks = read_file(path, white)
+    if header := header_beside(path):
+        job.staging.protect([str(header), str(data_file(str(path), header))])
+    for remark in remarks:
+        job.note("{cause}", cause=remark)
+    return swatches
+
+
+def _read_folder(job: Job, name: str, files: list[Path], white: float | None) -> list[Swatch]:
+    libraries = [path.resolve() for path in job.staging.outputs.values() if path.suffix.lower() in SUFFIXES]
+    wanted, others = sorted_out([file for file in files if file.resolve() not in libraries])
+    job.staging.protect(list(map(str, wanted)))
+    swatches: list[Swatch] = []
+    refusals = []
+    for path in wanted:
+        try:
+            swatches += _read_noting(job, path, white)
+        except NoWavelengthsError:
+            job.note("{name} was left out, as it holds no spectra.", name=path.name)
+        except NoSpectraError as error:
+            refusals.append(error)
+            job.note("{name} was left out: {cause}", name=path.name, cause=told(path, error))
+        _check_count(name, swatches)
+    if refusals and not swatches:
+        raise refusals[0]
+    for path in others:
+        job.note("{name} was left out, as spectra are not read from this kind of file.", name=path.name)
+    # A library that is being built keeps everything.
+    return swatches if libraries else _without_infrared(job, swatches)
+
+
+def _without_infrared(job: Job, swatches: list[Swatch]) -> list[Swatch]:
+    """Spectra are compared on the bands that they share, of which a stray infrared file would leave none."""
+    visible = [swatch for swatch in swatches if swatch.wavelengths[0] < RED_END]
+    if 2 * len(visible) < len(swatches):
+        return swatches
+    for swatch in swatches:
+        if swatch.wavelengths[0] >= RED_END:
+            job.note("{name} was left out, as it has only infrared, unlike the others.", name=swatch.source)
+    return visible
+
+
+def _check_count(name: str, swatches: list[Swatch]) -> None:
+    if len(swatches) > MOST_SWATCHES:
+        raise UserError("{path} has over 200,000 spectra, which is the limit. Split it.", path=name)
+
+
+def read_library(job: Job, source: str, white: float | None = None) -> list[Swatch]:
+    """Of a file, a folder or a pattern. `white` is the value of a perfect white, where the user has given it.
+
+    A folder's files that hold no reflectance are named in the notes. A damaged one is an error.
+    """
+    name = source.split("|layer")[0]
+    files = listed(name)
+    swatches = _read_noting(job, existing(name), white) if files is None else _read_folder(job, name, files, white)
+    _check_count(name, swatches)
+    if not swatches:
+        raise UserError("{path} holds no spectra ({endings}).", path=name, endings=", ".join(ENDINGS))
+    return swatches

@@ -1,0 +1,1 @@
+"""Layers, their classes and their styles."""

@@ -1,0 +1,141 @@
+"""Classes: their codes, names and colours."""
+
+import colorsys
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..framework.messages import UserError, tr
+
+MOST_CLASSES = 1000
+TAG = "DANQING_LEGEND"
+
+
+class Entry(NamedTuple):
+    """One class. The colour is `#rrggbb`."""
+
+    code: int
+    name: str
+    colour: str
+
+    @property
+    def rgb(self) -> tuple[int, ...]:
+        """The colour as three bytes."""
+        return tuple(bytes.fromhex(self.colour[1:]))
+
+
+Legend = list[Entry]
+"""Class maps in memory hold indices into a legend, and -1 for no-data."""
+
+
+def hex_colour(rgb: Iterable[float]) -> str:
+    """`#rrggbb` of values from 0 to 255."""
+    return "#" + bytes(round(float(value)) for value in rgb)[:3].hex()
+
+
+def is_colour(value: object) -> bool:
+    """Whether something is `#rrggbb`."""
+    return isinstance(value, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", value) is not None
+
+
+def spare_colour(code: int) -> str:
+    """A colour for a class that has none, far from those of the codes next to it."""
+    return hex_colour(255 * part for part in colorsys.hsv_to_rgb(code * 0.618 % 1, 0.65, 0.9 - 0.2 * (code % 3)))
+
+
+def has_own_colours(legend: Legend) -> bool:
+    """Whether the user's layer gave the classes colours."""
+    return any(entry.colour not in ("", spare_colour(entry.code)) for entry in legend)
+
+
+def told_apart(legend: Legend) -> Legend:
+    """With each colour moved as little as will set it off from those before it. Many pigments look alike."""
+    taken = np.empty((0, 3))
+    shifts = np.array(
+        sorted(product(range(-72, 73, 18), repeat=3), key=lambda shift: np.abs(shift).sum() + 5 * np.ptp(shift))
+    )
+    for entry in legend:
+        tried = (entry.rgb + shifts).clip(0, 255)
+        gaps = np.linalg.norm(tried[:, None] - taken[:40], axis=2).min(1, initial=255)
+        taken = np.vstack([taken, tried[np.argmax(gaps >= 30)]])
+    return [entry._replace(colour=hex_colour(rgb)) for entry, rgb in zip(legend, taken, strict=True)]
+
+
+def tidy(label: Any) -> str:
+    """A label as a name: 1.0 is "1", stray spaces and control characters go, and a missing one is empty."""
+    if pd.api.types.is_scalar(label) and pd.isna(label):
+        return ""
+    text = "".join(
+        " " if letter.isspace() else letter for letter in str(label) if letter.isspace() or letter.isprintable()
+    )
+    return re.sub(r"^(-?\d+)\.0*$", r"\1", " ".join(text.split()))
+
+
+def code_in(name: str) -> int | None:
+    """The whole number that a name spells, if it can be a code."""
+    return int(name) if re.fullmatch(r"-?\d{1,9}", name) else None
+
+
+def meaning(name: str) -> str:
+    """What two spellings of one name have in common."""
+    code = code_in(name)
+    return unicodedata.normalize("NFKC", name).casefold() if code is None else str(code)
+
+
+def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[int]]:
+    """`legend` with those of the `others` added that it lacks, and the index of each of them in it.
+
+    Classes match by name. Where one of two has only a number, and the others' codes are their own (`coded`), by code.
+    """
+    legend, indices = list(legend), []
+    by_name, by_code = (
+        {meaning(entry.name): i for i, entry in enumerate(legend)},
+        {entry.code: i for i, entry in enumerate(legend)},
+    )
+    for other in others:
+        index, same_code = by_name.get(meaning(other.name)), by_code.get(other.code)
+        if index is None and code_in(other.name) is not None:
+            index = by_code.get(int(other.name))
+        elif index is None and coded and same_code is not None and legend[same_code].name == str(other.code):
+            index = same_code
+        if index is None:
+            codes = {entry.code for entry in legend}
+            code = other.code if coded and other.code not in codes else max(codes) + 1
+            index = len(legend)
+            legend.append(other._replace(code=code))
+        indices.append(index)
+    return legend, indices
+
+
+def with_unknown(legend: Legend) -> Legend:
+    """And then a class for what is none of them. Its code is 254 if all others are below that."""
+    name, taken = tr("unknown"), {meaning(entry.name) for entry in legend}
+    code = max(254, *(entry.code + 1 for entry in legend))
+    return [*legend, Entry(code, tr("unknown, not sampled") if meaning(name) in taken else name, "#ff00ff")]
+
+
+def parsed_legend(text: str) -> Legend:
+    """The legend that `json.dumps` wrote. Raises `ValueError` or `TypeError` on anything else."""
+    legend = [Entry(int(code), tidy(name), colour) for code, name, colour in json.loads(text)]
+    codes = {entry.code for entry in legend}
+    if not 0 < len(codes) == len(legend) <= MOST_CLASSES + 1 or not all(
+        is_colour(e.colour) and abs(e.code) < 2**31 for e in legend
+    ):
+        raise ValueError
+    return legend
+
+
+def check_count(count: int, source: str) -> None:
+    """Refuse more classes than any painting has."""
+    if count > MOST_CLASSES:
+        raise UserError(
+            "{source} has more than {most} different values, so they cannot be classes.",
+            source=source,
+            most=MOST_CLASSES,
+        )

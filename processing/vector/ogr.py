@@ -1,0 +1,85 @@
+"""Reading a layer through GDAL, whatever the encoding of its text."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
+
+import geopandas as gpd
+import pandas as pd
+import pyogrio
+
+from ..framework.messages import UserError
+from ..framework.text import decoded
+from .sources import Source, literal
+
+
+def _layer_name(source: Source) -> str:
+    if isinstance(source.layer, str):
+        return source.layer
+    layers = pyogrio.list_layers(literal(source.path))
+    if source.layer is not None:
+        if source.layer >= len(layers):
+            raise UserError("{path} has no layer number {number}.", path=source.path, number=source.layer)
+        return str(layers[source.layer][0])
+    names = [str(name) for name, geometry in layers if geometry]
+    if not names:
+        raise UserError(
+            "{path} has no points, lines or polygons. If it is a table of coordinates, load it in QGIS as "
+            "delimited text.",
+            path=source.path,
+        )
+    if len(names) > 1:
+        raise UserError(
+            "{path} holds several layers: {names}. Choose one, as in '{path}|layername={first}'.",
+            path=source.path,
+            names=", ".join(names),
+            first=names[0],
+        )
+    return names[0]
+
+
+def _with_system(path: str, name: str, wkt: str, options: dict[str, str]) -> bytes:
+    """A virtual layer: the file's features under another spelling of their coordinate system."""
+    root = Element("OGRVRTDataSource")
+    layer = SubElement(root, "OGRVRTLayer", name=name)
+    SubElement(layer, "SrcDataSource").text = str(Path(path).absolute())
+    SubElement(layer, "GeometryType").text = "wkbUnknown"  # Without a type, GDAL keeps the file's own system.
+    SubElement(layer, "LayerSRS").text = wkt
+    listed = SubElement(layer, "OpenOptions")
+    for key, value in options.items():
+        SubElement(listed, "OOI", key=key).text = value
+    return tostring(root, "unicode").encode()
+
+
+def _read(path: str, name: str, options: dict[str, str], **choice: Any) -> pd.DataFrame:
+    which = {} if "sql" in choice else {"layer": name}
+    try:
+        return pyogrio.read_dataframe(literal(path), **which, **choice, **options)
+    except UnboundLocalError as error:
+        # This is how pyogrio fails on a coordinate system whose name is not UTF-8. The cause holds its bytes.
+        if not isinstance(error.__context__, UnicodeDecodeError):
+            raise
+        spelt = error.__context__.object
+    wkt = str(decoded(spelt) or spelt.decode("ascii", "ignore"))
+    return pyogrio.read_dataframe(_with_system(path, name, wkt, options), **choice)
+
+
+def _shapefile_encoding(path: str, name: str) -> dict[str, str]:
+    """The option that a Shapefile with no `.cpg` needs."""
+    if Path(path).suffix.lower() != ".shp" or any(Path(path).with_suffix(end).exists() for end in (".cpg", ".CPG")):
+        return {}
+    table = _read(path, name, {"ENCODING": "ISO-8859-1"}, read_geometry=False).select_dtypes(exclude="number")
+    words = dict.fromkeys(map(str, [*table.columns, *table.to_numpy().ravel()]))
+    match = decoded(" ".join(words).encode("latin1"))
+    return {"ENCODING": match.encoding.replace("_", "-").upper()} if match else {}
+
+
+def read_features(source: Source) -> tuple[gpd.GeoDataFrame | pd.DataFrame, str]:
+    """The features that pass the source's filter, without heights, and the name of their layer."""
+    whole_query = (source.subset or "").lstrip().lower().startswith("select ")
+    name = _layer_name(source._replace(layer=source.layer or 0) if whole_query else source)
+    chosen = {"sql" if whole_query else "where": source.subset}
+    with warnings.catch_warnings(action="ignore"):  # Of measures that are dropped, and of encodings being tried.
+        options = _shapefile_encoding(source.path, name) | source.options
+        return _read(source.path, name, options, force_2d=True, on_invalid="fix", **chosen), name

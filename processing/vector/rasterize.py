@@ -1,0 +1,46 @@
+"""Which pixels geometries cover. Geometries are single parts in pixel coordinates."""
+
+import numpy as np
+import shapely
+from rasterio import Affine, features
+from rasterio.windows import Window
+
+from ...algorithms.kernel import Array
+
+
+class Rasterizer:
+    """Geometries that are burnt window by window."""
+
+    def __init__(self, parts: Array) -> None:
+        self.parts, self.tree = parts, shapely.STRtree(parts)
+
+    def rasterize(self, window: Window, values: Array | None = None, reverse: bool = False) -> Array:
+        """Each pixel's value (by default the geometry's index) or -1. Later geometries cover earlier ones.
+
+        Polygons cover the pixels whose centres they hold; one too small for that covers the pixel that it lies in.
+        """
+        burnt = np.full((window.height, window.width), -1, np.int32)
+        (top, bottom), (left, right) = window.toranges()
+        near = np.sort(self.tree.query(shapely.box(left, top, right, bottom)))[:: -1 if reverse else 1]
+        if len(near):
+            parts, marks = self.parts[near], (near if values is None else values[near]).tolist()
+            thin = shapely.area(parts) < shapely.length(parts) / 2
+            shapes = []
+            for part, is_thin, mark in zip(parts, thin & (shapely.get_dimensions(parts) == 2), marks, strict=True):
+                shapes += [(part, mark), (part.point_on_surface(), mark)] if is_thin else [(part, mark)]
+            features.rasterize(shapes, out=burnt, transform=Affine.translation(left, top))
+        return burnt
+
+    def covered(self, window: Window) -> tuple[Array, Array, Array, Array]:
+        """Rows and columns of the pixels that are covered, and the last and the first geometry on each."""
+        (top, bottom), (left, right) = window.toranges()
+        near = np.sort(self.tree.query(shapely.box(left, top, right, bottom)))
+        if shapely.get_dimensions(self.parts[near]).any():
+            last, first = self.rasterize(window), self.rasterize(window, reverse=True)
+            rows, columns = np.nonzero(last >= 0)
+            return rows + top, columns + left, last[rows, columns], first[rows, columns]
+        x, y = np.floor(shapely.get_coordinates(self.parts[near])).astype(np.int64).T
+        inside = (x < right) & (y < bottom)
+        places, near = (y << 28 | x)[inside], near[inside]
+        (found, first), last = np.unique(places, return_index=True), np.unique(places[::-1], return_index=True)[1]
+        return found >> 28, found & 2**28 - 1, near[::-1][last], near[first]

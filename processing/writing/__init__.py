@@ -1,1 +1,0 @@
-"""The files that tools write."""

@@ -41,11 +41,6 @@ def clean_environment() -> dict[str, str]:
     return {**variables, "PYTHONUTF8": "1"}
 
 
-def launch_command(python: Path, entry: str) -> list[str]:
-    """The command that calls `module:function` of the processing layer."""
-    return [str(python), "-P", str(Path(__file__).parent.parent / "processing" / "framework" / "launch.py"), entry]
-
-
 class Child:
     """A running program whose output is read line by line. `errors` keeps the end of its standard error."""
 

@@ -7,8 +7,9 @@ from typing import Any
 from qgis.core import Qgis, QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputString
 
 from ..processing.framework.messages import tr
+from ..processing.framework.protocol import launch_command
 from ..processing.tools.doctor import doctor
-from .child import Child, launch_command
+from .child import Child
 from .described import Described
 from .environment import interpreter
 

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingException, QgsProcessin
 from ..processing.framework.declaration import Kind, Parameter
 from ..processing.framework.messages import later, tr
 from ..processing.framework.parameters import SET_UP
-from .child import launch_command
+from ..processing.framework.protocol import launch_command
 from .described import Described
 from .environment import MIRROR_SETTING, PYTHON_SETTING, home, interpreter, setting
 from .installing import Installer, step

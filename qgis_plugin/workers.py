@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-import shutil
 import threading
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
+from ..processing.framework.feedback import Feedback
 from ..processing.framework.messages import tr
-from .child import Child, launch_command
+from ..processing.framework.protocol import answer, launch_command
+from .child import Child
 
 _idle: dict[Path, Child] = {}
 _lock = threading.Lock()
@@ -29,9 +30,7 @@ def _worker(python: Path) -> Child:
     with _lock:
         child = _idle.pop(python, None)
     try:
-        return (
-            child if child and child.process.poll() is None else Child(launch_command(python, "framework.worker:serve"))
-        )
+        return child if child and child.process.poll() is None else Child(launch_command(python))
     except OSError as error:
         raise QgsProcessingException(tr("Cannot start {python}: {cause}", python=python, cause=error)) from None
 
@@ -42,27 +41,29 @@ def _rest(python: Path, child: Child) -> None:
             child.kill()
 
 
+class _Shown(Feedback):
+    def __init__(self, feedback: QgsProcessingFeedback) -> None:
+        self.feedback, self.doing = feedback, ""
+
+    def progress(self, share: float, doing: str) -> None:
+        self.feedback.setProgress(100 * share)
+        if doing != self.doing:
+            self.doing = doing
+            self.feedback.setProgressText(doing)
+
+    def note(self, text: str) -> None:
+        self.feedback.pushWarning(text)
+
+
 def run_tool(python: Path, request: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """The tool's results."""
-    child, folders, doing = _worker(python), [], ""
+    child = _worker(python)
     child.send(json.dumps(request))
-    for line in child.lines(feedback):
-        message = json.loads(line) if line.startswith("{") else {}
-        if "progress" in message:
-            feedback.setProgress(100 * message["progress"])
-            if doing != (doing := message["doing"]):
-                feedback.setProgressText(doing)
-        elif "note" in message:
-            feedback.pushWarning(message["note"])
-        elif "scratch" in message:
-            folders.append(message["scratch"])
-        elif message:
-            _rest(python, child)
-            if "error" in message:
-                raise QgsProcessingException(message["error"])
-            return dict(message["results"])
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+    if message := answer(child.lines(feedback), _Shown(feedback)):
+        _rest(python, child)
+        if "error" in message:
+            raise QgsProcessingException(message["error"])
+        return dict(message["results"])
     if feedback.isCanceled():
         raise QgsProcessingException(tr("Stopped. Nothing was written."))
     raise QgsProcessingException(

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from .declaration import Tool
 from .feedback import Feedback
@@ -14,8 +14,10 @@ def as_function(tool: Tool) -> Callable[..., dict[str, Any]]:
 
     def function(*, feedback: Feedback | None = None, **values: Any) -> dict[str, Any]:
         if not tool.parameters:  # These are about the libraries, and so must run where those are broken.
+            from .job import Job
+
             tool.checked(values)
-            return tool.steps(cast(Any, feedback or Feedback()))
+            return tool.steps(tool.options(), Job(tool, {}, feedback or Feedback()))
         from .running import run
 
         return {name: value for name, value in run(tool, values, feedback).items() if name not in ("styles", "layers")}

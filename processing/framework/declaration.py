@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .messages import UserError, later, tr
 
@@ -41,6 +42,10 @@ class Kind(Enum):
 
 INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
+_IN_MEMORY = {
+    "DataArray": (Kind.RASTER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FOLDER),
+    "GeoDataFrame": (Kind.LAYER, Kind.RASTER_OR_LAYER),
+}
 
 
 class Text(str):
@@ -49,6 +54,19 @@ class Text(str):
 
 class Page(str):
     """The label of a figure that is the path of a web page."""
+
+
+class InMemory(str):
+    """An xarray `DataArray` or a `GeoDataFrame` that Python gave in place of a path. As text it is only a name."""
+
+    data: Any
+
+    @classmethod
+    def of(cls, data: Any) -> InMemory:
+        """Under the name of its type."""
+        source = cls(type(data).__name__)
+        source.data = data
+        return source
 
 
 def wrong_value(name: str, value: object, form: str) -> UserError:
@@ -114,6 +132,10 @@ class Parameter:
         return tr(self.kind.value)
 
     def _converted(self, value: Any) -> Any:
+        if isinstance(value, InMemory):
+            return value
+        if self.kind in _IN_MEMORY.get(type(value).__name__, ()):
+            return InMemory.of(value)
         if self.kind in INPUTS:
             return os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
         if self.kind in OUTPUTS:
@@ -140,17 +162,60 @@ class Parameter:
         return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
 
 
+def parameter(kind: Kind, label: str, help_text: str = "", default: Any = None, **details: Any) -> Any:
+    """Declare an attribute of an `Options` class, as `dataclasses.field` does. It takes that attribute's name."""
+    return Parameter("", kind, label, help_text, default, **details)
+
+
+def changed(shared: Any, **details: Any) -> Any:
+    """A shared parameter with other details."""
+    return replace(shared, **details)
+
+
+class Options:
+    """A tool's parameters. In the class each attribute is a declaration, and in an instance its checked value.
+
+    A base class may give a plain default for a parameter that only some tools declare.
+    """
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(values)
+
+    @classmethod
+    def declared(cls) -> tuple[Parameter, ...]:
+        """The input, the class's own parameters, those of its bases, and then the outputs with the main one first."""
+        found: dict[str, Parameter] = {}
+        for base in cls.__mro__:
+            for name, value in vars(base).items():
+                if isinstance(value, Parameter):
+                    found.setdefault(name, replace(value, name=name))
+        return tuple(sorted(found.values(), key=lambda one: (one.kind in OUTPUTS, one.name not in ("input", "output"))))
+
+
+Results = dict[str, Any]
+Own = TypeVar("Own", bound=Options)
+
+
 @dataclass(frozen=True)
 class Tool:
-    """`figures` are the names and labels of the numbers or texts that `steps` returns beside any other results."""
+    """`figures` are the names and labels of the numbers or texts that `steps` returns beside any other results.
+
+    A tool that learns can also `train` on a list of images. That writes its model and report, and maps nothing.
+    """
 
     name: str
     label: str
     group: str
     help: str
-    parameters: tuple[Parameter, ...]
+    options: type[Options]
     figures: dict[str, str]
-    steps: Callable[[Job], dict[str, Any]]
+    steps: Callable[[Any, Job], Results]
+    train: Callable[[Any, Sequence[str], Job], Results] | None = None
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """In the order of its dialog."""
+        return self.options.declared()
 
     def checked(self, values: dict[str, Any]) -> dict[str, Any]:
         """Every parameter's value, with the defaults filled in."""
@@ -160,12 +225,17 @@ class Tool:
 
 
 def tool(
-    label: str, group: str, *parameters: Parameter, **figures: str
-) -> Callable[[Callable[[Job], dict[str, Any]]], Tool]:
+    label: str,
+    group: str,
+    options: type[Own] = Options,  # type: ignore[assignment]
+    train: Callable[[Own, Sequence[str], Job], Results] | None = None,
+    /,
+    **figures: str,
+) -> Callable[[Callable[[Own, Job], Results]], Tool]:
     """Declare a function as a tool. Its name is the tool's, and its docstring is the help."""
 
-    def declare(steps: Callable[[Job], dict[str, Any]]) -> Tool:
+    def declare(steps: Callable[[Own, Job], Results]) -> Tool:
         paragraphs = (" ".join(paragraph.split()) for paragraph in (steps.__doc__ or "").split("\n\n"))
-        return Tool(steps.__name__, label, group, "\n\n".join(paragraphs), parameters, figures, steps)
+        return Tool(steps.__name__, label, group, "\n\n".join(paragraphs), options, figures, steps, train)
 
     return declare

@@ -1,11 +1,17 @@
 """What outputs say of the files that they were made from. They get passed on, so it is never a folder or a token."""
 
+import json
 import os
 import re
 import tempfile
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
+
+from ... import __version__
+from .workspace import LOCAL
 
 _ADDRESS = re.compile(r"""(?:/vsi\w+[/?]|\b\w[\w+]{1,12}://)[^\s'"]*[^\s'".,:]""")
 _FOLDERS = re.compile(r"""(?<![\w.*)\]])(?:[A-Za-z]:|\.{1,2})?(?:[/\\]+[^/\\\s'":]+)+[/\\]""")
@@ -33,3 +39,42 @@ def without_places(text: str, sources: Iterable[str | Path]) -> str:
     for long in sorted(shorter, key=len, reverse=True):
         text = text.replace(long, shorter[long])
     return _FOLDERS.sub("", _ADDRESS.sub(lambda found: bare_name(found[0]), text))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A run as its outputs may tell of it. `files` are those of its `values` that name one."""
+
+    tool: str
+    values: dict[str, Any]
+    files: dict[str, str | Path]
+    raw_notes: list[str]
+    shown_name: str | None = None
+    """The input's name in QGIS, where its file may be a temporary one."""
+
+    def public(self, text: str) -> str:
+        """A message as it may stand in an output."""
+        return without_places(text, self.files.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the user has been told so far."""
+        return list(map(self.public, self.raw_notes))
+
+    @property
+    def title(self) -> str:
+        """The name of the main input."""
+        return (
+            self.public(self.shown_name).split("?")[0]
+            if self.shown_name
+            else bare_name(next(iter(self.files.values())))
+        )
+
+    @property
+    def provenance(self) -> str:
+        """The version and the parameters, as JSON."""
+        given = {name: value for name, value in self.values.items() if value is not None}
+        given |= {name: bare_name(source) for name, source in self.files.items()}
+        if given.get("scheduler") not in (None, *LOCAL):
+            given["scheduler"] = "cluster"
+        return json.dumps({"danqing": __version__, "tool": self.tool, "parameters": given}, ensure_ascii=False)

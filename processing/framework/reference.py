@@ -5,13 +5,13 @@ from pathlib import Path
 
 from .catalogue import all_tools
 from .declaration import Parameter
-from .parameters import DRAWING_OPTIONS, RASTER_OPTIONS
+from .options import DrawingOptions, RasterOptions
 
 _INTRODUCTION = """# Reference
 
 `python dev.py docs` writes this page from the tools' declarations. A parameter `class_field` is `CLASS_FIELD` in
 QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold."""
-_SHARED = {"Raster options": RASTER_OPTIONS, "CAD options": DRAWING_OPTIONS}
+_SHARED = {"Raster options": RasterOptions.declared(), "CAD options": DrawingOptions.declared()}
 
 
 def _table(parameters: list[Parameter]) -> str:

@@ -160,6 +160,14 @@ class Staging:
             self._locks.enter_context(FileLock(Path(tempfile.gettempdir(), f"danqing-{key}.lock")))
             self._held[path] = _version(path)
 
+    def extend(self, parameter: str, table: str) -> None:
+        """Stage a copy of the database that is at an output's place, for a run that adds to one `table` of it."""
+        self.hold(path := self.outputs[parameter])
+        if path.exists() and path.stat().st_size:
+            shutil.copy(path, self._staged[parameter])
+            if path.suffix.lower() == ".gpkg" and geopackage.holds_more_than(path, table):
+                self.shared_layers[parameter] = table
+
     def check_space(self, error: BaseException | None = None) -> None:
         """GDAL and SQLite report a full disk in many ways, and sometimes not at all."""
         for folder in self.folders:

@@ -1,8 +1,4 @@
-"""The process in which QGIS runs the tools. It stays warm, and speaks lines of JSON.
-
-In: {"tool"} and the arguments of `run`. Out: any number of {"progress", "doing"}, {"note"} and {"scratch"},
-then one {"results"} or {"error"}.
-"""
+"""The process in which QGIS and batches run the tools. It stays warm, and speaks as `protocol` says."""
 
 import gc
 import json

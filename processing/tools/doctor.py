@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Text, tool
+from ..framework.declaration import Options, Results, Text, tool
+
+if TYPE_CHECKING:
+    from ..framework.job import Job
 
 
 @tool("Diagnose Danqing", shared.SET_UP, description=Text("Findings"))
-def doctor(_: Any) -> dict[str, Any]:
+def doctor(_options: Options, _job: Job) -> Results:
     """Check that the libraries, the coordinate systems, the disk and the fast code are in order."""
     from ..installation.diagnosis import diagnose
 

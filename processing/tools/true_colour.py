@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.options import CubeOptions, LightOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "True colour",
-    shared.COLOUR,
-    replace(shared.CUBE, label="Reflectance"),
-    shared.raster_output("sRGB picture", "As seen in daylight (D65)."),
-    Parameter("lab", Kind.RASTER_OUT, "Lab", "Three bands: L*, a* and b*.", choices=shared.TIFF),
-    *shared.LIGHT,
-    *shared.CUBE_OPTIONS,
-)
-def true_colour(job: Job) -> dict[str, Any]:
+class _Options(LightOptions, CubeOptions):
+    input: str = changed(shared.CUBE, label="Reflectance")
+    output: Output = shared.raster_output("sRGB picture", "As seen in daylight (D65).")
+    lab: Output | None = parameter(Kind.RASTER_OUT, "Lab", "Three bands: L*, a* and b*.", choices=shared.TIFF)
+
+
+@tool("True colour", shared.COLOUR, _Options)
+def true_colour(options: _Options, job: Job) -> Results:
     """Compute what a reflectance cube looks like, as an sRGB picture and as CIE Lab."""
     from contextlib import ExitStack
 

@@ -78,7 +78,7 @@ class Previewer:
             *((feature.attributes(), feature.geometry().asWkt()) for feature in samples.layer.getFeatures()),
         ]
         model, copy, classes = (self.folder / name for name in ("view.danqing", "view.tif", "classes.tif"))
-        lesson = {"input": raster_source(image), "samples": samples.layer.source(), "class_field": "name", **settings}
+        training = {"input": raster_source(image), "samples": samples.layer.source(), "class_field": "name", **settings}
         view = view.intersect(image.extent())
         step = size * max(math.sqrt(view.area() / MOST_PIXELS) / size, 1)
         bounds = [view.xMinimum(), view.yMinimum(), view.xMaximum(), view.yMaximum()]
@@ -87,7 +87,9 @@ class Previewer:
             files = {"model": str(model), "output": str(classes)}
             if state != self.learnt:
                 run_tool(
-                    python, {"tool": "segment_painting", "values": {**lesson, **files}, "learn_only": True}, feedback
+                    python,
+                    {"tool": "segment_painting", "values": {**training, **files}, "images": [training["input"]]},
+                    feedback,
                 )
                 self.learnt = state
             if [source, bounds] != self.copied:

@@ -1,0 +1,289 @@
+"""The groups of parameters that several tools share. A tool's own options inherit those that it has."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import parameters as shared
+from .declaration import Kind, Options, changed, parameter
+from .parameters import CAD, LAYERS, TIFF
+
+if TYPE_CHECKING:
+    from .output import Output
+
+
+class RasterOptions(Options):
+    """How the `input` is opened and worked through."""
+
+    input: str
+    extent: tuple[float, float, float, float] | None = parameter(
+        Kind.EXTENT, "Extent", "Work on this rectangle only, in the input's coordinates.", advanced=True
+    )
+    mask: str | None = parameter(Kind.LAYER, "Mask", "Work inside these polygons only.", advanced=True)
+    crs: str | None = parameter(
+        Kind.CRS, "Coordinate system of the input", "Replaces the one in the file.", advanced=True
+    )
+    nodata: float | None = parameter(
+        Kind.NUMBER,
+        "No-data value of the input",
+        "Counts as no-data, beside what the file says.",
+        advanced=True,
+    )
+    tile_size: int = parameter(
+        Kind.INTEGER,
+        "Tile size",
+        "Side in pixels of the work given out at once, and less for many bands. It never changes a result.",
+        1024,
+        least=1,
+        most=8192,
+        advanced=True,
+    )
+    workers: int | None = parameter(
+        Kind.INTEGER,
+        "Workers",
+        "Tiles worked on at the same time. By default: one for each core, up to 8.",
+        least=1,
+        most=256,
+        advanced=True,
+    )
+    scheduler: str = parameter(
+        Kind.TEXT,
+        "Dask scheduler",
+        "threads; synchronous, for one tile at a time; or the address of a Dask cluster, such as tcp://host:8786.",
+        "threads",
+        advanced=True,
+    )
+    pixel_size: float | None = None
+    wavelengths: str | None = None
+    reflectance_scale: float | None = None
+
+
+class CubeOptions(RasterOptions):
+    """With what a cube's file may not say."""
+
+    wavelengths: str | None = shared.WAVELENGTHS
+    reflectance_scale: float | None = parameter(
+        Kind.NUMBER,
+        "Value of a perfect white",
+        "For reflectance that is stored as percent (100) or times 10000, where the file does not say so.",
+        least=1e-3,
+        advanced=True,
+    )
+
+
+class SampleOptions(Options):
+    """What a classifier learns from."""
+
+    samples: str | None = shared.SAMPLES
+    class_field: str | None = shared.CLASS_FIELD
+    classes: int | None = None
+    seed: int = shared.SEED
+
+
+class OutlineOptions(Options):
+    """How a class map is traced."""
+
+    smoothing: float = parameter(
+        Kind.NUMBER,
+        "Smoothing",
+        "1 is automatic. Less keeps closer to the pixels, and 0 gives their exact edges.",
+        1.0,
+        least=0,
+        most=4,
+        advanced=True,
+    )
+    min_area: float = parameter(
+        Kind.NUMBER,
+        "Smallest polygon, in pixels",
+        "Smaller specks join the neighbour that suits them best, in every output.",
+        0.0,
+        least=0,
+        advanced=True,
+    )
+
+
+class DrawingOptions(Options):
+    """How outlines are drawn for CAD and print."""
+
+    units: str = parameter(Kind.CHOICE, "CAD units", "Metres or millimetres.", "m", choices=("m", "mm"), advanced=True)
+    local_origin: bool = parameter(
+        Kind.SWITCH,
+        "CAD origin at the lower left corner",
+        "Otherwise the drawing keeps map coordinates.",
+        False,
+        advanced=True,
+    )
+    hatches: bool = parameter(Kind.SWITCH, "Solid hatches in CAD", "On layers of their own.", True, advanced=True)
+    underlay: str | None = parameter(
+        Kind.RASTER,
+        "Photograph under the CAD drawing",
+        "Saved as a picture beside the drawing.",
+        advanced=True,
+    )
+    whole_underlay: bool = False
+    paper: str = "a3"
+    scale: float | None = None
+
+
+class SheetOptions(DrawingOptions):
+    """For a tool whose main output is a drawing, and may be a PDF."""
+
+    units: str = changed(DrawingOptions.units, advanced=False)
+    local_origin: bool = changed(DrawingOptions.local_origin, advanced=False)
+    hatches: bool = changed(DrawingOptions.hatches, advanced=False)
+    underlay: str | None = changed(DrawingOptions.underlay, advanced=False)
+    paper: str = parameter(
+        Kind.CHOICE,
+        "PDF paper",
+        "A larger sheet is taken if the scale needs one.",
+        "a3",
+        choices=("a4", "a3", "a2", "a1", "a0"),
+        advanced=True,
+    )
+    scale: float | None = parameter(
+        Kind.NUMBER,
+        "PDF scale, 1 to",
+        "By default: the largest usual scale that fits.",
+        least=0.01,
+        advanced=True,
+    )
+
+
+class MapOptions(OutlineOptions, DrawingOptions):
+    """All that is made from a class map, but for its raster."""
+
+    pixel_size: float | None = shared.PIXEL_SIZE
+    polygons: Output | None = parameter(
+        Kind.LAYER_OUT, "Polygons", "With no gaps and no overlaps.", choices=LAYERS, usual=True
+    )
+    dxf: Output | None = parameter(
+        Kind.FILE_OUT, "CAD drawing", "DWG needs the ODA File Converter.", choices=CAD, usual=True
+    )
+    areas: Output | None = parameter(
+        Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)
+    )
+    report: Output | None = shared.REPORT
+    corrections: str | None = None
+    corrections_field: str | None = None
+    class_field: str | None = None
+    confidence: Output | None = None
+
+
+class ClassMapOptions(MapOptions):
+    """For a tool whose main output is a class map."""
+
+    corrections: str | None = parameter(
+        Kind.LAYER,
+        "Corrections",
+        "A point gives its class to the whole polygon under it. A polygon or line overwrites what it covers.",
+    )
+    corrections_field: str | None = parameter(
+        Kind.FIELD,
+        "Field with the corrected class",
+        "By default: as for the samples.",
+        parent="corrections",
+    )
+    output: Output = parameter(Kind.RASTER_OUT, "Class map", "In each paint's own colour.", required=True, choices=TIFF)
+    confidence: Output | None = parameter(Kind.RASTER_OUT, "Confidence", "From 0 to 1.", choices=TIFF)
+
+
+class SpectralMapOptions(ClassMapOptions, CubeOptions):
+    """For a class map of a cube."""
+
+    input: str = shared.CUBE
+    output: Output = changed(ClassMapOptions.output, help="")
+
+
+class ShareMapOptions(MapOptions, CubeOptions):
+    """For maps of shares, beside which the class map is a lesser output."""
+
+    zones: str | None = parameter(Kind.LAYER, "Polygons to average over")
+    averages: Output | None = parameter(
+        Kind.LAYER_OUT, "Averages", "Those polygons, with their mean shares.", choices=LAYERS
+    )
+    class_map: Output | None = parameter(Kind.RASTER_OUT, "Class map", choices=TIFF)
+    corrections: str | None = changed(ClassMapOptions.corrections, advanced=True)
+    corrections_field: str | None = changed(ClassMapOptions.corrections_field, advanced=True)
+    pixel_size: float | None = changed(shared.PIXEL_SIZE, advanced=True)
+    confidence: Output | None = ClassMapOptions.confidence
+    polygons: Output | None = changed(MapOptions.polygons, usual=False)
+    dxf: Output | None = changed(MapOptions.dxf, usual=False)
+    report: Output | None = changed(shared.REPORT, usual=False)
+
+
+class NetworkOptions(Options):
+    """How a network is trained."""
+
+    schedule: str = parameter(
+        Kind.CHOICE,
+        "Training schedule",
+        "For networks. quick augments the samples and stops early. paper is the published one, which needs many "
+        "samples.",
+        "quick",
+        choices=("quick", "paper"),
+        advanced=True,
+    )
+    epochs: int | None = parameter(
+        Kind.INTEGER, "Epochs", "By default: the schedule's.", least=1, most=100_000, advanced=True
+    )
+    learning_rate: float | None = parameter(
+        Kind.NUMBER, "Learning rate", "By default: the schedule's.", least=1e-7, most=1, advanced=True
+    )
+    batch_size: int | None = parameter(
+        Kind.INTEGER, "Batch size", "By default: the schedule's.", least=2, most=4096, advanced=True
+    )
+    device: str = parameter(
+        Kind.CHOICE,
+        "Processor for networks",
+        "auto takes CUDA or Apple's GPU where there is one.",
+        "auto",
+        choices=("auto", "cpu"),
+        advanced=True,
+    )
+
+
+class PigmentMapOptions(SampleOptions, SpectralMapOptions, NetworkOptions):
+    """For the tools that classify pigments."""
+
+    samples: str = shared.PIGMENT_SAMPLES
+    unknown: bool = parameter(
+        Kind.SWITCH,
+        "Mark unsampled pigments as unknown",
+        "Otherwise every pixel gets the nearest class.",
+        True,
+    )
+    model: Output | None = shared.MODEL
+
+
+class LightOptions(Options):
+    """Under which spectra become Lab."""
+
+    illuminant: str = parameter(
+        Kind.CHOICE,
+        "Illuminant",
+        "For Lab from spectra.",
+        "d65",
+        choices=("d65", "d50", "a"),
+        advanced=True,
+    )
+    observer: str = parameter(
+        Kind.CHOICE, "Observer, in degrees", "CIE 1931 or 1964.", "2", choices=("2", "10"), advanced=True
+    )
+
+
+class ChartOptions(Options):
+    """A colour chart in the picture."""
+
+    samples: str = parameter(
+        Kind.LAYER,
+        "The chart in the picture",
+        "For a chart of 6 by 4: one polygon around its patches, or a point on each corner patch. For any chart: each "
+        "patch, labelled with its name or number.",
+        required=True,
+    )
+    class_field: str | None = parameter(Kind.FIELD, "Field with the patch", "For labelled patches.", parent="samples")
+    chart: str | None = parameter(
+        Kind.FILE,
+        "Spectra of the chart",
+        "CSV, Excel or CGATS. By default: the ColorChecker Classic, as made before November 2014.",
+    )

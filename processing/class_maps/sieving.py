@@ -5,7 +5,7 @@ from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ...algorithms.outlines.specks import absorbed_classes
-from ..georeferencing.grid import cells, overlap, spanning, within
+from ..georeferencing.grid import blocks, overlap, spanning, within
 from ..vector.rasterize import Rasterizer
 from .stored_map import StoredMap
 
@@ -58,5 +58,5 @@ def sieve(stored: StoredMap, least: float, colours: Array, spared: Rasterizer | 
 
     `colours` is RGB for each class. Memory depends on `least`, and not on the size of the map.
     """
-    for cell in cells(stored.grid.whole):
+    for cell in blocks(stored.grid.whole):
         _sieve_cell(stored, cell, least, colours, spared)

@@ -11,7 +11,7 @@ from ...algorithms.classification.protocol import HALO, Classifier, Labelling
 from ...algorithms.segmentation.painting import fit_auto
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import grown, overlap, whole_cell, within
+from ..georeferencing.grid import grown, overlap, whole_block, within
 from ..images.picture import Picture
 from ..raster.encoding import Encoding, Mode
 from .model_file import Model
@@ -68,7 +68,7 @@ def labelled(job: Job, picture: Picture, model: Model) -> Iterator[tuple[Window,
     raster = picture.raster
 
     def label(window: Window) -> Labelling:
-        seen = overlap(grown(whole_cell(window), HALO), grown(raster.grid.whole, HALO // 4))
+        seen = overlap(grown(whole_block(window), HALO), grown(raster.grid.whole, HALO // 4))
         rgb, valid = picture.read(seen)
         core, wanted = within(window, seen).toslices(), raster.wanted(window)
         if not (valid[core] & wanted).any():

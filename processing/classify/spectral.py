@@ -12,7 +12,7 @@ from ...algorithms.spectral.open_set import PigmentMethod
 from ...algorithms.spectral.weathering import REACH
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import grown, overlap, whole_cell, within
+from ..georeferencing.grid import grown, overlap, whole_block, within
 from ..images.cube import Cube
 from ..images.picture import is_picture, white_of
 from ..raster.depth import WHITES
@@ -107,7 +107,7 @@ def labelled(job: Job, cube: Cube, model: Model) -> Iterator[tuple[Window, Label
         if not (wanted := cube.raster.wanted(window)).any():
             return Labelling(np.full(wanted.shape, -1, np.int16), np.zeros(wanted.shape, np.uint8))
         values, valid = cube.read(
-            seen := overlap(grown(whole_cell(window, side), reach), grown(cube.raster.grid.whole, reach))
+            seen := overlap(grown(whole_block(window, side), reach), grown(cube.raster.grid.whole, reach))
         )
         labelling = classifier.label(values if matrix is None else mixed(matrix, values), valid)
         return labelling.cropped(within(window, seen).toslices(), wanted)

@@ -11,7 +11,7 @@ from ...algorithms.classification.protocol import PATCH, Classifier
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError, tr
-from ..georeferencing.grid import CELL, overlap, spanning
+from ..georeferencing.grid import BLOCK, overlap, spanning
 from ..images.cube import Cube
 from ..images.picture import Picture
 from ..raster.raster import Raster
@@ -129,7 +129,7 @@ def picture_training_set(job: Job, picture: Picture, within_extent: bool = False
     if job.samples and job.classes:
         raise UserError("Give either samples or a number of paints, not both.")
     legend, pixels = (
-        _user_samples(job, picture.raster, MOST_SAMPLES, CELL) if job.samples else _palette_samples(job, picture)
+        _user_samples(job, picture.raster, MOST_SAMPLES, BLOCK) if job.samples else _palette_samples(job, picture)
     )
     training = _usable(
         job, picture.raster, legend, pixels, *picture.as_bytes(*picture.raster.around(job, *pixels[:2], PATCH))

@@ -16,7 +16,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from .scale import Scale, crs_to_write, is_picture_crs, is_stand_in, is_wall_in_degrees, scale_of
 
-CELL = 1024
+BLOCK = 1024
 """Side of the squares, fixed to the raster's first pixel, in which the work is done."""
 AS_SHOWN = Affine(1, 0, 0, 0, -1, 0)
 """How QGIS places a picture that has no georeferencing."""
@@ -160,12 +160,12 @@ def within(window: Window, outer: Window) -> Window:
     return Window(window.col_off - outer.col_off, window.row_off - outer.row_off, window.width, window.height)
 
 
-def whole_cell(window: Window, side: int = CELL) -> Window:
-    """The square of the fixed grid that one of `cells` is a part of."""
+def whole_block(window: Window, side: int = BLOCK) -> Window:
+    """The square of the fixed grid that one of `blocks` is a part of."""
     return Window(window.col_off // side * side, window.row_off // side * side, side, side)
 
 
-def cells(window: Window, side: int = CELL) -> Iterator[Window]:
+def blocks(window: Window, side: int = BLOCK) -> Iterator[Window]:
     """The parts of a window in each square of the fixed grid, in reading order."""
     rows, columns = (
         pairwise([start, *range((start // side + 1) * side, end, side), end]) for start, end in window.toranges()

@@ -11,7 +11,7 @@ from ...algorithms.classification.protocol import PATCH
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError, tr
-from ..georeferencing.grid import CELL
+from ..georeferencing.grid import BLOCK
 from ..raster.depth import WHITES, Exposure, agreed_white, guessed_white
 from ..raster.encoding import LAB, Mode, full_scale
 from ..raster.palette import colour_bands, without_palette
@@ -73,7 +73,7 @@ class Picture:
 
     def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
         """The area as a small image, and the factor by which it was reduced."""
-        return reduced(job, self.raster, self.read, longest, CELL)
+        return reduced(job, self.raster, self.read, longest, BLOCK)
 
     def exposure(self, job: Job) -> Exposure:
         """Of the whole picture. The median is not swayed by a lamp or a white card."""

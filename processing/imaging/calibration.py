@@ -9,7 +9,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import cells
+from ..georeferencing.grid import blocks
 from ..images.cube import Cube, as_cube, saturation_of
 from ..images.opening import open_raster
 from ..raster.purpose import Purpose
@@ -38,7 +38,7 @@ def _column_means(job: Job, frame: Cube, read: Read) -> Array:
     sums, counts, windows = (
         np.zeros((frame.count, grid.width)),
         np.zeros(grid.width),
-        list(cells(grid.whole, frame.side)),
+        list(blocks(grid.whole, frame.side)),
     )
     for window, (values, valid) in zip(windows, job.each(read, windows), strict=True):
         sums[:, window.toslices()[1]] += (values * valid).sum(1, float)

@@ -11,7 +11,7 @@ from ...algorithms.kernel import Array
 from ...algorithms.registration.homography import fit_transformation, transformed
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import Grid, cells, grown, overlap, spanning
+from ..georeferencing.grid import Grid, blocks, grown, overlap, spanning
 from ..raster.raster import Read
 from ..spectra.tables import Spectra, read_spectra
 from ..vector.image_field import read_parts
@@ -34,7 +34,7 @@ def typical(read: Read, grid: Grid, parts: Array, side: int = 256) -> Array | No
     left, top, right, bottom = shapely.total_bounds(parts)
     area, stencil, found = overlap(grown(spanning(top, left, bottom, right), 1), grid.whole), Rasterizer(parts), []
     step = int(shapely.area(parts).sum() // 20_000) + 1
-    for window in cells(area, side) if area else ():
+    for window in blocks(area, side) if area else ():
         if (inside := stencil.rasterize(window) >= 0).any():
             values, valid = read(window)
             found.append(values[:, inside & valid][:, ::step].astype(float))

@@ -13,7 +13,7 @@ from ...algorithms.filters.pca import noise_filter, smoothing_filter
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import CELL, grown, overlap, within
+from ..georeferencing.grid import BLOCK, grown, overlap, within
 from ..images.cube import as_cube
 from ..images.writing import new_copy
 from ..raster.blocks import write_blocks
@@ -34,7 +34,7 @@ def remove_spots(job: Job, raster: Raster) -> dict[str, Any]:
         return remove_flecks(values, valid, job.radius or 1)[core], valid[core]
 
     with new_copy(job, replace(cube.raster, encoding=raster.encoding), raster.area_grid) as write:
-        write_blocks(job, raster, clean, write, CELL if cube.count <= 4 else cube.side)
+        write_blocks(job, raster, clean, write, BLOCK if cube.count <= 4 else cube.side)
     return {}
 
 

@@ -15,7 +15,7 @@ from ...algorithms.spectral.library_matching import Matcher
 from ..class_maps.outputs import finish
 from ..framework.job import Job
 from ..framework.messages import tr
-from ..georeferencing.grid import cells, grown, within
+from ..georeferencing.grid import blocks, grown, within
 from ..images.cube import Cube
 from ..images.smoothed_cube import QUIETED, band_noise, in_bands, quiet_sample, quietly
 from ..raster.geotiff import code_table, new_class_raster, new_raster
@@ -126,7 +126,7 @@ def match_cube(job: Job, cube: Cube, library: References) -> dict[str, Any]:
     best, section = matches(library, matcher, found, cube.known_wavelengths())
     if job.matches and best:
         write_table(job.matches, list(best[0]), [list(row.values()) for row in best])
-    source, windows = job.stack.enter_context(rasterio.open(path)), list(cells(grid.whole))
+    source, windows = job.stack.enter_context(rasterio.open(path)), list(blocks(grid.whole))
     if job.runner_up:
         legend, labels = _legend_of(library.legend, counts[1, 1:])
         with new_class_raster(job, "runner_up", grid, legend) as target:

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import Grid, cells, moved, overlap, spanning, within
+from ..georeferencing.grid import Grid, blocks, moved, overlap, spanning, within
 from ..images.cube import Cube, open_cube
 from ..spectra.swatches import Swatch
 from ..vector.image_field import meant_for
@@ -77,7 +77,7 @@ def zone_spectra(job: Job, cube: Cube, source: str) -> Zones:
     """The mean spectrum under each feature. The zones are on the grid of the outputs."""
     area = cube.raster.area
     zones = Zones(source, cube.raster.grid, cube.count, area, job.input, job.note)
-    windows = [window for window in cells(area, cube.side) if len(zones.near(within(window, area)))]
+    windows = [window for window in blocks(area, cube.side) if len(zones.near(within(window, area)))]
     for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows), strict=True):
         zones.add(within(window, area), *cube.scaled(*found))
     if not zones.counts.any():

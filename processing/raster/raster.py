@@ -17,7 +17,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import CELL, Grid, cells, overlap, spanning, within
+from ..georeferencing.grid import BLOCK, Grid, blocks, overlap, spanning, within
 from ..vector.rasterize import Rasterizer
 from .encoding import Encoding
 from .header import Header
@@ -107,9 +107,9 @@ class Raster:
         values, valid = self.read(window)
         return values, valid & self.wanted(window)
 
-    def map(self, job: Job, function: Callable[[Window], T], side: int = CELL) -> Iterator[tuple[Window, T]]:
+    def map(self, job: Job, function: Callable[[Window], T], side: int = BLOCK) -> Iterator[tuple[Window, T]]:
         """Apply a function to each cell of the area, in reading order. The windows given back are the outputs'."""
-        windows = list(cells(self.area, side))
+        windows = list(blocks(self.area, side))
         return zip((within(window, self.area) for window in windows), job.each_cell(function, windows), strict=True)
 
     def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:

@@ -9,7 +9,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import cells, within
+from ..georeferencing.grid import blocks, within
 from .raster import Raster
 
 
@@ -50,7 +50,7 @@ def reduced(
     area = raster.area
     factor = -(-max(area.width, area.height) // longest)
     image = Image.new("RGBA", (-(-area.width // factor), -(-area.height // factor)))
-    parts = list(cells(within(area, area), max(side // factor, 1) * factor))
+    parts = list(blocks(within(area, area), max(side // factor, 1) * factor))
 
     def reduce(part: Window) -> Image.Image:
         window = Window(part.col_off + area.col_off, part.row_off + area.row_off, part.width, part.height)

@@ -17,7 +17,7 @@ from rasterio.vrt import WarpedVRT
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import CELL, Grid
+from ..georeferencing.grid import BLOCK, Grid
 from ..raster.encoding import LAB, Encoding, Mode
 from ..raster.header import Header, header_of
 from ..raster.lazy import lazy_pixels
@@ -56,7 +56,7 @@ def _reads_by_window(source: DatasetReader) -> bool:
     if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
         costly = source.compression is not None
         sequential = costly and rows * columns * source.count > 2**21
-    return not (sequential or (costly and max(rows, columns) > 2 * CELL))
+    return not (sequential or (costly and max(rows, columns) > 2 * BLOCK))
 
 
 def _tiled(source: DatasetReader, scratch: Path, **options: Any) -> str:

@@ -10,7 +10,7 @@ from rasterio import Affine
 from ...algorithms.registration.homography import transformed
 from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import CELL, Grid, cells, moved
+from ..georeferencing.grid import BLOCK, Grid, blocks, moved
 from ..georeferencing.scale import scale_of
 from ..images.classes import open_classes
 from ..images.opening import open_raster
@@ -90,7 +90,7 @@ def rectify_raster(job: Job) -> Transformation:
     nearest = classed or (len(raster.bands) == 1 and raster.dtype.kind != "f")
     coarser = (raster.area.width * raster.area.height / (grid.width * grid.height)) ** 0.5 if job.resolution else 1
     windows = list(
-        cells(grid.whole, max(CELL // 2 ** int(np.log2(max(coarser, 1) * max(len(raster.bands) / 4, 1) ** 0.5)), 16))
+        blocks(grid.whole, max(BLOCK // 2 ** int(np.log2(max(coarser, 1) * max(len(raster.bands) / 4, 1) ** 0.5)), 16))
     )
     job.stage("Resampling", 1)
     with _new_classes(job, legend, grid) if legend else new_copy(job, raster, grid) as write:

@@ -13,7 +13,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.job import Job
 from ..framework.messages import later
-from ..georeferencing.grid import CELL, Grid, cells
+from ..georeferencing.grid import BLOCK, Grid, blocks
 from .image_field import meant_for, placed_parts
 from .labels import read_labels
 from .layers import read_layer
@@ -47,11 +47,11 @@ class Marks:
         """With only these entries of the legend, given by rising indices. They must include all that are marked."""
         return Marks([self.legend[i] for i in kept], self.parts, np.searchsorted(kept, self.labels), self.coded)
 
-    def pixels(self, job: Job, area: Window, side: int = CELL) -> Iterator[tuple[Window, Pixels]]:
+    def pixels(self, job: Job, area: Window, side: int = BLOCK) -> Iterator[tuple[Window, Pixels]]:
         """The pixels covered in each cell that has any. One that two classes claim is left out, and counted."""
         order = np.argsort(self.labels, kind="stable")
         stencil, disputed = Rasterizer(self.parts[order]), 0
-        for window in cells(area, side):
+        for window in blocks(area, side):
             rows, columns, last, first = stencil.covered(window)
             agreed = self.labels[order[first]] == self.labels[order[last]]
             disputed += int(np.count_nonzero(~agreed))

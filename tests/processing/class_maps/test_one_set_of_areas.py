@@ -14,7 +14,7 @@ from danqing.algorithms.classification.protocol import Labelling
 from danqing.algorithms.regions import regions_of
 from danqing.processing.class_maps.sieving import sieve
 from danqing.processing.class_maps.stored_map import stored_map
-from danqing.processing.georeferencing.grid import Grid, cells
+from danqing.processing.georeferencing.grid import Grid, blocks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio import Affine, features
@@ -28,7 +28,7 @@ def mapped(small, **values):
 
 def sieved(labels, least, exact=False):
     grid = Grid.of(labels.shape, PLACE, None)
-    parts = ((window, labels[window.toslices()].astype(np.int16)) for window in cells(grid.whole))
+    parts = ((window, labels[window.toslices()].astype(np.int16)) for window in blocks(grid.whole))
     given = ((window, Labelling(part, np.full(part.shape, 90, np.uint8))) for window, part in parts)
     with stored_map(Path("m.tif"), grid, given, exact, lambda: None) as stored:
         sieve(stored, least, np.zeros((9, 3)))

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from ..framework.declaration import InMemory, Results, Tool
 from ..framework.job import Job
 from ..framework.messages import UserError, tr
 from ..framework.processes import Processes
@@ -14,8 +15,9 @@ from ..framework.running import run
 from .images import images_in
 from .index import thumbnail, write_index
 from .ledger import Ledger, fingerprint
-from .plan import Plan, Within, checked_plan, learnt_plan
+from .plan import Plan, checked_plan, learnt_plan
 from .stamps import Stamp, stamp
+from .within import Within
 
 SMALL = 40 * 2**20
 """Files under this size are worked on side by side, one to a core. Larger ones get all the cores, one at a time."""
@@ -40,7 +42,7 @@ class _Batch:
         entry = self.ledger.entry(name)
         written = entry["written"] if entry.get("made_from") == self.made_from[name] else {}
         endings = {output: ending for output, ending in self.plan.endings.items() if ending in written}
-        paths = {output: self.job.output / written[ending] for output, ending in endings.items()}
+        paths = {output: self.ledger.results / written[ending] for output, ending in endings.items()}
         return {output: path for output, path in paths.items() if path.exists()}
 
     def new_places(self, name: str) -> dict[str, Path]:
@@ -51,7 +53,9 @@ class _Batch:
         """An output that is finished is left alone. If the tool cannot do without it, it is made in passing."""
         needed = {"averages", *(parameter.name for parameter in self.plan.tool.parameters if parameter.required)}
         passing = {
-            output: self.job.scratch / path.name for output, path in self.finished[name].items() if output in needed
+            output: self.job.workspace.scratch / path.name
+            for output, path in self.finished[name].items()
+            if output in needed
         }
         return {**self.plan.values, "input": self.images[name], **passing, **self.places[name]}
 
@@ -68,7 +72,7 @@ class _Batch:
         return tr("Image {number} of {count}, about {left} left", left=left, **count)
 
     def public(self, name: str, text: str) -> str:
-        return self.job.public(without_places(text, [self.images[name], *self.places[name].values()]))
+        return self.job.origin.public(without_places(text, [self.images[name], *self.places[name].values()]))
 
     def kept_files(self, name: str) -> list[str]:
         """Notes on the user's files and edits that this image's new outputs have had to go round."""
@@ -106,7 +110,7 @@ class _Batch:
     def work(self, name: str, processes: Processes | None) -> dict[str, Any] | str:
         """The image's entry, or why it has none."""
         shares = self.spent / self.total, (self.spent + self.sizes[name]) / self.total
-        within, receipts = Within(self.job, shares, self.status()), str(self.ledger.receipts(name).folder)
+        within, receipts = Within(self.job.progress, shares, self.status()), str(self.ledger.receipts(name).folder)
         try:
             if self.ledger.entry(name).get("made_from") != self.made_from[name]:
                 self.ledger.forget(name)
@@ -125,20 +129,20 @@ class _Batch:
         self.spent += self.sizes[name]
         if isinstance(outcome, str):
             self.failed[name + self.images[name].suffix] = self.public(name, outcome)
-            self.job.feedback.note(f"{name}{self.images[name].suffix}: {outcome}")
+            self.job.progress.feedback.note(f"{name}{self.images[name].suffix}: {outcome}")
         else:
             self.entries[name] = outcome
             for note in self.kept_files(name):
-                self.job.note("{cause}", cause=note)
+                self.job.progress.note("{cause}", cause=note)
 
     def side_by_side(self, names: list[str]) -> None:
-        processes, pool = Processes(), ThreadPoolExecutor(self.job.threads)
+        processes, pool = Processes(), ThreadPoolExecutor(self.job.workspace.threads)
         try:
             pending: dict[Future[Any], str] = {pool.submit(self.work, name, processes): name for name in names}
             while pending:
                 for future in wait(pending, 0.5, FIRST_COMPLETED).done:
                     self.take(pending.pop(future), future.result())
-                self.job.advance(self.spent / self.total, self.status())
+                self.job.progress.advance(self.spent / self.total, self.status())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             processes.stop()
@@ -147,7 +151,10 @@ class _Batch:
     def go(self) -> None:
         small = list(filter(self.is_small, self.waiting))
         # Starting a worker costs as much as several small images.
-        together = len(small) >= 3 * self.job.threads > 3 and self.job.scheduler == "threads"
+        together = len(small) >= 3 * self.job.workspace.threads > 3 and self.job.workspace.scheduler == "threads"
+        together &= not any(
+            isinstance(value, InMemory) for value in self.plan.values.values()
+        )  # Workers see files only.
         if together:
             self.side_by_side(small)
         for name in self.waiting:
@@ -155,20 +162,21 @@ class _Batch:
                 self.take(name, self.work(name, None))
 
 
-def run_batch(job: Job) -> dict[str, Any]:
+def run_batch(job: Job, tool: Tool, given: dict[str, Any], folder: Path) -> Results:
     """Raises at the very end, after the table and the index are written, if any image failed."""
-    images = images_in(job.input, job.output, job.values["tool"])
-    job.staging.hold(job.output / ".danqing")  # A second batch into this folder waits its turn.
-    plan, ledger, stamps = checked_plan(job, images), Ledger(job.output), {}
-    job.stage("Looking for changes", 0.02)
+    images = images_in(given["input"], folder, tool.name)
+    job.staging.hold(folder / ".danqing")  # A second batch into this folder waits its turn.
+    ledger = Ledger(folder)
+    plan, stamps = checked_plan(tool, given, images, ledger), {}
+    job.progress.stage("Looking for changes", 0.02)
     for name, image in images.items():
         stamps[name] = stamp(image, ledger)
-        job.advance(len(stamps) / len(images))
+        job.progress.advance(len(stamps) / len(images))
     batch = _Batch(job, images, stamps, learnt_plan(job, plan, images, stamps, ledger), ledger)
-    job.stage("Mapping", 1)
+    job.progress.stage("Mapping", 1)
     batch.go()
     entries = {name: batch.entries[name] for name in images if name in batch.entries}
-    files = write_index(job, ledger, entries, batch.failed)
+    files = write_index(job, ledger, tr(tool.label), entries, batch.failed)
     if batch.failed:
         raise UserError(
             "{failed} of {count} images could not be done: {names}. The rest are finished, and {index} says why.",
@@ -177,4 +185,4 @@ def run_batch(job: Job) -> dict[str, Any]:
             names=", ".join(list(batch.failed)[:20]),
             index=files["index"],
         )
-    return {"output": str(job.output), **files, "done": len(batch.waiting), "skipped": len(images) - len(batch.waiting)}
+    return {"output": str(folder), **files, "done": len(batch.waiting), "skipped": len(images) - len(batch.waiting)}

@@ -9,9 +9,7 @@ from PIL import Image
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioError
 
-from ..framework.catalogue import all_tools
 from ..framework.job import Job
-from ..framework.messages import tr
 from ..raster.raster import RGB
 from ..raster_formats.foreign_text import opened
 from ..report.html import embedded, rendered
@@ -40,25 +38,27 @@ def thumbnail(path: Path) -> str | None:
     return None
 
 
-def write_index(job: Job, ledger: Ledger, entries: dict[str, dict[str, Any]], failed: dict[str, str]) -> dict[str, str]:
+def write_index(
+    job: Job, ledger: Ledger, title: str, entries: dict[str, dict[str, Any]], failed: dict[str, str]
+) -> dict[str, str]:
     """Gives the paths of the page and, if the tool makes classes, of the table."""
-    table, totals, files = [], dict[tuple[str, str], dict[str, Any]](), {"index": job.scratch / "index.html"}
+    table, totals, files = [], dict[tuple[str, str], dict[str, Any]](), {"index": job.workspace.scratch / "index.html"}
     for entry in entries.values():
         unit = entry["results"].get("area_unit")
         for row in entry["results"].get("classes", ()):
             table.append({"image": entry["image"], **row, "unit": unit})
             totals.setdefault((row["name"], unit), {**row, "unit": unit, "area": 0})["area"] += row["area"]
     if table:
-        files["areas"] = job.scratch / "areas.csv"
+        files["areas"] = job.workspace.scratch / "areas.csv"
         write_table(files["areas"], list(table[0]), (list(row.values()) for row in table))
     ordered = sorted(entries.values(), key=lambda entry: entry["results"].get("mean_confidence", 1))
     page = rendered(
         "index.html",
-        title=tr(all_tools()[job.values["tool"]].label),
+        title=title,
         entries=ordered,
         failed=failed,
         totals=totals.values(),
-        notes=list(map(job.public, job.notes)),
+        notes=job.origin.notes,
     )
     files["index"].write_text(page, "utf-8")
     places = {name: ledger.free_place(name, file.name) for name, file in files.items()}

@@ -28,7 +28,6 @@ class Ledger:
 
     def __init__(self, results: Path) -> None:
         self.results, self.folder = results, results / ".danqing"
-        self.folder.mkdir(parents=True, exist_ok=True)
         self.taken: set[str] = set()
         """The file names, in lower case, that are spoken for in this run."""
         for left in results.glob(".danqing-" + "[0-9a-f]" * 8):
@@ -47,6 +46,7 @@ class Ledger:
     def record(self, name: str, made_from: str, **entry: Any) -> dict[str, Any]:
         """Write an entry, and give it back."""
         entry = {"made_from": made_from, **entry}
+        self.folder.mkdir(parents=True, exist_ok=True)
         (draft := self.folder / f"{name}.part").write_text(json.dumps(entry), "utf-8")
         draft.replace(self.folder / f"{name}.json")
         return entry
@@ -80,6 +80,6 @@ class Ledger:
         key = hashlib.sha256(os.fsencode(f"{file.absolute()} {found.st_size} {found.st_mtime_ns}")).hexdigest()
         known = self.folder / "digests" / key[:32]
         if not (known.exists() and known.stat().st_size):
-            known.parent.mkdir(exist_ok=True)
+            known.parent.mkdir(parents=True, exist_ok=True)
             known.write_text(file_digest(file))
         return known.read_text()

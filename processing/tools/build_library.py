@@ -2,56 +2,64 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
 from ..framework.messages import UserError
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Build a swatch library",
-    shared.CONCENTRATION,
-    replace(
+class _Options(CubeOptions):
+    input: str | None = changed(
         shared.SPECTRA,
         required=False,
         label="Spectra",
         help="A table, an ENVI library, a spectrometer's file, a folder of those, or a reflectance cube.",
-    ),
-    Parameter("folder", Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."),
-    replace(
+    )
+    folder: str | None = parameter(
+        Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."
+    )
+    samples: str | None = changed(
         shared.SAMPLES, label="Swatches in the cube", help="Each feature gives one mean spectrum, and keeps its fields."
-    ),
-    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
-    Parameter(
-        "recipes",
+    )
+    class_field: str | None = changed(
+        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+    )
+    recipes: str | None = parameter(
         Kind.FILE,
         "Table of recipes",
         "Two columns: a swatch's name, and a composition such as 'azurite 30; chalk 70'.",
-    ),
-    Parameter("composition", Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."),
-    Parameter("grain_size", Kind.TEXT, "Grain size", "For swatches that have none."),
-    Parameter("source", Kind.TEXT, "Source", "By default: the name of the file."),
-    Parameter(
-        "output",
+    )
+    composition: str | None = parameter(
+        Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."
+    )
+    grain_size: str | None = parameter(Kind.TEXT, "Grain size", "For swatches that have none.")
+    source: str | None = parameter(Kind.TEXT, "Source", "By default: the name of the file.")
+    output: Output = parameter(
         Kind.FILE_OUT,
         "Library",
         "One that exists is added to, and keeps all that it has.",
         required=True,
         choices=(".gpkg", ".sqlite"),
         handed_on="library",
-    ),
-    replace(shared.REPORT, label="Swatch sheet"),
-    shared.CONCENTRATION_UNIT,
-    *shared.CUBE_OPTIONS,
+    )
+    report: Output | None = changed(shared.REPORT, label="Swatch sheet")
+    concentration_unit: str = shared.CONCENTRATION_UNIT
+
+
+@tool(
+    "Build a swatch library",
+    shared.CONCENTRATION,
+    _Options,
     added="Swatches added",
     swatch_count="Swatches in the library",
 )
-def build_library(job: Job) -> dict[str, Any]:
+def build_library(options: _Options, job: Job) -> Results:
     """Gather measured swatches in one file, each with spectrum, colour, composition, concentration and grain size.
 
     QGIS opens the library as a table, where it can be edited. Every tool that wants a library takes it.

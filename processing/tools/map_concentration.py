@@ -2,41 +2,39 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import ShareMapOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Map concentration",
-    shared.CONCENTRATION,
-    shared.SPECTRA,
-    Parameter(
-        "model", Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
-    ),
-    Parameter(
-        "steps",
+class _Options(ShareMapOptions):
+    input: str = shared.SPECTRA
+    model: str = parameter(
+        Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
+    )
+    steps: int = parameter(
         Kind.INTEGER,
         "Bands of concentration",
         "For the class map, the polygons and the drawing.",
         5,
         least=2,
         most=50,
-    ),
-    shared.GROUND,
-    shared.SHARES,
-    Parameter(
-        "uncertainty", Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
-    ),
-    *shared.SHARE_MAP,
-    *shared.CUBE_OPTIONS,
-    answered="Share of the spectra that got an answer",
-)
-def map_concentration(job: Job) -> dict[str, Any]:
+    )
+    ground: str = shared.GROUND
+    output: Output = shared.SHARES
+    uncertainty: Output | None = parameter(
+        Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
+    )
+
+
+@tool("Map concentration", shared.CONCENTRATION, _Options, answered="Share of the spectra that got an answer")
+def map_concentration(options: _Options, job: Job) -> Results:
     """Find each pigment's share, and how far to trust it, at every pixel of a cube or for every spectrum of a table.
 
     Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments gets no-data. A table

@@ -2,38 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.options import SpectralMapOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
-
-MAX_MISFIT = Parameter(
-    "max_misfit",
-    Kind.NUMBER,
-    "Largest misfit of a match, in degrees",
-    "The spectral angle that is left once thickness, dust, shade and noise are allowed for. Beyond it there is no "
-    "match. Raise it for a library from another instrument or binder.",
-    2.5,
-    least=0,
-    most=180,
-    advanced=True,
-)
+    from ..framework.output import Output
 
 
-@tool(
-    "Match a library",
-    shared.PIGMENTS,
-    replace(shared.CUBE, label="Reflectance"),
-    shared.LIBRARY,
-    Parameter(
-        "regions", Kind.LAYER, "Regions", "Match each feature's mean spectrum, which is surer than pixel by pixel."
-    ),
-    Parameter(
-        "measure",
+class _Options(SpectralMapOptions):
+    input: str = changed(shared.CUBE, label="Reflectance")
+    library: str = shared.LIBRARY
+    regions: str | None = parameter(
+        Kind.LAYER, "Regions", "Match each feature's mean spectrum, which is surer than pixel by pixel."
+    )
+    measure: str = parameter(
         Kind.CHOICE,
         "Measure of likeness",
         "auto is the spectral angle. It also weighs brightness a little, allows for dust, and of entries that fit "
@@ -41,9 +27,8 @@ MAX_MISFIT = Parameter(
         "auto",
         choices=("auto", "sam", "sid", "mdc"),
         advanced=True,
-    ),
-    Parameter(
-        "max_angle",
+    )
+    max_angle: float = parameter(
         Kind.NUMBER,
         "Widest angle of a match, in degrees",
         "A spectrum further from every entry is unknown.",
@@ -51,24 +36,25 @@ MAX_MISFIT = Parameter(
         least=0,
         most=180,
         advanced=True,
-    ),
-    MAX_MISFIT,
-    Parameter("denoise", Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True),
-    *(replace(part, usual=part.name == "report") for part in shared.SPECTRAL_MAP),
-    Parameter("runner_up", Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF),
-    Parameter(
-        "matches",
+    )
+    max_misfit: float = shared.MAX_MISFIT
+    denoise: bool = parameter(Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True)
+    runner_up: Output | None = parameter(
+        Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF
+    )
+    matches: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
         "The two nearest entries and their angles, for each region or class.",
         choices=(".csv",),
         usual=True,
-    ),
-    *shared.CUBE_OPTIONS,
-    class_count="Classes",
-    polygon_count="Number of polygons",
-)
-def match_library(job: Job) -> dict[str, Any]:
+    )
+    polygons: Output | None = changed(SpectralMapOptions.polygons, usual=False)
+    dxf: Output | None = changed(SpectralMapOptions.dxf, usual=False)
+
+
+@tool("Match a library", shared.PIGMENTS, _Options, class_count="Classes", polygon_count="Number of polygons")
+def match_library(options: _Options, job: Job) -> Results:
     """Find the nearest and second nearest entries of a spectral library, for each pixel or for each region.
 
     No samples are needed. What no entry explains is unknown. The report plots each measured spectrum beside both

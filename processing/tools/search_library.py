@@ -2,42 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
 from ..framework.messages import UserError
-from .match_library import MAX_MISFIT
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Search a library",
-    shared.CONCENTRATION,
-    shared.LIBRARY,
-    Parameter("colour", Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb."),
-    replace(shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."),
-    replace(shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."),
-    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
-    Parameter("count", Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000),
-    MAX_MISFIT,
-    Parameter(
-        "output",
+class _Options(CubeOptions):
+    library: str = shared.LIBRARY
+    colour: str | None = parameter(Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb.")
+    input: str | None = changed(
+        shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."
+    )
+    samples: str | None = changed(
+        shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."
+    )
+    class_field: str | None = changed(
+        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+    )
+    count: int = parameter(Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000)
+    max_misfit: float = shared.MAX_MISFIT
+    output: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
         "Ranked by ΔE 2000 for a colour. For a spectrum, by the angle that thickness, dust and shade do not explain.",
         choices=(".csv",),
         usual=True,
-    ),
-    replace(shared.REPORT, label="Swatch sheet"),
-    *shared.CUBE_OPTIONS,
+    )
+    report: Output | None = changed(shared.REPORT, label="Swatch sheet")
+
+
+@tool(
+    "Search a library",
+    shared.CONCENTRATION,
+    _Options,
     best_match=Text("Matching swatch"),
     best_match_chinese=Text("Its Chinese name"),
 )
-def search_library(job: Job) -> dict[str, Any]:
+def search_library(options: _Options, job: Job) -> Results:
     """List the swatches of a library that are nearest to a colour, or to measured spectra.
 
     Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.

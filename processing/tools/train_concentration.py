@@ -2,64 +2,60 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Options, Results, parameter, tool
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Train a concentration model",
-    shared.CONCENTRATION,
-    Parameter(
-        "input",
+class _Options(Options):
+    input: str = parameter(
         Kind.FILE,
         "Ladder",
         "A table of spectra with their concentrations, or a swatch library.",
         required=True,
-    ),
-    Parameter(
-        "target",
+    )
+    target: str | None = parameter(
         Kind.TEXT,
         "Column with the concentration",
         "Several, with commas between, for more than two pigments; or pigments of a library's compositions. By "
         "default: concentration.",
-    ),
-    Parameter(
-        "method",
+    )
+    method: str = parameter(
         Kind.CHOICE,
         "Method",
         "auto is the most accurate. boa_frnn is the published method, and the rest are its rivals.",
         "auto",
         choices=("auto", "boa_frnn", "kubelka_munk", "frnn", "boa_svm", "svm", "bp"),
-    ),
-    Parameter(
-        "model",
+    )
+    model: Output = parameter(
         Kind.FILE_OUT,
         "Model",
         "For 'Map concentration'.",
         required=True,
         choices=shared.MODELS,
         handed_on="concentration",
-    ),
-    shared.REPORT,
-    Parameter(
-        "compare",
+    )
+    report: Output | None = shared.REPORT
+    compare: bool = parameter(
         Kind.SWITCH,
         "Compare all methods in the report",
         "It takes about half a minute.",
         True,
         advanced=True,
-    ),
-    shared.CONCENTRATION_UNIT,
-    shared.CUBE_OPTIONS[1],
-    shared.SEED,
-    rmse="RMSE on held-out swatches, in points",
-)
-def train_concentration(job: Job) -> dict[str, Any]:
+    )
+    concentration_unit: str = shared.CONCENTRATION_UNIT
+    reflectance_scale: float | None = CubeOptions.reflectance_scale
+    seed: int = shared.SEED
+
+
+@tool("Train a concentration model", shared.CONCENTRATION, _Options, rmse="RMSE on held-out swatches, in points")
+def train_concentration(options: _Options, job: Job) -> Results:
     """Learn the concentration of pigments from a ladder of mixed swatches.
 
     Eleven steps with a few replicates each give about one point of error. Three steps will do for a rough figure, and

@@ -2,55 +2,49 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
 from ..framework.messages import UserError
-from .match_library import MAX_MISFIT
+from ..framework.options import ShareMapOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 MIXTURE_MISFIT = 2.0
 """Less than for a match, since a mixture has more ways to fit by chance."""
 
 
-@tool(
-    "Unmix pigments",
-    shared.CONCENTRATION,
-    replace(shared.SPECTRA, required=False),
-    shared.LIBRARY,
-    Parameter("colour", Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb."),
-    Parameter(
-        "pigments",
+class _Options(ShareMapOptions):
+    input: str | None = changed(shared.SPECTRA, required=False)
+    library: str = shared.LIBRARY
+    colour: str | None = parameter(Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb.")
+    pigments: str | None = parameter(
         Kind.TEXT,
         "Pigments to choose from",
         "Names, parts of names or Chinese names, with commas between. By default: all.",
-    ),
-    Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4),
-    Parameter(
-        "theory",
+    )
+    max_pigments: int = parameter(Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4)
+    theory: str = parameter(
         Kind.CHOICE,
         "Kubelka-Munk theory",
         "auto takes two constants if the library has mixtures, and finite layers if it has films over black and white.",
         "auto",
         choices=("auto", "single_constant", "two_constant", "finite"),
         advanced=True,
-    ),
-    Parameter(
-        "saunderson",
+    )
+    saunderson: str = parameter(
         Kind.CHOICE,
         "Saunderson's correction for gloss",
         "auto applies it where constants are fitted.",
         "auto",
         choices=("auto", "yes", "no"),
         advanced=True,
-    ),
-    shared.GROUND,
-    Parameter(
-        "max_residual",
+    )
+    ground: str = shared.GROUND
+    max_residual: float = parameter(
         Kind.NUMBER,
         "Largest residual of a known pigment",
         "RMS reflectance. Beyond it a mixture is no match.",
@@ -58,25 +52,29 @@ MIXTURE_MISFIT = 2.0
         least=0.0001,
         most=1,
         advanced=True,
-    ),
-    replace(MAX_MISFIT, default=MIXTURE_MISFIT),
-    replace(shared.SHARES, label="Shares or recipes"),
-    Parameter(
-        "residual",
+    )
+    max_misfit: float = changed(shared.MAX_MISFIT, default=MIXTURE_MISFIT)
+    output: Output = changed(shared.SHARES, label="Shares or recipes")
+    residual: Output | None = parameter(
         Kind.RASTER_OUT,
         "Residual",
         "The RMS difference from the fitted spectrum, beyond shade and dust.",
         choices=shared.TIFF,
-    ),
-    *(replace(part, label="Dominant pigment") if part.name == "class_map" else part for part in shared.SHARE_MAP),
-    shared.CONCENTRATION_UNIT,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
+    )
+    concentration_unit: str = shared.CONCENTRATION_UNIT
+    seed: int = shared.SEED
+    class_map: Output | None = changed(ShareMapOptions.class_map, label="Dominant pigment")
+
+
+@tool(
+    "Unmix pigments",
+    shared.CONCENTRATION,
+    _Options,
     method_used=Text("Theory used"),
     recipe=Text("Recipe"),
     delta_e="Predicted ΔE",
 )
-def unmix_pigments(job: Job) -> dict[str, Any]:
+def unmix_pigments(options: _Options, job: Job) -> Results:
     """Explain each spectrum as a mixture of a few library pigments, with no ladder; or propose a recipe for a colour.
 
     A cube gives maps of the shares, the residual and the dominant pigment. A table of spectra, or a colour, gives

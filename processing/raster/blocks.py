@@ -1,31 +1,31 @@
-"""Writing what a function makes of every cell."""
+"""Writing what a function makes of every chunk."""
 
 from collections.abc import Iterable
 
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
+from .chunks import Chunk, Read
 from .geotiff import Write
-from .raster import Raster, Read
+from .raster import Raster
 from .surveying import empty
 
 
-def write_all(cells: Iterable[tuple[Window, tuple[Array, Array]]], write: Write, source: Raster) -> None:
-    """Write cells of values and validity. Some pixel must be valid."""
+def write_all(chunks: Iterable[tuple[Window, tuple[Array, Array]]], write: Write, source: Raster) -> None:
+    """Write chunks of values and validity. Some pixel must be valid."""
     found = False
-    for window, (values, valid) in cells:
+    for window, (values, valid) in chunks:
         write(window, values, valid)
         found |= bool(valid.any())
     if not found:
         raise empty(source)
 
 
-def write_blocks(job: Job, source: Raster, read: Read, write: Write, side: int) -> None:
-    """Write what `read` gives of each cell, within the extent and the mask."""
+def _wanted_pixels(chunk: Chunk) -> tuple[Array, Array]:
+    return chunk.values, chunk.valid & chunk.wanted
 
-    def wanted(window: Window) -> tuple[Array, Array]:
-        values, valid = read(window)
-        return values, valid & source.wanted(window)
 
-    write_all(source.map(job, wanted, side), write, source)
+def write_blocks(raster: Raster, read: Read, write: Write) -> None:
+    """Write what `read` gives of each chunk, within the extent and the mask."""
+    first_pixel, _ = read(Window(raster.area.col_off, raster.area.row_off, 1, 1))
+    write_all(raster.map_chunks(_wanted_pixels, read, bands=len(first_pixel)), write, raster)

@@ -14,8 +14,8 @@ from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.output import Output
 from ..georeferencing.grid import Grid
 from ..georeferencing.scale import crs_to_write
 from ..vector.legend import TAG, Legend
@@ -30,8 +30,9 @@ Write = Callable[[Window, Array, Array], None]
 
 
 @contextmanager
-def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **options: Any) -> Iterator[DatasetWriter]:
-    """A tiled, compressed GeoTIFF that records its true scale and how it was made."""
+def new_raster(output: Output | Path, grid: Grid, count: int, dtype: Any, **options: Any) -> Iterator[DatasetWriter]:
+    """A tiled, compressed GeoTIFF that records its true scale and how it was made. A Path is a scratch file."""
+    path = output.path if isinstance(output, Output) else output
     profile = {
         "tiled": True,
         "compress": "deflate",
@@ -44,9 +45,11 @@ def new_raster(job: Job, path: Path, grid: Grid, count: int, dtype: Any, **optio
     with rasterio.open(
         path, "w", "GTiff", grid.width, grid.height, count, crs, grid.transform, dtype, **profile
     ) as target:
-        target.update_tags(DANQING=job.provenance, **grid.scale_tags())
+        target.update_tags(**grid.scale_tags())
+        if isinstance(output, Output):
+            target.update_tags(DANQING=output.provenance)
         yield target
-        if max(grid.shape) > OVERVIEWS and path.parent != job.scratch:
+        if max(grid.shape) > OVERVIEWS and isinstance(output, Output):
             # QGIS draws from half size well enough without an overview, and that one would cost more than all the rest.
             factors = [2**level for level in range(2, (max(grid.shape) // 256).bit_length() + 1)]
             smooth = target.colorinterp[0] == ColorInterp.red
@@ -83,17 +86,17 @@ def _write_category_names(path: Path, legend: Legend) -> None:
 
 
 @contextmanager
-def new_class_raster(job: Job, parameter: str, grid: Grid, legend: Legend) -> Iterator[DatasetWriter]:
+def new_class_raster(output: Output, grid: Grid, legend: Legend) -> Iterator[DatasetWriter]:
     """A raster for the codes of `code_table`, with the classes' names, colours and style."""
-    path, codes = getattr(job, parameter), code_table(legend)
-    with new_raster(job, path, grid, 1, codes.dtype, nodata=codes[-1]) as target:
+    codes = code_table(legend)
+    with new_raster(output, grid, 1, codes.dtype, nodata=codes[-1]) as target:
         target.update_tags(**{TAG: json.dumps(legend)})
         if codes.dtype != np.int32:
             target.write_colormap(1, {entry.code: (*entry.rgb, 255) for entry in legend})
         yield target
     if codes.dtype != np.int32:
-        _write_category_names(path, legend)
-    attach_style(job, parameter, class_raster_style(legend))
+        _write_category_names(output.path, legend)
+    attach_style(output, class_raster_style(legend))
 
 
 def name_bands(target: DatasetWriter, wavelengths: Array) -> None:
@@ -109,15 +112,14 @@ def name_bands(target: DatasetWriter, wavelengths: Array) -> None:
 
 
 @contextmanager
-def new_floats(job: Job, path: Path, grid: Grid, bands: int | list[str] | Array, **tags: str) -> Iterator[Write]:
+def new_floats(output: Output | Path, grid: Grid, bands: int | list[str] | Array, **tags: str) -> Iterator[Write]:
     """A raster of measurements, with NaN for no-data. `bands` is their number, their names or their wavelengths.
 
     It is not compressed: noisy floats hardly shrink, and would take ten times as long.
     """
     count = bands if isinstance(bands, int) else len(bands)
     with new_raster(
-        job,
-        path,
+        output,
         grid,
         count,
         np.float32,

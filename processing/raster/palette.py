@@ -25,7 +25,13 @@ def without_palette(raster: Raster) -> Raster:
 
     pixels = lazy_pixels((4, *raster.grid.shape), table.dtype, read)
     plain = Raster.of(raster.name, pixels, raster.grid, Header.plain(3), roles=RGB, alpha=3)
-    return replace(plain, area=raster.area, stencil=raster.stencil, encoding=replace(raster.encoding, white=255))
+    return replace(
+        plain,
+        area=raster.area,
+        stencil=raster.stencil,
+        workspace=raster.workspace,
+        encoding=replace(raster.encoding, white=255),
+    )
 
 
 def colour_bands(raster: Raster) -> tuple[int, ...]:
@@ -56,4 +62,4 @@ def in_colours(raster: Raster) -> Raster:
     pixels = lazy_pixels((len(roles) + 1, *raster.grid.shape), raster.dtype, read)
     plain = Raster.of(raster.name, pixels, raster.grid, Header.plain(len(roles)), roles=roles, alpha=len(roles))
     converted = Encoding(white=full, orientation=encoding.orientation, doubt=encoding.doubt)
-    return replace(plain, area=raster.area, stencil=raster.stencil, encoding=converted)
+    return replace(plain, area=raster.area, stencil=raster.stencil, workspace=raster.workspace, encoding=converted)

@@ -1,4 +1,4 @@
-"""A small copy of a map, gathered as its cells go by."""
+"""A small copy of a map, gathered as its chunks go by."""
 
 import numpy as np
 from rasterio.windows import Window
@@ -14,7 +14,7 @@ class Preview:
         self.values: Array = np.full([-(-size // self.step) for size in shape], -1, dtype)
 
     def add(self, window: Window, values: Array) -> None:
-        """Take in a cell."""
+        """Take in a chunk."""
         small = values[-window.row_off % self.step :: self.step, -window.col_off % self.step :: self.step]
         top, left = -(-window.row_off // self.step), -(-window.col_off // self.step)
         self.values[top : top + small.shape[0], left : left + small.shape[1]] = small

@@ -8,24 +8,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 import rasterio
-import rasterio.shutil
 import xarray as xr
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import BLOCK, Grid, blocks, overlap, spanning, within
+from ..framework.workspace import Workspace
+from ..georeferencing.grid import Grid, blocks, grown, overlap, spanning, whole_block, within
 from ..vector.rasterize import Rasterizer
+from .chunks import Chunk, Read, chunk_side, map_windows
 from .encoding import Encoding
 from .header import Header
 
 RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 T = TypeVar("T")
-Read = Callable[[Window], tuple[Array, Array]]
-"""Gives a window's values (bands, rows, columns) and their validity."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,7 @@ class Raster:
     header: Header
     stencil: Rasterizer | None = None
     encoding: Encoding = field(default_factory=Encoding)
+    workspace: Workspace = field(default_factory=Workspace, compare=False, repr=False)
 
     @classmethod
     def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":
@@ -107,10 +106,32 @@ class Raster:
         values, valid = self.read(window)
         return values, valid & self.wanted(window)
 
-    def map(self, job: Job, function: Callable[[Window], T], side: int = BLOCK) -> Iterator[tuple[Window, T]]:
-        """Apply a function to each cell of the area, in reading order. The windows given back are the outputs'."""
+    def map_chunks(
+        self,
+        function: Callable[[Chunk], T],
+        read: Read | None = None,
+        halo: int = 0,
+        beyond: int | None = None,
+        block: int | None = None,
+        bands: int = 0,
+    ) -> Iterator[tuple[Window, T]]:
+        """Apply a function to each chunk of the area, in reading order. The windows given back are the outputs'.
+
+        A chunk holds what `read` gives, by default the raster's own values, with a `halo` that reaches at most `beyond`
+        pixels past the raster's edge. Chunks follow `tile_size`, and are smaller if the raster has many bands or the
+        function makes many `bands`. A function whose result depends on where its borders are gives the side of its
+        `block`, and then sees whole blocks of the fixed grid, whatever the extent and the tile size.
+        """
+        side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
+        bounds = grown(self.grid.whole, halo if beyond is None else beyond)
+
+        def apply(window: Window) -> T:
+            seen = overlap(grown(whole_block(window, side) if block else window, halo), bounds)
+            return function(Chunk(window, seen, read or self.read, self.wanted))
+
         windows = list(blocks(self.area, side))
-        return zip((within(window, self.area) for window in windows), job.each_cell(function, windows), strict=True)
+        results = map_windows(apply, windows, self.workspace)
+        return zip((within(window, self.area) for window in windows), results, strict=True)
 
     def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:
         """About `count` squares spread evenly over an area (by default the whole raster), or all if it is small."""
@@ -124,12 +145,12 @@ class Raster:
         )
         return [Window(area.col_off + int(x), area.row_off + int(y), side, side) for y, x in product(*picks)]
 
-    def around(self, job: Job, rows: Array, columns: Array, side: int) -> tuple[Array, Array]:
+    def around(self, rows: Array, columns: Array, side: int) -> tuple[Array, Array]:
         """The `squares` whose middle pixels these are."""
         corners = zip((columns - side // 2).tolist(), (rows - side // 2).tolist(), strict=True)
-        return self.squares(job, [Window(x, y, side, side) for x, y in corners])
+        return self.squares([Window(x, y, side, side) for x, y in corners])
 
-    def squares(self, job: Job, windows: list[Window]) -> tuple[Array, Array]:
+    def squares(self, windows: list[Window]) -> tuple[Array, Array]:
         """Values (bands, n, side, side) and validity (n, side, side) of many small windows, read in few pieces."""
         reach = 512 if len(self.bands) <= 32 else 128
         groups: dict[tuple[int, int], list[int]] = {}
@@ -149,7 +170,7 @@ class Raster:
                 rows, columns = within(windows[i], outer).toslices()
                 values[:, i], valid[i] = block[:, rows, columns], block_valid[rows, columns]
 
-        list(job.each(fill, (groups[key] for key in sorted(groups))))
+        list(self.workspace.each(fill, (groups[key] for key in sorted(groups))))
         return values, valid
 
 

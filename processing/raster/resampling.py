@@ -8,7 +8,7 @@ from ...algorithms.kernel import Array
 from ...algorithms.registration.homography import transformed
 from ...algorithms.registration.warp import warp
 from ..georeferencing.grid import grown, overlap, spanning
-from .raster import Read
+from .chunks import Read
 
 
 def matrix_of(transform: Affine) -> Array:

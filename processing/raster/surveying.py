@@ -1,15 +1,13 @@
 """Bounded looks at a whole raster: patches for fitting, and a small picture."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PIL import Image
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
 from ..georeferencing.grid import blocks, within
+from .chunks import Read
 from .raster import Raster
 
 
@@ -21,7 +19,7 @@ def empty(raster: Raster) -> UserError:
     )
 
 
-def survey(job: Job, raster: Raster, count: int, side: int, wanted: bool = True) -> tuple[Array, Array, list[Window]]:
+def survey(raster: Raster, count: int, side: int, wanted: bool = True) -> tuple[Array, Array, list[Window]]:
     """Values, validity and windows of up to `count` squares with data: of the `wanted` pixels, or else of all.
 
     It looks ever more closely until enough is found, since a beam may fill little of its raster.
@@ -30,7 +28,7 @@ def survey(job: Job, raster: Raster, count: int, side: int, wanted: bool = True)
     while True:
         windows, found = raster.survey(side, looks, area), []
         for start in range(0, len(windows), count):
-            values, valid = raster.squares(job, some := windows[start : start + count])
+            values, valid = raster.squares(some := windows[start : start + count])
             if wanted:
                 valid &= np.stack([raster.wanted(window) for window in some])
             found += [(values[:, i].copy(), valid[i].copy(), some[i]) for i in np.flatnonzero(valid.any((1, 2)))]
@@ -43,9 +41,7 @@ def survey(job: Job, raster: Raster, count: int, side: int, wanted: bool = True)
     return np.stack([part[0] for part in found], 1), np.stack([part[1] for part in found]), [part[2] for part in found]
 
 
-def reduced(
-    job: Job, raster: Raster, read: Callable[[Window], tuple[Array, Array]], longest: int, side: int
-) -> tuple[Image.Image, int]:
+def reduced(raster: Raster, read: Read, longest: int, side: int) -> tuple[Image.Image, int]:
     """The RGB bytes that `read` gives, as an RGBA image of at most `longest` pixels, and the reduction."""
     area = raster.area
     factor = -(-max(area.width, area.height) // longest)
@@ -58,6 +54,6 @@ def reduced(
         alpha = (valid & raster.wanted(window)) * np.uint8(255)
         return Image.merge("RGBA", [Image.fromarray(band) for band in (*rgb, alpha)]).reduce(factor)
 
-    for part, small in zip(parts, job.each(reduce, parts), strict=True):
+    for part, small in zip(parts, raster.workspace.each(reduce, parts), strict=True):
         image.paste(small, (part.col_off // factor, part.row_off // factor))
     return image, factor

@@ -12,6 +12,7 @@ from rasterio.crs import CRS
 from ...algorithms.kernel import Array
 from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
+from ..report.html import area_text
 from ..vector.layer_scale import at_scale
 from ..vector.legend import Legend
 
@@ -54,8 +55,3 @@ class Drawing:
         codes, names, colours = (np.array(column)[self.labels] for column in zip(*self.legend, strict=True))
         table = {"class": codes.astype(np.int32), "name": names, "colour": colours, "area": self.areas}
         return at_scale(gpd.GeoDataFrame(table, geometry=self.polygons), self.crs, self.scale)
-
-
-def area_text(area: float) -> str:
-    """An area to four significant figures, or to the unit, with no exponent."""
-    return f"{area:.0f}" if area >= 1000 else np.format_float_positional(area, 4, fractional=False, trim="-")

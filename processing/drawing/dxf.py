@@ -19,6 +19,7 @@ from ...algorithms.kernel import Array
 from ...algorithms.outlines.drafting import draft
 from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.workspace import Workspace
 from ..vector.legend import Entry, Legend
 from .drawing import Drawing
 from .underlay import Underlay, read_underlay
@@ -164,12 +165,12 @@ def _convert(document: Document, folder: Path) -> Path:
     return drawing
 
 
-def save_document(job: Job, document: Document, path: Path) -> None:
+def save_document(document: Document, path: Path, workspace: Workspace) -> None:
     """Save as DXF or DWG, by the ending."""
     if path.suffix.lower() == ".dxf":
         document.saveas(path)
     else:
-        shutil.copyfile(_convert(document, Path(tempfile.mkdtemp(dir=job.scratch))), path)
+        shutil.copyfile(_convert(document, Path(tempfile.mkdtemp(dir=workspace.scratch))), path)
 
 
 def write_cad(job: Job, parameter: str, drawing: Drawing) -> None:

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
+import numpy as np
 from PIL import Image
 
 from ...algorithms.classification.metrics import Agreement
-from ..drawing.drawing import area_text
-from ..framework.job import Job
 from ..framework.messages import tr
-from ..framework.provenance import bare_name
+from ..framework.output import Output
 from ..vector.legend import Legend, is_colour
 from .plots import Plot
 
@@ -53,6 +52,11 @@ class Section(NamedTuple):
     pictures: Sequence[tuple[str, Image.Image]] = ()
 
 
+def area_text(area: float) -> str:
+    """An area to four significant figures, or to the unit, with no exponent."""
+    return f"{area:.0f}" if area >= 1000 else np.format_float_positional(area, 4, fractional=False, trim="-")
+
+
 def embedded(image: Image.Image) -> str:
     """A picture as an address that holds it."""
     file, kind = io.BytesIO(), "png" if image.mode == "P" else "webp"
@@ -74,12 +78,16 @@ def rendered(template: str, **values: Any) -> str:
 
 
 def write_report(
-    job: Job, accuracy: Accuracy | None, pictures: dict[str, Image.Image] | None = None, **tables: Any
+    output: Output, accuracy: Accuracy | None, pictures: dict[str, Image.Image] | None = None, **tables: Any
 ) -> None:
-    """Write the job's `report`, with any `sections`. `classes`, `area_unit` and `importance` are as in the results."""
-    title = job.public(job.title).split("?")[0] if job.title else bare_name(job.values.get("input") or job.library)
-    made, notes = json.loads(job.provenance), list(map(job.public, job.notes))
+    """The `tables` are any `sections`; and `classes`, `area_unit` and `importance`, as they are in the results."""
     page = rendered(
-        "report.html", title=title, made=made, notes=notes, accuracy=accuracy, pictures=pictures or {}, **tables
+        "report.html",
+        title=output.origin.title,
+        notes=output.origin.notes,
+        made=json.loads(output.provenance),
+        accuracy=accuracy,
+        pictures=pictures or {},
+        **tables,
     )
-    job.report.write_text(page, "utf-8")
+    output.path.write_text(page, "utf-8")

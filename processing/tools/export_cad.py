@@ -1,47 +1,48 @@
-"""From polygons to a drawing."""
+"""From a layer to a drawing."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.options import SheetOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Export to CAD",
-    shared.OUTLINES,
-    Parameter("input", Kind.LAYER, "Polygons", required=True),
-    replace(shared.CLASS_FIELD, parent="input"),
-    replace(shared.PIXEL_SIZE, help="For polygons on a picture with no true scale: the length of one of their units."),
-    *(replace(parameter, advanced=False) for parameter in shared.DRAWING_OPTIONS),
-    Parameter(
-        "whole_underlay",
+class _Options(SheetOptions):
+    input: str = parameter(Kind.LAYER, "Polygons, lines or points", required=True)
+    class_field: str | None = changed(shared.CLASS_FIELD, parent="input")
+    pixel_size: float | None = changed(
+        shared.PIXEL_SIZE, help="For a layer on a picture with no true scale: the length of one of its units."
+    )
+    whole_underlay: bool = parameter(
         Kind.SWITCH,
         "Keep the photograph outside the polygons too",
         "Otherwise it is cut to them, so that what was masked out is not passed on.",
         False,
-    ),
-    *shared.SHEET_OPTIONS,
-    replace(shared.DRAWING, kind=Kind.FILE_OUT, label="Drawing", choices=(*shared.CAD, ".svg", ".pdf", *shared.LAYERS)),
-    polygon_count="Number of polygons",
-)
-def export_cad(job: Job) -> dict[str, Any]:
-    """Write polygons, for example after editing them in QGIS, as DXF, DWG, SVG or a PDF sheet.
+    )
+    output: Output = changed(
+        shared.DRAWING, kind=Kind.FILE_OUT, label="Drawing", choices=(*shared.CAD, ".svg", ".pdf", *shared.LAYERS)
+    )
 
-    Each class gets a layer in the colour of the field 'colour'. Arcs become true arcs again, and areas are measured
-    anew.
+
+@tool("Export to CAD", shared.OUTLINES, _Options, polygon_count="Number of polygons")
+def export_cad(options: _Options, job: Job) -> Results:
+    """Write polygons, lines and points, for example after editing them in QGIS, as DXF, DWG, SVG or a PDF sheet.
+
+    Each class gets a layer in the colour of the field 'colour'. The arcs of polygons become true arcs again, and areas
+    are measured anew.
     """
     from ..drawing.formats import check_format, write_drawing
     from ..drawing.reading import read_drawing
 
-    job.stage("Reading the polygons", 0.3)
-    drawing = read_drawing(job)
-    check_format(job, "output", drawing.scale)
-    job.stage("Writing the outlines", 1)
-    write_drawing(job, "output", drawing)
+    job.progress.stage("Reading the layer", 0.3)
+    drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress)
+    check_format(options.output, options, drawing.scale)
+    job.progress.stage("Writing the outlines", 1)
+    write_drawing(options.output, drawing, options, job.workspace)
     return {"polygon_count": len(drawing.polygons), "area_unit": drawing.scale.area_unit}

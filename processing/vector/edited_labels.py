@@ -87,7 +87,8 @@ def reconciled(labels: Sequence[Label], trusted: Trusted, styled: Legend, key: C
         entry = by_name.get(label.name) if follows_name(label) else by_code.get(label.code)  # type: ignore[arg-type]
         if entry is None:
             return None
-        return label if label[:2] == entry[:2] else Label(*entry)
+        agrees = (label.code, label.name) == (entry.code, entry.name)
+        return label if agrees else Label(entry.code, entry.name, entry.colour)
 
     settled = {label: known(label) for label in dict.fromkeys(labels)}
     # What is left are new classes. Each keeps its other field too, if no class has taken that.

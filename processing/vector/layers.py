@@ -21,7 +21,7 @@ from .ogr import read_features
 from .sources import Source, parsed_source, unknown_option
 
 Note = Callable[..., None]
-"""Tells the user something, as `Job.note` does."""
+"""Tells the user something, as `Progress.note` does."""
 
 
 class ElsewhereError(UserError):

@@ -1,4 +1,4 @@
-"""Classes: their codes, names and colours."""
+"""Classes: their codes, names, colours and symbols."""
 
 import colorsys
 import json
@@ -17,12 +17,25 @@ MOST_CLASSES = 1000
 TAG = "DANQING_LEGEND"
 
 
+class Symbol(NamedTuple):
+    """How the lines and points of a class are drawn, in millimetres on paper."""
+
+    line_weight: float = 0.35
+    marker_size: float = 3.0
+
+
 class Entry(NamedTuple):
-    """One class. The colour is `#rrggbb`."""
+    """One class. The colour is `#rrggbb`. Read it by its fields' names, and store a legend with `legend_json`."""
 
     code: int
     name: str
     colour: str
+    symbol: Symbol | None = None
+
+    @property
+    def drawn_as(self) -> Symbol:
+        """Its symbol, or else the default one."""
+        return self.symbol or Symbol()
 
     @property
     def rgb(self) -> tuple[int, ...]:
@@ -94,10 +107,8 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
     Classes match by name. Where one of two has only a number, and the others' codes are their own (`coded`), by code.
     """
     legend, indices = list(legend), []
-    by_name, by_code = (
-        {meaning(entry.name): i for i, entry in enumerate(legend)},
-        {entry.code: i for i, entry in enumerate(legend)},
-    )
+    by_name = {meaning(entry.name): i for i, entry in enumerate(legend)}
+    by_code = {entry.code: i for i, entry in enumerate(legend)}
     for other in others:
         index, same_code = by_name.get(meaning(other.name)), by_code.get(other.code)
         if index is None and code_in(other.name) is not None:
@@ -120,13 +131,27 @@ def with_unknown(legend: Legend) -> Legend:
     return [*legend, Entry(code, tr("unknown, not sampled") if meaning(name) in taken else name, "#ff00ff")]
 
 
+def legend_json(legend: Iterable[Entry]) -> str:
+    """As it is stored: `[code, name, colour]` for each class, and then its symbol if it has one."""
+    return json.dumps(
+        [[entry.code, entry.name, entry.colour, *([entry.symbol._asdict()] if entry.symbol else [])] for entry in legend]
+    )
+
+
+def _parsed_entry(code: Any, name: Any, colour: Any, sizes: Any = None) -> Entry:
+    symbol = None if sizes is None else Symbol(**sizes)
+    if not is_colour(colour) or abs(int(code)) >= 2**31:
+        raise ValueError
+    if symbol and not all(0 <= size < np.inf for size in symbol):
+        raise ValueError
+    return Entry(int(code), tidy(name), colour, symbol)
+
+
 def parsed_legend(text: str) -> Legend:
-    """The legend that `json.dumps` wrote. Raises `ValueError` or `TypeError` on anything else."""
-    legend = [Entry(int(code), tidy(name), colour) for code, name, colour in json.loads(text)]
+    """The legend that `legend_json` wrote. Raises `ValueError` or `TypeError` on anything else."""
+    legend = [_parsed_entry(*stored) for stored in json.loads(text)]
     codes = {entry.code for entry in legend}
-    if not 0 < len(codes) == len(legend) <= MOST_CLASSES + 1 or not all(
-        is_colour(e.colour) and abs(e.code) < 2**31 for e in legend
-    ):
+    if not 0 < len(codes) == len(legend) <= MOST_CLASSES + 1:
         raise ValueError
     return legend
 

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
-from ..framework.job import Job
 from ..framework.messages import tr
+from ..framework.output import Output
 from .legend import Legend
 
 
@@ -11,12 +11,12 @@ def _style() -> Element:
     return Element("qgis", version="3.40.0", styleCategories="Symbology")
 
 
-def attach_style(job: Job, parameter: str, style: Element) -> None:
+def attach_style(output: Output, style: Element) -> None:
     """Give an output its style, in the results and in a `.qml` beside it. Of two with one stem, the first has it."""
-    job.styles[parameter] = tostring(style, "unicode")
-    beside = getattr(job, parameter).with_suffix(".qml")
+    output.style = tostring(style, "unicode")
+    beside = output.path.with_suffix(".qml")
     if not beside.exists():
-        beside.write_text(job.styles[parameter], "utf-8")
+        beside.write_text(output.style, "utf-8")
 
 
 def class_raster_style(legend: Legend) -> Element:
@@ -25,8 +25,8 @@ def class_raster_style(legend: Legend) -> Element:
     palette = SubElement(
         SubElement(SubElement(style, "pipe"), "rasterrenderer", type="paletted", band="1", opacity="1"), "colorPalette"
     )
-    for code, name, colour in legend:
-        SubElement(palette, "paletteEntry", value=str(code), label=name, color=colour, alpha="255")
+    for entry in legend:
+        SubElement(palette, "paletteEntry", value=str(entry.code), label=entry.name, color=entry.colour, alpha="255")
     return style
 
 
@@ -59,7 +59,7 @@ def layer_style(legend: Legend, points: bool = False) -> Element:
     style = _style()
     renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr="name" if points else "class")
     categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
-    entries = [(name if points else str(code), name, colour) for code, name, colour in legend]
+    entries = [(e.name if points else str(e.code), e.name, e.colour) for e in legend]
     for i, (value, label, colour) in enumerate([*entries, ("", tr("other"), "#999999")]):
         SubElement(categories, "category", symbol=str(i), value=value, label=label, render="true")
         symbol = SubElement(symbols, "symbol", name=str(i), type="marker" if points else "fill")

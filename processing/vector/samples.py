@@ -11,11 +11,12 @@ import shapely
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import later
+from ..framework.progress import Progress
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid, blocks
 from .image_field import meant_for, placed_parts
-from .labels import read_labels
+from .labels import field_named, read_labels
 from .layers import read_layer
 from .legend import Legend
 from .rasterize import Rasterizer
@@ -47,8 +48,8 @@ class Marks:
         """With only these entries of the legend, given by rising indices. They must include all that are marked."""
         return Marks([self.legend[i] for i in kept], self.parts, np.searchsorted(kept, self.labels), self.coded)
 
-    def pixels(self, job: Job, area: Window, side: int = BLOCK) -> Iterator[tuple[Window, Pixels]]:
-        """The pixels covered in each cell that has any. One that two classes claim is left out, and counted."""
+    def pixels(self, area: Window, progress: Progress, side: int = BLOCK) -> Iterator[tuple[Window, Pixels]]:
+        """The pixels covered in each block that has any. One that two classes claim is left out, and counted."""
         order = np.argsort(self.labels, kind="stable")
         stencil, disputed = Rasterizer(self.parts[order]), 0
         for window in blocks(area, side):
@@ -58,26 +59,32 @@ class Marks:
             if agreed.any():
                 yield window, Pixels(rows, columns, self.labels[order[last]], order[last]).where(agreed)
         if disputed:
-            job.note("Pixels left out because they have two different labels: {count}.", count=disputed)
+            progress.note("Pixels left out because they have two different labels: {count}.", count=disputed)
 
 
-def read_marks(job: Job, source: str, field: str | None, grid: Grid, image: str | None = None) -> Marks:
-    """The samples that a layer has for an `image`, by default the input."""
+def read_marks(
+    source: str, field: str | None, grid: Grid, image: str, workspace: Workspace, likely: str | None = None
+) -> Marks:
+    """The samples that a layer has for an `image`. With no `field`, the `likely` one is taken if the layer has it.
+
+    Corrections, of which an image need have none, are read with `marks_of`.
+    """
     layer = read_layer(source)
-    image = image or job.input
-    own = meant_for(layer, source, image, job.note)
-    marks, labels = marks_of(job, layer, own, source, field, grid, image)
-    return marks.of_classes(np.unique(labels[own & (labels >= 0)])) if (labels[own] >= 0).any() else marks
+    field = field or field_named(layer, likely or "")
+    own = meant_for(layer, source, image, workspace.progress.note)
+    marks, labels = marks_of(layer, own, source, field, grid, image, workspace.progress)
+    used = np.unique(labels[own & (labels >= 0)])
+    return marks.of_classes(used) if len(used) else marks
 
 
 def marks_of(
-    job: Job,
     layer: gpd.GeoDataFrame,
     own: Array,
     source: str,
     field: str | None,
     grid: Grid,
     image: str,
+    progress: Progress,
     may_miss: bool = False,
 ) -> tuple[Marks, Array]:
     """The `own` features of a layer, and every feature's label. Says what of them cannot be used.
@@ -85,7 +92,7 @@ def marks_of(
     The legend is the whole layer's, so that a class has one code on all images.
     """
     legend, labels, coded = read_labels(layer, field, source)
-    parts, owners = placed_parts(layer, own, grid, source, image, job.note, may_miss)
+    parts, owners = placed_parts(layer, own, grid, source, image, progress.note, may_miss)
     inside = shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts)
     placed = len(set(owners))
     left_out = {
@@ -98,7 +105,7 @@ def marks_of(
     }
     for text, count in left_out.items():
         if count:
-            job.note(text, count=count)
+            progress.note(text, count=count)
     kept = inside & (labels[owners] >= 0)
     return Marks(legend, parts[kept], labels[owners[kept]], coded), labels
 

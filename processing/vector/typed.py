@@ -6,7 +6,6 @@ import numpy as np
 
 from ...algorithms.colour.colorimetry import lab_of, linear, srgb_to_xyz
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
 from .legend import is_colour, tidy
 
@@ -16,17 +15,14 @@ def typed_names(text: str | None) -> list[str]:
     return [name for part in re.split(r"[,;，；、]", text or "") if (name := tidy(part))]
 
 
-def typed_lab(job: Job, parameter: str) -> Array:
-    """The Lab of a parameter that holds three numbers, or an sRGB colour such as #a0522d."""
-    if is_colour(text := job.values[parameter].strip()):
-        return lab_of(srgb_to_xyz(), linear(np.array(list(bytes.fromhex(text[1:])))[:, None] / 255))[:, 0].astype(float)
+def typed_lab(text: str, name: str) -> Array:
+    """The Lab of three numbers, or of an sRGB colour such as #a0522d, that were given for the parameter `name`."""
+    text = text.strip()
+    if is_colour(text):
+        rgb = np.array(list(bytes.fromhex(text[1:]))) / 255
+        return lab_of(srgb_to_xyz(), linear(rgb[:, None]))[:, 0].astype(float)
     numbers = re.split(r"[\s,;，]+", text.strip("()[] "))
-    if (
-        len(numbers) != 3
-        or not all(re.fullmatch(r"[-+]?\d{1,3}(\.\d*)?", number) for number in numbers)
-        or not 0 <= float(numbers[0]) <= 100
-    ):
-        raise UserError(
-            "'{name}' must be three numbers L,a,b with L from 0 to 100, such as 62.5,3.1,14.", name=parameter
-        )
+    are_numbers = all(re.fullmatch(r"[-+]?\d{1,3}(\.\d*)?", number) for number in numbers)
+    if len(numbers) != 3 or not are_numbers or not 0 <= float(numbers[0]) <= 100:
+        raise UserError("'{name}' must be three numbers L,a,b with L from 0 to 100, such as 62.5,3.1,14.", name=name)
     return np.array(numbers, float)

@@ -2,16 +2,15 @@
 
 import json
 import warnings
-from pathlib import Path
 
 import geopandas as gpd
-import pandas as pd
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.output import Output
+from ..framework.progress import Progress
 from ..georeferencing.grid import Grid, moved
 from ..georeferencing.scale import crs_to_write
 from .layer_scale import with_unit_field
@@ -20,11 +19,11 @@ from .qml import attach_style, layer_style
 from .shapefile import fitted_to_shapefile
 
 
-def _geojson_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> dict[str, object]:
+def _geojson_options(output: Output, layer: gpd.GeoDataFrame) -> dict[str, object]:
     options: dict[str, object] = {
         "driver": "GeoJSON",
-        "layer": job.values[parameter].stem,
-        "DESCRIPTION": job.provenance,
+        "layer": output.place.stem,
+        "DESCRIPTION": output.provenance,
         "SIGNIFICANT_FIGURES": 17,
     }
     if layer.crs and not layer.crs.to_epsg():
@@ -34,11 +33,11 @@ def _geojson_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> dict[
     return options
 
 
-def _geopackage_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> dict[str, object]:
+def _geopackage_options(output: Output, layer: gpd.GeoDataFrame) -> dict[str, object]:
     options: dict[str, object] = {
         "driver": "GPKG",
-        "layer": job.staging.layer_name(parameter),
-        "layer_metadata": {"DANQING": job.provenance, **layer.attrs.get("metadata", {})},
+        "layer": output.layer_name,
+        "layer_metadata": {"DANQING": output.provenance, **layer.attrs.get("metadata", {})},
         "VERSION": "1.2",  # Opens without a warning in older QGIS and ArcGIS.
     }
     if any(str(field).casefold() == "fid" for field in layer):
@@ -46,44 +45,33 @@ def _geopackage_options(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> di
     return options
 
 
-def write_layer(job: Job, parameter: str, layer: gpd.GeoDataFrame) -> None:
+def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> None:
     """Write the layer for an output, with its true scale, as a new file in the format of its ending."""
-    path: Path = getattr(job, parameter)
     layer = with_unit_field(layer)
-    if path.suffix.lower() == ".gpkg":
-        options = _geopackage_options(job, parameter, layer)
-    elif path.suffix.lower() == ".geojson":
-        options = _geojson_options(job, parameter, layer)
+    if output.suffix == ".gpkg":
+        options = _geopackage_options(output, layer)
+    elif output.suffix == ".geojson":
+        options = _geojson_options(output, layer)
     else:
         options = {"driver": "ESRI Shapefile", "encoding": "UTF-8"}
-        layer = fitted_to_shapefile(layer, job.note)
+        layer = fitted_to_shapefile(layer, progress.note)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
-            layer.to_file(path, **options)
+            layer.to_file(output.path, **options)
     except (DataSourceError, DataLayerError) as error:
         raise UserError(
-            "{name} could not be written; the disk may be full. {cause}", name=job.values[parameter].name, cause=error
+            "{name} could not be written; the disk may be full. {cause}", name=output.place.name, cause=error
         ) from None
 
 
-def write_scratch_layer(job: Job, name: str, table: pd.DataFrame, geometry: Array) -> str:
-    """Features with no coordinate system, for this run alone. A field `fid` need not be unique."""
-    path = job.scratch / f"{name}.gpkg"
-    with warnings.catch_warnings(action="ignore"):
-        gpd.GeoDataFrame(table.reset_index(drop=True), geometry=geometry).to_file(
-            path, layer="samples", FID="danqing_key"
-        )
-    return str(path)
-
-
 def write_points(
-    job: Job, parameter: str, grid: Grid, legend: Legend, pixels: tuple[Array, Array, Array], **fields: Array
+    output: Output, grid: Grid, legend: Legend, pixels: tuple[Array, Array, Array], progress: Progress, **fields: Array
 ) -> None:
     """Write samples at the centres of `pixels` (rows, columns, labels), styled, with the `name` of their class."""
     rows, columns, labels = pixels
     points = moved(shapely.points(columns + 0.5, rows + 0.5), grid.transform)
     table = {"name": [legend[label].name for label in labels], **fields}
     crs = crs_to_write(grid.crs, grid.scale)
-    write_layer(job, parameter, gpd.GeoDataFrame(table, geometry=points, crs=crs.to_wkt() if crs else None))
-    attach_style(job, parameter, layer_style(legend, points=True))
+    write_layer(output, gpd.GeoDataFrame(table, geometry=points, crs=crs.to_wkt() if crs else None), progress)
+    attach_style(output, layer_style(legend, points=True))

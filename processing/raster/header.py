@@ -45,6 +45,12 @@ def plausible(values: Array | None) -> Array | None:
     return None if counted or nanometres(values).min() < 100 else nanometres(values)
 
 
+def described_wavelength(description: str) -> float:
+    """The nanometres in a band's name, such as `550 nm`, or NaN."""
+    found = re.search(r"(\d+(?:\.\d+)?) ?(?:nm|nanomet|[uµμ]m|micromet)", description, re.IGNORECASE)
+    return float(nanometres(np.array(float(found[1])))) if found else np.nan
+
+
 def _band_wavelength(source: DatasetReader, band: int) -> float:
     tags = {name.lower(): value for name, value in (source.tags(band, "IMAGERY") | source.tags(band)).items()}
     named = [
@@ -53,15 +59,10 @@ def _band_wavelength(source: DatasetReader, band: int) -> float:
         if name in ("wavelength", "central_wavelength_um")
         or re.fullmatch(r"netcdf_dim_(wave\w*|lambda|wl|bands?)", name)
     ]
-    described = re.findall(
-        r"(\d+(?:\.\d+)?) ?(?:nm|nanomet|[uµμ]m|micromet)", source.descriptions[band - 1] or "", re.IGNORECASE
-    )
-    with suppress(ValueError, IndexError):
-        return (
-            float(nanometres(np.array([float([*named, *described][0])]))[0])
-            if source.driver != "netCDF"
-            else float(named[0])
-        )
+    if not named:
+        return described_wavelength(source.descriptions[band - 1] or "")
+    with suppress(ValueError):
+        return float(named[0] if source.driver == "netCDF" else nanometres(np.array(float(named[0]))))
     return np.nan
 
 

@@ -15,28 +15,33 @@ from ..framework.ownership import signed_for
 from ..raster_formats.foreign_text import opened
 
 ENDINGS = (*PICTURES, ".hdr", ".img")
+_TAKE_CLASS_MAPS = ("vectorise", "rectify")
 _OF_THE_BATCH = ("index", "areas", "model")
 
 
 def _is_result(file: Path, tool: str) -> bool:
-    """Whether a picture was made by the `tool`, by a model, or as a drawing's underlay."""
+    """Whether a picture is an underlay, or was made by the `tool`, or is a class map that the tool cannot want."""
+    makers = (tool,) if tool in _TAKE_CLASS_MAPS else (tool, "apply_model")
     with suppress(RasterioError, LookupError, ValueError), opened(file) as source:
-        return bool(signed_for(file)) or json.loads(source.tags()["DANQING"])["tool"] in (tool, "apply_model")
+        return bool(signed_for(file)) or json.loads(source.tags()["DANQING"])["tool"] in makers
     return False
 
 
 def images_in(source: str, folder: Path, tool: str) -> dict[str, Path]:
-    """Each image under a name of its own. An ENVI cube counts once, and the `tool`'s results in `folder` not at all."""
+    """Each image under a name of its own. An ENVI cube counts once, and a batch's earlier results not at all."""
     files = listed(source)
     files = [existing(source)] if files is None else files
     if any(file.parent.resolve() == folder.resolve() for file in files) and "**" not in source:
         raise UserError("{path} holds the images. Give the results a folder of their own.", path=folder)
+
+    def among_results(file: Path) -> bool:
+        return "**" in source and (file.parent.resolve() == folder.resolve() or (file.parent / ".danqing").is_dir())
+
     named = "*" in source and Path(source).suffix.lower() in (".raw", ".bil", ".bip", ".bsq", ".dat")
     files = [
         file.absolute()
         for file in files
-        if (named or file.suffix.lower() in ENDINGS)
-        and not (file.parent.resolve() == folder.resolve() and _is_result(file, tool))
+        if (named or file.suffix.lower() in ENDINGS) and not (among_results(file) and _is_result(file, tool))
     ]
     others = {form for file in files if file.suffix.lower() != ".hdr" for form in (file, file.with_suffix(""))}
     if not (files := [file for file in files if file.suffix.lower() != ".hdr" or file.with_suffix("") not in others]):

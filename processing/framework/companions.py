@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from .datasets import parts_of
 from .files import PICTURES
 from .messages import UserError
 from .ownership import signed_for
@@ -46,9 +47,14 @@ def _same_system(ours: Path, theirs: Path) -> bool:
     return bool(first.equals(second))
 
 
+def projection_of(shapefile: Path) -> Path:
+    """The name of its .prj."""
+    return next(part for part in parts_of(shapefile) if part.suffix.lower() == ".prj")
+
+
 def shares_projection(shapefile: Path, staged: Path, inputs: list[Path]) -> bool:
     """Whether the .prj beside a shapefile is another dataset's, and so must stay. It must then suit both."""
-    theirs, ours = shapefile.with_suffix(".prj"), staged.with_suffix(".prj")
+    theirs, ours = projection_of(shapefile), projection_of(staged)
     pictures = namesakes(shapefile, _READ_WITH_PRJ)
     if not theirs.exists() or (shapefile.exists() and not pictures):
         return False

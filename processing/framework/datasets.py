@@ -1,7 +1,9 @@
 """The files that make up one raster or layer, and whether they are still as they were written."""
 
 import hashlib
+import html
 import os
+import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,10 +15,37 @@ _SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx", ".qpj")
 _RASTER_SIDES = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg")
 
 
+def _as_spelt(shapefile: Path, suffix: str) -> Path:
+    """GDAL takes a part's ending in either case, so on Linux a new file may not stand beside the other spelling."""
+    lower, upper = shapefile.with_suffix(suffix), shapefile.with_suffix(suffix.upper())
+    return upper if os.path.lexists(upper) and not os.path.lexists(lower) else lower
+
+
+def _xml_texts(path: Path, element: str) -> list[str]:
+    with suppress(OSError):
+        texts = re.findall(rf"<{element}\b[^>]*>([^<]+)</{element}>", path.read_text("utf-8", "replace"))
+        return [html.unescape(text).strip() for text in texts]
+    return []
+
+
 def parts_of(path: Path) -> list[Path]:
     """The names that hold a dataset's contents."""
     suffixes = SHAPEFILE_PARTS if path.suffix.lower() == ".shp" else ()
-    return [path, *map(path.with_suffix, suffixes)]
+    return [path, *(_as_spelt(path, suffix) for suffix in suffixes)]
+
+
+def files_behind(layer: Path) -> list[Path]:
+    """What a layer is read from: itself, a folder's files, or those that a virtual layer names."""
+    found, pending = {}, [layer]
+    while pending:
+        path = pending.pop()
+        if found.setdefault(os.path.realpath(path), path) is path:
+            if path is layer and os.path.isdir(path):  # noqa: PTH112  (it never raises)
+                pending += path.iterdir()
+            elif path.suffix.lower() == ".vrt":
+                sources = _xml_texts(path, "SrcDataSource")
+                pending += [folder / source for source in sources for folder in (path.parent, Path())]
+    return list(found.values())
 
 
 def side_files(path: Path) -> list[Path]:
@@ -65,4 +94,5 @@ def dataset_digest(path: Path) -> str:
     if path.suffix.lower() == ".gpkg":
         with suppress(sqlite3.Error):
             return "open" if is_open(path) else _rows_digest(path)
-    return " ".join(file_digest(part) if part.is_file() else "-" for part in parts_of(path))
+    class_names = _xml_texts(Path(f"{path}.aux.xml"), "Category")  # The rest of that file is QGIS's statistics.
+    return " ".join([*(file_digest(part) if part.is_file() else "-" for part in parts_of(path)), *class_names])

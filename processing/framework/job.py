@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from .datasets import files_behind
 from .declaration import INPUTS, OUTPUTS, Kind, Tool
 from .feedback import Feedback
 from .output import Output
@@ -38,9 +39,13 @@ class Job:
         files = {parameter.name for parameter in given if parameter.kind is not Kind.FOLDER_OUT}
         self.progress = Progress(feedback)
         self.origin = Origin(tool.name, values, inputs | outputs, self.progress.notes, title)
+        sources = [Path(source.split("|")[0]) for source in (*protected, *inputs.values())]
+        for parameter in given:
+            if parameter.kind in (Kind.LAYER, Kind.RASTER_OR_LAYER):
+                sources += files_behind(Path(inputs[parameter.name].split("|")[0]))
         self.staging = Staging(
             {name: path for name, path in outputs.items() if name in files},
-            [Path(source.split("|")[0]) for source in (*protected, *inputs.values())],
+            sources,
             Receipts(Path(receipts)) if receipts else None,
         )
         machine = {name: values[name] for name in ("workers", "scheduler", "tile_size") if values.get(name)}

@@ -15,7 +15,7 @@ from itertools import count
 from pathlib import Path
 
 from . import geopackage
-from .companions import may_replace, part_taken, shares_projection, would_restyle
+from .companions import may_replace, part_taken, projection_of, shares_projection, would_restyle
 from .datasets import is_open, parts_of, side_files
 from .messages import UserError
 from .ownership import Receipts, sign, signed_for
@@ -104,8 +104,13 @@ class Staging:
         self._check_replaceable(path)
         if self.receipts and not self.receipts.may_write(path):
             raise self._changed(path)
-        for part in () if path.exists() else parts_of(path):
-            if part.suffix != ".prj" and os.path.lexists(part) and part != path:
+        if path.suffix.lower() == ".shp" and not path.exists():
+            self._check_parts_free(path)
+
+    @staticmethod
+    def _check_parts_free(path: Path) -> None:
+        for part in (path.with_suffix(".shp"), path.with_suffix(".SHP"), *parts_of(path)):
+            if part.suffix.lower() != ".prj" and os.path.lexists(part):
                 raise part_taken(path, part)
 
     @staticmethod
@@ -193,9 +198,10 @@ class Staging:
         """All that was written for an output, by its place, on the same disk and under the name it will have."""
         path, staged = self.outputs[parameter], self._staged[parameter]
         folder, files = self.folders[path.parent] / parameter, {}
+        parts = {part.suffix.lower(): part.name for part in parts_of(path)}
         for file in filter(Path.is_file, sorted(staged.parent.iterdir())):
             renamed = path.stem + file.name.removeprefix(staged.stem) if file.stem == staged.stem else file.name
-            name = path.name if file == staged else renamed
+            name = parts.get(file.suffix.lower(), renamed) if file.stem == staged.stem else renamed
             files[path.with_name(name)] = Path(shutil.move(file, folder / name))
         return files
 
@@ -216,7 +222,7 @@ class Staging:
         moves: Moves = {place: files.pop(place, None) for place in own}
         staged = self.folders[path.parent] / parameter / path.name
         if path.suffix.lower() == ".shp" and shares_projection(path, staged, self.inputs):
-            del moves[path.with_suffix(".prj")]
+            del moves[projection_of(path)]
         for companion in files.values():
             sign(companion, path)
         moves |= self._style_moves(parameter, files.pop(path.with_suffix(".qml"), None))

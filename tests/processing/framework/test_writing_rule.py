@@ -301,3 +301,26 @@ def test_polygons_that_get_no_style_still_know_their_classes(small):
         gpd.read_file(path).groupby("name")["area"].sum() for path in (small.results["polygons"], "out.gpkg")
     )
     assert after[NAMES[:2]].tolist() == pytest.approx(before[NAMES[1::-1]].tolist(), rel=0.02)
+
+
+def test_the_files_behind_a_layer_are_inputs_too(small):
+    Path("folder").mkdir()
+    for name in ("folder/x.shp", "w.gpkg", "UP.shp"):
+        small.write_samples(name)
+    for part in Path().glob("UP.*"):
+        part.rename(part.name.upper())
+    source = '<OGRVRTLayer name="w"><SrcDataSource relativeToVRT="1">w.gpkg</SrcDataSource></OGRVRTLayer>'
+    Path("w.vrt").write_text(f"<OGRVRTDataSource>{source}</OGRVRTDataSource>")
+    for samples, polygons in (("folder", "folder/x.shp"), ("w.vrt", "w.gpkg"), ("UP.SHP", "UP.shp")):
+        refused(small.segment, "is an input|needs the name", samples=samples, polygons=polygons)
+    small.segment(polygons="UP.SHP")
+    assert len(list(Path().glob("UP.[dD]??"))) == 1 and len(gpd.read_file("UP.SHP")) == small.results["polygon_count"]
+
+
+def test_a_batch_knows_another_batchs_results_and_a_renamed_class(small):
+    values = survey(small, "site/east") | {"input": "site/**/*.tif"}
+    assert [danqing.batch(**values | {"output": f"site/{name}"})["done"] for name in "ab"] == [1, 1]
+    names = Path("site/a/east_beam.tif.aux.xml")
+    names.write_text(names.read_text().replace(f">{NAMES[0]}<", ">overpaint<"))
+    danqing.batch(**values | {"output": "site/a"}, min_area=9)
+    assert "overpaint" in names.read_text() and Path("site/a/east_beam (2).tif").exists()

@@ -1,10 +1,13 @@
-"""Classed polygons, ready for any of the formats."""
+"""Classed polygons, lines and points, ready for any of the formats."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from rasterio import Affine
 from rasterio.crs import CRS
@@ -12,46 +15,120 @@ from rasterio.crs import CRS
 from ...algorithms.kernel import Array
 from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
-from ..report.html import area_text
+from ..report.numbers import area_text
 from ..vector.layer_scale import at_scale
-from ..vector.legend import Legend
+from ..vector.legend import LINE, POINT, POLYGON, Legend, tidy
+
+MARGIN = 0.04
+"""The share of a drawing's length that is left around lines and points, whose symbols reach beyond them."""
+PAPER_WIDTH = 390
+"""Millimetres. A format that has no paper sizes its symbols as if the drawing were printed across an A3 sheet."""
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """Single polygons in map coordinates, each with an index into the legend."""
+    """Single polygons, lines and points in map coordinates. Each has an index into the legend, and any attributes."""
 
-    polygons: Array
+    geometries: Array
     labels: Array
     legend: Legend
     crs: CRS | None
     scale: Scale
+    attributes: pd.DataFrame | None = None
+    """A row for each geometry."""
+
+    @cached_property
+    def dimensions(self) -> Array:
+        """`POINT`, `LINE` or `POLYGON`, for each geometry."""
+        return np.asarray(shapely.get_dimensions(self.geometries))
+
+    @property
+    def polygons(self) -> Array:
+        """Without the lines and points."""
+        return self.geometries[self.dimensions == POLYGON]
 
     @cached_property
     def areas(self) -> Array:
-        """Each polygon's true area."""
-        return np.asarray(shapely.area(self.polygons) * self.scale.x * self.scale.y)
+        """Each geometry's true area, which is 0 for lines and points."""
+        return np.asarray(shapely.area(self.geometries) * self.scale.x * self.scale.y)
 
-    @property
-    def captions(self) -> dict[int, str]:
-        """For each class that is drawn, its name and area."""
-        totals = np.bincount(self.labels, self.areas)
+    @cached_property
+    def lengths(self) -> Array:
+        """Each line's true length, and 0 for polygons and points."""
+        lengths = np.zeros(len(self.geometries))
+        lengths[self.dimensions == LINE] = shapely.length(self.placed(LINE, self.to_true_size(local=False))[0])
+        return lengths
+
+    @cached_property
+    def kinds(self) -> dict[int, list[int]]:
+        """For each class that is drawn, the dimensions of its geometries, the highest first."""
         return {
-            i: f"{self.legend[i].name}   {area_text(totals[i])} {self.scale.area_unit}"
-            for i in np.unique(self.labels).tolist()
+            label: np.unique(self.dimensions[self.labels == label])[::-1].tolist()
+            for label in np.unique(self.labels).tolist()
         }
 
+    def caption(self, label: int) -> str:
+        """The name of a class, with the area of its polygons, the length of its lines and the number of its points."""
+        own = self.labels == label
+        amounts = {
+            POLYGON: f"{area_text(self.areas[own].sum())} {self.scale.area_unit}",
+            LINE: f"{area_text(self.lengths[own].sum())} {self.scale.unit}",
+            POINT: f"× {np.count_nonzero(self.dimensions[own] == POINT)}",
+        }
+        return "   ".join([self.legend[label].name, *(amounts[dimension] for dimension in self.kinds[label])])
+
+    @cached_property
+    def frame(self) -> Array:
+        """The one rectangle on the map that holds everything. It has a width and a height, even around one point."""
+        west, south, east, north = shapely.total_bounds(self.geometries)
+        longest = max((east - west) * self.scale.x, (north - south) * self.scale.y) or 1
+        margin = MARGIN * longest if (self.dimensions < POLYGON).any() else 0
+        across, up = margin / self.scale.x, margin / self.scale.y
+        return np.array([shapely.box(west - across, south - up, east + across, north + up)])
+
+    def bounds(self, transform: Affine) -> Array:
+        """West, south, east and north of the `frame` under a transform."""
+        return np.asarray(shapely.total_bounds(moved(self.frame, transform)))
+
+    def paper_millimetre(self, transform: Affine) -> float:
+        """Its length under a transform, by `PAPER_WIDTH`."""
+        west, south, east, north = self.bounds(transform)
+        return float(max(east - west, north - south) / PAPER_WIDTH)
+
     def to_true_size(self, factor: float = 1, local: bool = True) -> Affine:
-        """From the map to true lengths times `factor`, if `local` counted from the lower left corner."""
-        west, south = shapely.total_bounds(self.polygons)[:2] if local else (0, 0)
+        """From the map to true lengths times `factor`, if `local` counted from the geometries' lower left corner."""
+        west, south = shapely.total_bounds(self.geometries)[:2] if local else (0, 0)
         return Affine.scale(self.scale.x * factor, self.scale.y * factor) @ Affine.translation(-west, -south)
 
-    def placed(self, transform: Affine) -> Array:
-        """The polygons under a transform."""
-        return moved(self.polygons, transform)
+    def placed(self, dimension: int, transform: Affine) -> tuple[Array, Array]:
+        """The geometries of one dimension under a transform, and their labels."""
+        chosen = self.dimensions == dimension
+        return moved(self.geometries[chosen], transform), self.labels[chosen]
 
     def layer(self) -> gpd.GeoDataFrame:
-        """The polygons with `class`, `name`, `colour` and `area`."""
-        codes, names, colours = (np.array(column)[self.labels] for column in zip(*self.legend, strict=True))
-        table = {"class": codes.astype(np.int32), "name": names, "colour": colours, "area": self.areas}
-        return at_scale(gpd.GeoDataFrame(table, geometry=self.polygons), self.crs, self.scale)
+        """With `class`, `name` and `colour`; `area` for polygons and `length` for lines; and the attributes."""
+        table = {
+            "class": np.array([entry.code for entry in self.legend], np.int32)[self.labels],
+            "name": np.array([entry.name for entry in self.legend])[self.labels],
+            "colour": np.array([entry.colour for entry in self.legend])[self.labels],
+        }
+        if POLYGON in self.dimensions:
+            table["area"] = self.areas
+        if LINE in self.dimensions:
+            table["length"] = self.lengths
+        others = {} if self.attributes is None else dict(_beside(table, self.attributes))
+        return at_scale(gpd.GeoDataFrame(table | others, geometry=self.geometries), self.crs, self.scale)
+
+
+def _beside(table: dict[str, Array], attributes: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """Each attribute that says more than the table does. One whose name is taken, in any case, gets a number."""
+    taken = {*table, *map(str.casefold, attributes)}
+    for name, values in attributes.reset_index(drop=True).items():
+        field = name.casefold()
+        if field not in table:
+            yield name, values
+            continue
+        measured_anew = field in ("area", "length") and pd.api.types.is_numeric_dtype(values)
+        repeated = all(tidy(theirs) in ("", tidy(ours)) for theirs, ours in set(zip(values, table[field], strict=True)))
+        if not (measured_anew or repeated):
+            yield next(f"{name}_{number}" for number in count(2) if f"{field}_{number}" not in taken), values

@@ -1,33 +1,32 @@
-"""DXF (R2007, the first with both true colour and UTF-8), and DWG by way of it."""
+"""DXF (R2007, the first with both true colour and UTF-8)."""
 
 import re
-import shutil
-import tempfile
 from pathlib import Path
 
 import ezdxf
-import ezdxf.addons.odafc as odafc
 import numpy as np
 import shapely
-from ezdxf import colors, const, zoom
+from ezdxf import colors, const, units, zoom
 from ezdxf.document import Drawing as Document
+from ezdxf.entities import Layer
 from ezdxf.enums import TextEntityAlignment
 from ezdxf.layouts import Modelspace
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
 from ...algorithms.outlines.drafting import draft
-from ..framework.job import Job
-from ..framework.messages import UserError
+from ..framework.options import DrawingOptions
+from ..framework.output import Output
 from ..framework.workspace import Workspace
-from ..vector.legend import Entry, Legend
+from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
 from .drawing import Drawing
+from .dwg import find_converter, save_document  # noqa: F401
 from .underlay import Underlay, read_underlay
 
 FONT = "simsun.ttc"
 """Has Chinese and Latin letters, and comes with every Windows."""
-DWG_SIGNATURE = b"AC"
-"""Every DWG begins with its version, such as AC1021."""
+CIRCLED_CROSS = 34
+"""A value of $PDMODE. By default CAD shows a point as a dot that nobody can see."""
 
 
 def layer_names(legend: Legend) -> list[str]:
@@ -66,22 +65,87 @@ def _hatch(space: Modelspace, rings: list[Array], layer: str, rgb: tuple[int, ..
         )
 
 
-def _add_layer(document: Document, name: str, entry: Entry) -> None:
-    nearest = np.linalg.norm(np.array([colors.aci2rgb(i) for i in range(1, 256)]) - entry.rgb, axis=1).argmin() + 1
-    document.layers.add(name, color=int(nearest), true_color=int(entry.colour[1:], 16))
+def _open_or_closed(space: Modelspace, path: Array, layer: str) -> None:
+    closed = bool((path[0, :2] == path[-1, :2]).all())
+    _polyline(space, path[:-1] if closed else path, layer, closed)
+
+
+def _add_layer(document: Document, name: str, entry: Entry) -> Layer:
+    palette = np.array([colors.aci2rgb(i) for i in range(1, 256)])
+    nearest = np.linalg.norm(palette - entry.rgb, axis=1).argmin() + 1
+    return document.layers.add(name, color=int(nearest), true_color=int(entry.colour[1:], 16))
+
+
+def _lineweight(entry: Entry) -> int:
+    """The nearest of the few that DXF allows, in hundredths of a millimetre."""
+    return min(const.VALID_DXF_LINEWEIGHTS, key=lambda weight: abs(weight - 100 * entry.drawn_as.line_weight))
+
+
+def _add_class_layers(document: Document, drawing: Drawing, names: list[str], options: DrawingOptions) -> None:
+    for label, dimensions in drawing.kinds.items():
+        entry = drawing.legend[label]
+        layer = _add_layer(document, names[label], entry)
+        if LINE in dimensions:
+            layer.dxf.lineweight = _lineweight(entry)
+            document.header["$LWDISPLAY"] = 1
+        if POLYGON in dimensions and options.hatches:
+            hatches = _add_layer(document, f"{names[label]}_HATCH", entry)
+            if options.underlay:
+                hatches.transparency = 0.6
+
+
+def _add_polygons(space: Modelspace, drawing: Drawing, names: list[str], to_cad: Affine, hatches: bool) -> None:
+    polygons, labels = drawing.placed(POLYGON, to_cad)
+    drafted = draft(polygons)
+    if hatches:
+        for label, rings in zip(labels, drafted.rings, strict=True):
+            _hatch(space, rings, f"{names[label]}_HATCH")
+    for label, rings in zip(labels, drafted.rings, strict=True):
+        for ring in rings:
+            _polyline(space, ring, names[label], closed=True)
+    for edge in drafted.edges:
+        _open_or_closed(space, edge, "EDGES")
+
+
+def _add_lines_and_points(document: Document, drawing: Drawing, names: list[str], to_cad: Affine) -> None:
+    """A drawing has one size for all its points, so they get that of the largest marker."""
+    space = document.modelspace()
+    for line, label in zip(*drawing.placed(LINE, to_cad), strict=True):
+        vertices = shapely.get_coordinates(line)
+        _open_or_closed(space, np.c_[vertices, np.zeros(len(vertices))], names[label])
+    points, labels = drawing.placed(POINT, to_cad)
+    for point, label in zip(points, labels, strict=True):
+        space.add_point((point.x, point.y), dxfattribs={"layer": names[label]})
+    if len(points):
+        size = max(drawing.legend[label].drawn_as.marker_size for label in set(labels))
+        document.header["$PDMODE"] = CIRCLED_CROSS
+        document.header["$PDSIZE"] = size * drawing.paper_millimetre(to_cad)
+
+
+def _add_swatch(space: Modelspace, entry: Entry, dimension: int, x: float, y: float, size: float) -> None:
+    right, middle, top = x + 2 * size, y + 0.6 * size, y + 1.2 * size
+    look = {"layer": "LEGEND", "true_color": int(entry.colour[1:], 16)}
+    if dimension == POLYGON:
+        _hatch(space, [np.array([(x, y, 0), (right, y, 0), (right, top, 0), (x, top, 0)])], "LEGEND", entry.rgb)
+    elif dimension == LINE:
+        space.add_line((x, middle), (right, middle), dxfattribs=look | {"lineweight": _lineweight(entry)})
+    else:
+        space.add_point((x + size, middle), dxfattribs=look)
 
 
 def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array) -> tuple[float, float]:
     """Draw the legend to the right of the drawing, and return its lower right corner."""
     west, south, east, north = bounds
-    size, captions = min(max(east - west, north - south) / 70, (north - south) / 12), drawing.captions
+    size = min(max(east - west, north - south) / 70, (north - south) / 12)
+    captions = {label: drawing.caption(label) for label in drawing.kinds}
     for row, (label, caption) in enumerate(captions.items()):
         x, y = east + 2 * size, north - size * (1.2 + 1.8 * row)
-        swatch = np.array([(x, y, 0), (x + 2 * size, y, 0), (x + 2 * size, y + 1.2 * size, 0), (x, y + 1.2 * size, 0)])
-        _hatch(space, [swatch], "LEGEND", drawing.legend[label].rgb)
+        for dimension in drawing.kinds[label]:
+            _add_swatch(space, drawing.legend[label], dimension, x, y, size)
         text = space.add_text(_literal(caption), height=0.8 * size, dxfattribs={"layer": "LEGEND", "style": "DANQING"})
         text.set_placement((x + 3 * size, y + 0.2 * size), align=TextEntityAlignment.LEFT)
-    return east + size * (5 + 0.8 * max(map(len, captions.values()))), min(south, north - 1.8 * size * len(captions))
+    longest = max(map(len, captions.values()))
+    return east + size * (5 + 0.8 * longest), min(south, north - 1.8 * size * len(captions))
 
 
 def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: Affine) -> None:
@@ -97,82 +161,27 @@ def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: A
     entity.dxf.v_pixel = (-place.b, -place.e, 0)
 
 
-def _document(job: Job, parameter: str, drawing: Drawing) -> Document:
-    units = (6 if job.units == "m" else 4) if drawing.scale.unit == "m" else 0
+def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
+    """A layer for each class and one for its hatches, each edge of a polygon once on `EDGES`, and a legend."""
+    unit = {"m": units.M, "mm": units.MM}[options.units] if drawing.scale.unit == "m" else 0
     # Degrees times the scale at one place are no coordinates that anyone could use.
     in_degrees = bool(drawing.crs and drawing.crs.is_geographic) and drawing.scale.x > 1000
-    to_cad = drawing.to_true_size(1000 if units == 4 else 1, job.local_origin or in_degrees)
-    document = ezdxf.new("R2007", units=units)
+    to_cad = drawing.to_true_size(1000 if unit == units.MM else 1, options.local_origin or in_degrees)
+    document = ezdxf.new("R2007", units=unit)
     document.styles.add("DANQING", font=FONT).set_extended_font_data("SimSun")
-    document.ezdxf_metadata()["DANQING"] = job.provenance[:254]
-    space, names, polygons = document.modelspace(), layer_names(drawing.legend), drawing.placed(to_cad)
-    drafted = draft(polygons)
-    if job.underlay:
-        photo = job.staging.companion(parameter, "_photo.jpg")
-        _add_underlay(document, photo, read_underlay(job, drawing.polygons), to_cad)
-    for label in drawing.captions:
-        _add_layer(document, names[label], drawing.legend[label])
-        if job.hatches:
-            _add_layer(document, f"{names[label]}_HATCH", drawing.legend[label])
-            if job.underlay:
-                document.layers.get(f"{names[label]}_HATCH").transparency = 0.6
-    for label, rings in zip(drawing.labels, drafted.rings, strict=True) if job.hatches else ():
-        _hatch(space, rings, f"{names[label]}_HATCH")
-    for label, rings in zip(drawing.labels, drafted.rings, strict=True):
-        for ring in rings:
-            _polyline(space, ring, names[label], closed=True)
+    document.ezdxf_metadata()["DANQING"] = output.provenance[:254]
+    space = document.modelspace()
+    names = layer_names(drawing.legend)
+    if options.underlay:
+        underlay = read_underlay(options.underlay, drawing, options, workspace)
+        _add_underlay(document, output.companion("_photo.jpg"), underlay, to_cad)
+    _add_class_layers(document, drawing, names, options)
     document.layers.add("EDGES")
-    for edge in drafted.edges:
-        closed = bool((edge[0, :2] == edge[-1, :2]).all())
-        _polyline(space, edge[:-1] if closed else edge, "EDGES", closed)
     document.layers.add("LEGEND")
-    west, _, _, north = bounds = shapely.total_bounds(polygons)
+    _add_polygons(space, drawing, names, to_cad, options.hatches)
+    _add_lines_and_points(document, drawing, names, to_cad)
+    west, _, _, north = bounds = drawing.bounds(to_cad)
     east, south = _add_legend(space, drawing, bounds)
     space.reset_extents((west, south, 0), (east, north, 0))
     zoom.window(space, (west, south), (east, north))
-    return document
-
-
-def find_converter() -> None:
-    """Make sure of the ODA File Converter, which Windows installs in a folder that is named for its version."""
-    for found in sorted(Path("C:/Program Files/ODA").glob("*/ODAFileConverter.exe")):
-        ezdxf.options.set("odafc-addon", "win_exec_path", str(found))
-    for found in Path("/Applications").glob("ODAFileConverter.app/Contents/MacOS/ODAFileConverter"):
-        ezdxf.options.set("odafc-addon", "unix_exec_path", str(found))
-    if not odafc.is_installed():
-        raise UserError(
-            "DWG needs the free ODA File Converter, from https://www.opendesign.com/guestfiles/oda_file_converter. "
-            "Install it, or write .dxf, which every CAD program opens."
-        )
-
-
-def _convert(document: Document, folder: Path) -> Path:
-    """The drawing as DWG, made in an empty folder."""
-    document.saveas(folder / "drawing.dxf")
-    results = folder / "converted"
-    results.mkdir()
-    try:
-        # Not `odafc.convert`, which hands over whichever file the converter leaves, even its log of errors.
-        odafc._execute_odafc([str(folder), str(results), "ACAD2007", "DWG", "0", "1", "drawing.dxf"])
-    except odafc.ODAFCError as error:
-        raise UserError("The ODA File Converter failed: {cause}. Write .dxf instead.", cause=error) from None
-    for log in results.glob("*.err"):
-        cause = " ".join(log.read_text("utf-8", "replace").split())[:400]
-        raise UserError("The ODA File Converter failed: {cause}. Write .dxf instead.", cause=cause)
-    drawing = results / "drawing.dwg"
-    if not drawing.exists() or not drawing.read_bytes().startswith(DWG_SIGNATURE):
-        raise UserError("The ODA File Converter wrote nothing. Write .dxf instead.")
-    return drawing
-
-
-def save_document(document: Document, path: Path, workspace: Workspace) -> None:
-    """Save as DXF or DWG, by the ending."""
-    if path.suffix.lower() == ".dxf":
-        document.saveas(path)
-    else:
-        shutil.copyfile(_convert(document, Path(tempfile.mkdtemp(dir=workspace.scratch))), path)
-
-
-def write_cad(job: Job, parameter: str, drawing: Drawing) -> None:
-    """Outlines and hatches on a layer for each class, each edge once on `EDGES`, and a legend."""
-    save_document(job, _document(job, parameter, drawing), getattr(job, parameter))
+    save_document(document, output.path, workspace)

@@ -22,7 +22,7 @@ def check_format(output: Output | None, options: DrawingOptions, scale: Scale) -
             "rectify it first."
         )
     if suffix == ".dwg":
-        from .dxf import find_converter
+        from .dwg import find_converter
 
         find_converter()
 
@@ -33,7 +33,7 @@ def write_drawing(output: Output, drawing: Drawing, options: DrawingOptions, wor
         layer = drawing.layer()
         layer.attrs["metadata"] = {TAG: legend_json(drawing.legend)}
         write_layer(output, layer, workspace.progress)
-        attach_style(output, layer_style(drawing.legend))
+        attach_style(output, layer_style(drawing.legend, set(drawing.dimensions.tolist())))
     elif output.suffix in CAD:
         from .dxf import write_cad
 

@@ -1,18 +1,21 @@
-"""A layer of classed polygons as a drawing."""
+"""A layer of classed features as a drawing."""
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from rasterio.crs import CRS
 
+from ...algorithms.kernel import Array
 from ...algorithms.outlines.drafting import with_shared_vertices
-from ..framework.job import Job
 from ..framework.messages import UserError, tr
+from ..framework.progress import Progress
 from ..georeferencing.scale import Scale, is_wall_in_degrees
-from ..vector.labels import read_labels
+from ..vector.labels import class_field, field_named, read_labels
 from ..vector.layer_scale import areas_confirm, crs_of, layer_scale
+from ..vector.layer_styles import stated_symbols
 from ..vector.layers import read_layer, single_parts
-from ..vector.legend import Entry
+from ..vector.legend import POLYGON, Entry
 from .drawing import Drawing
 
 WIDEST_DEGREES = 0.2
@@ -39,18 +42,40 @@ def _placed(layer: gpd.GeoDataFrame, unit_size: float | None, source: str) -> tu
     return crs, scale
 
 
-def read_drawing(job: Job) -> Drawing:
-    """The job's `input`, classed by its `class_field`. Polygons without a class are kept, in a class of their own."""
-    layer = read_layer(job.input)
-    legend, labels, _ = read_labels(layer, job.class_field, job.input, key=str)
-    parts, owners = single_parts(layer.geometry.to_numpy())
-    polygons = shapely.area(parts) > 0
-    if not polygons.any():
-        raise UserError("{path} holds no polygons.", path=job.input)
-    if skipped := len(layer) - len(set(owners[polygons])):
-        job.note("Features left out because they are not polygons: {count}.", count=skipped)
+def _drawn_parts(layer: gpd.GeoDataFrame) -> tuple[Array, Array]:
+    """The `single_parts`, less the lines and points that faulty geometries have collapsed to."""
+    geometries = layer.geometry.to_numpy()
+    parts, owners = single_parts(geometries)
+    dimensions = shapely.get_dimensions(parts)
+    is_collection = shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION
+    kept = is_collection[owners] | (dimensions == shapely.get_dimensions(geometries)[owners])
+    polygons = kept & (dimensions == POLYGON)
+    parts[polygons] = with_shared_vertices(parts[polygons])
+    return parts[kept], owners[kept]
+
+
+def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
+    """The fields, less those by which our own layers give the class. Edits leave some of them out of date."""
+    ours = [field_named(layer, name) for name in ("class", "name", "colour")]
+    restated = ours if all(ours) and field in ours else []
+    return pd.DataFrame(layer.drop(columns=[layer.geometry.name, *restated]))
+
+
+def read_drawing(source: str, field: str | None, unit_size: float | None, progress: Progress) -> Drawing:
+    """A layer, classed by `field`. Features without a class are kept, in a class of their own."""
+    layer = read_layer(source)
+    legend, labels, _ = read_labels(layer, field, source, key=str)
+    parts, owners = _drawn_parts(layer)
+    if not len(parts):
+        raise UserError("{path} has nothing drawn in it.", path=source)
+    if skipped := len(layer) - len(set(owners)):
+        progress.note("Features left out because they have no geometry: {count}.", count=skipped)
+    if (shapely.get_dimensions(parts) < POLYGON).any():
+        symbols = stated_symbols(source)
+        legend = [entry._replace(symbol=symbols.get(entry.name)) for entry in legend]
     if (labels < 0).any():
         legend = [*legend, Entry(max(entry.code for entry in legend) + 1, tr("no class"), "#999999")]
-    crs, scale = _placed(layer, job.pixel_size, job.input)
-    labels = np.mod(labels, len(legend))[owners[polygons]]
-    return Drawing(with_shared_vertices(parts[polygons]), labels, legend, crs, scale)
+        labels = np.where(labels < 0, len(legend) - 1, labels)
+    crs, scale = _placed(layer, unit_size, source)
+    attributes = _attributes(layer, class_field(layer, field, source))
+    return Drawing(parts, labels[owners], legend, crs, scale, attributes.iloc[owners])

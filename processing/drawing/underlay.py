@@ -9,13 +9,16 @@ from PIL import Image
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.options import DrawingOptions, RasterOptions
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import moved
-from ..images.picture import open_picture
+from ..images.opening import open_source
+from ..images.picture import as_picture
 from ..raster.raster import Raster
 from ..vector.layers import in_pixels, read_layer, single_parts
 from ..vector.rasterize import Rasterizer
+from .drawing import Drawing
 
 LONGEST = 8192
 MARGIN = 0.49
@@ -47,21 +50,24 @@ def _cut_to(raster: Raster, polygons: Array, mask: str | None) -> Rasterizer:
     return Rasterizer(parts[shapely.area(parts) > 0])
 
 
-def read_underlay(job: Job, polygons: Array) -> Underlay:
-    """The job's `underlay`, white wherever there are no `polygons`, unless the user asks for the `whole_underlay`.
+def read_underlay(source: str, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> Underlay:
+    """White wherever there are no polygons, unless the user asks for the `whole_underlay`.
 
-    Polygons end where an extent or a mask did, even in an earlier run, so nothing that those left out is shown.
+    Polygons end where an extent or a mask did, even in an earlier run, so nothing that those left out is shown. A
+    drawing of only lines and points shows its frame.
     """
-    picture = open_picture(job, "underlay")
-    area = picture.raster.grid.window_of(polygons)
+    picture = as_picture(open_source(source, workspace))
+    shown = drawing.polygons if len(drawing.polygons) else drawing.frame
+    area = picture.raster.grid.window_of(shown)
     if not area:
         raise UserError(
             "The underlay {path} does not lie under the outlines. It must be in their coordinate system.",
-            path=job.underlay,
+            path=source,
         )
-    if not job.values.get("whole_underlay"):
-        stencil = _cut_to(picture.raster, polygons, job.values.get("mask"))
+    if not options.whole_underlay:
+        mask = options.mask if isinstance(options, RasterOptions) else None
+        stencil = _cut_to(picture.raster, shown, mask)
         picture = replace(picture, raster=replace(picture.raster, area=area, stencil=stencil))
-    image, factor = picture.reduced(job, LONGEST)
+    image, factor = picture.reduced(LONGEST)
     on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     return Underlay(on_white, picture.raster.area_grid.transform @ Affine.scale(factor))

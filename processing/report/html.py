@@ -3,19 +3,18 @@
 import base64
 import io
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
-import numpy as np
 from PIL import Image
 
 from ...algorithms.classification.metrics import Agreement
 from ..framework.messages import tr
 from ..framework.output import Output
 from ..vector.legend import Legend, is_colour
+from .numbers import area_text, percent_text
 from .plots import Plot
 
 
@@ -52,11 +51,6 @@ class Section(NamedTuple):
     pictures: Sequence[tuple[str, Image.Image]] = ()
 
 
-def area_text(area: float) -> str:
-    """An area to four significant figures, or to the unit, with no exponent."""
-    return f"{area:.0f}" if area >= 1000 else np.format_float_positional(area, 4, fractional=False, trim="-")
-
-
 def embedded(image: Image.Image) -> str:
     """A picture as an address that holds it."""
     file, kind = io.BytesIO(), "png" if image.mode == "P" else "webp"
@@ -68,11 +62,7 @@ def rendered(template: str, **values: Any) -> str:
     """One of the pages beside this file, filled in."""
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {
-        "area": area_text,
-        "embedded": embedded,
-        "percent": lambda share: "-" if math.isnan(share) else f"{100 * share:.1f}%",
-    }
+    environment.filters |= {"area": area_text, "embedded": embedded, "percent": percent_text}
     environment.tests["colour"] = is_colour
     return environment.get_template(template).render(tr=tr, **values)
 

@@ -1,14 +1,36 @@
-"""Small plots for reports. They are SVG, so the browser draws names in any script."""
+"""Small plots for reports, drawn by matplotlib. Their text stays text, so the browser shows it in any script."""
 
+import io
+import threading
+import warnings
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from ...algorithms.kernel import Array
 
-WIDTH, HEIGHT = 290, 170
 COLOURS = ("#222222", "#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999")
+WIDTH, HEIGHT = 352, 216
+"""In points. The page shows one as about a pixel."""
+MOST_POINTS = 600
+_SETTINGS = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "danqing",
+    "text.parse_math": False,
+    "font.size": 11,
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "grid.color": "#e4e4e4",
+    "axes.edgecolor": "#999999",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.bottom": False,
+    "ytick.left": False,
+}
+_SETTINGS_IN_USE = threading.Lock()
+"""matplotlib takes `svg.fonttype` only from settings that all threads share. They are put back after each plot."""
 
 
 class Series(NamedTuple):
@@ -21,31 +43,40 @@ class Series(NamedTuple):
 
 
 class Plot(NamedTuple):
-    """What the template draws: ticks as (place, text), and series as (name, colour, points, dots)."""
+    """Each series comes with its colour. The page writes the title and the names under it, where long ones can wrap."""
 
     title: str
     labels: tuple[str, str]
-    ticks: list[list[tuple[float, str]]]
-    series: list[tuple[str, str, list[list[float]], bool]]
+    series: list[tuple[Series, str]]
+    from_zero: bool
+
+    def svg(self) -> str:
+        """As an element of a page. Whatever settings the user has given matplotlib are neither used nor changed."""
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        file = io.StringIO()
+        with _SETTINGS_IN_USE, style.context(_SETTINGS, after_reset=True), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")  # Its own font only measures the text.
+            figure = Figure((WIDTH / 72, HEIGHT / 72))
+            axes = figure.add_axes((0.16, 0.19, 0.8, 0.75), xlabel=self.labels[0], ylabel=self.labels[1])
+            for series, colour in self.series:
+                axes.plot(series.x, series.y, "o" if series.dots else "-", color=colour, markersize=3)
+            axes.locator_params(nbins=6)
+            if self.from_zero:
+                axes.axhline(0, linewidth=0).sticky_edges.y.append(0)
+            figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        text = file.getvalue()
+        return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}">{text[text.index("<defs>") :]}'
 
 
-def _ticks(values: Array) -> Array:
-    low, high = (values.min(), values.max()) if len(values) else (0, 1)
-    span = high - low or 1
-    steps = 10 ** np.floor(np.log10(span / 6)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(steps >= span / 6)]
-    return np.arange(np.floor(low / step + 1e-9), np.ceil((low + span) / step - 1e-9) + 1) * step
+def _thinned(series: Series) -> Series:
+    points = np.c_[series.x, series.y]
+    points = points[np.isfinite(points).all(1)]
+    x, y = points[:: len(points) // MOST_POINTS + 1].T
+    return series._replace(x=x, y=y)
 
 
 def plot(title: str, labels: tuple[str, str], series: Sequence[Series], from_zero: bool = True) -> Plot:
-    """With these `labels` for x and y. Values that are not finite are left out."""
-    points = [xy[np.isfinite(xy).all(1)] for xy in (np.c_[one.x, one.y] for one in series)]
-    every = np.concatenate(points)
-    ticks = _ticks(every[:, 0]), _ticks(np.append(every[:, 1], [0] * from_zero))
-    start, scale = np.array([axis[0] for axis in ticks]), np.array([WIDTH, HEIGHT]) / [np.ptp(axis) for axis in ticks]
-    marks = [[((tick - start[i]) * scale[i], f"{round(tick, 10):g}") for tick in axis] for i, axis in enumerate(ticks)]
-    drawn = [
-        (one.name, COLOURS[i % len(COLOURS)], ((xy[:: len(xy) // 600 + 1] - start) * scale).round(1).tolist(), one.dots)
-        for i, (one, xy) in enumerate(zip(series, points, strict=True))
-    ]
-    return Plot(title, labels, marks, drawn)
+    """With these `labels` for x and y. Values that are not finite are left out. Nothing is drawn until a report is."""
+    return Plot(title, labels, list(zip(map(_thinned, series), cycle(COLOURS))), from_zero)

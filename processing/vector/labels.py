@@ -12,9 +12,20 @@ import shapely
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from .edited_labels import Label, Trusted, commonest, reconciled
-from .legend import Entry, Legend, check_count, code_in, hex_colour, is_colour, meaning, spare_colour, tidy
-from .sources import parsed_source
-from .styled_legend import stated_legend
+from .layer_styles import stated_legend
+from .legend import (
+    LINE,
+    POLYGON,
+    Entry,
+    Legend,
+    check_count,
+    code_in,
+    hex_colour,
+    is_colour,
+    meaning,
+    spare_colour,
+    tidy,
+)
 
 NAME_FIELDS = ("classname", "class_name", "name")
 CODE_FIELDS = ("classvalue", "class_value", "class")
@@ -54,6 +65,15 @@ def _are_codes(texts: list[str]) -> bool:
     return any(texts) and all(code_in(text) is not None for text in set(texts) if text)
 
 
+def _has(layer: gpd.GeoDataFrame, dimension: int) -> bool:
+    return dimension in shapely.get_dimensions(layer.geometry.to_numpy())
+
+
+def _is_measured(layer: gpd.GeoDataFrame) -> bool:
+    """Whether it has the field `area`, or for lines `length`, as our own layers do."""
+    return bool(field_named(layer, "area") or (field_named(layer, "length") and _has(layer, LINE)))
+
+
 def _names_features(layer: gpd.GeoDataFrame, name_field: str, code_field: str) -> bool:
     """Whether the names tell features apart, as P0, P1 and P2 do, while the other field holds their class."""
     pairs = [pair for pair in zip(_texts(layer, name_field), _texts(layer, code_field), strict=True) if all(pair)]
@@ -63,7 +83,7 @@ def _names_features(layer: gpd.GeoDataFrame, name_field: str, code_field: str) -
     nested = len({(meaning(name), meaning(kind)) for name, kind in set(pairs)}) == len(names)
     repeated = 2 * len(names) <= len(pairs)
     coded = _are_codes(list(classes))
-    is_ours = field_named(layer, "area") or (nested and len(names) == len(classes))
+    is_ours = _is_measured(layer) or (nested and len(names) == len(classes))
     if coded and field_named(layer, "colour") and is_ours:
         return False
     numbered = sum(bool(re.search(r"\d", name)) for name in names) > 0.8 * len(names)
@@ -123,11 +143,11 @@ def feature_labels(
     if not {field.casefold(), other.casefold()} <= {*NAME_FIELDS, *CODE_FIELDS}:
         return _if_one_to_one(labels, texts, by_code, key)
     check_count(min(len(set(codes)), len(set(names))) - 1, source)
-    # QGIS shows our polygons by `class`, and our points by `name`.
-    has_polygons = (shapely.get_dimensions(layer.geometry.to_numpy()) == 2).any()
-    shown_by_code = has_polygons and (field if by_code else other).casefold() == "class"
-    is_ours = shown_by_code and bool(field_named(layer, "area"))
-    styled = stated_legend(parsed_source(source)) if is_ours else []
+    # QGIS shows our polygons and lines by `class`, and our points by `name`.
+    is_drawing = _has(layer, POLYGON) or (_has(layer, LINE) and _is_measured(layer))
+    shown_by_code = is_drawing and (field if by_code else other).casefold() == "class"
+    is_ours = shown_by_code and _is_measured(layer)
+    styled = stated_legend(source) if is_ours else []
     # In a layer of the user's own, several names under one code are kinds of one group, and not edits.
     may_be_edited = is_ours or (shown_by_code and len({*names, ""}) <= len({*codes, ""}))
     trusted: Trusted = "code" if by_code else "name"

@@ -6,17 +6,20 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import CRSError, ProjError
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
+from ..framework.declaration import InMemory
 from ..framework.files import existing
 from ..framework.messages import UserError, later
 from ..georeferencing.grid import Grid, moved
 from .labelme import on_pixels, read_labelme
 from .layer_scale import as_stated
+from .legend import LINE, POLYGON
 from .ogr import read_features
 from .sources import Source, parsed_source, unknown_option
 
@@ -28,44 +31,60 @@ class ElsewhereError(UserError):
     """Nothing of a layer falls on a raster."""
 
 
-def _features(source: Source, given: str) -> gpd.GeoDataFrame:
+def _through_gdal(source: Source, given: str) -> gpd.GeoDataFrame:
+    try:
+        layer = read_features(source)
+    except UserError:
+        raise
+    except (DataSourceError, DataLayerError, CRSError, ValueError) as error:
+        cause = str(error).split("; It might help")[0]
+        raise UserError("{path} cannot be read as a vector layer: {cause}", path=given, cause=cause) from None
+    has_features = isinstance(layer, gpd.GeoDataFrame) and not layer.empty
+    return as_stated(layer) if has_features else gpd.GeoDataFrame(geometry=[])
+
+
+def _from_file(given: str) -> gpd.GeoDataFrame:
+    source = parsed_source(given)
+    dimensions = [source.dimension]
     layer = read_labelme(source.path)
     if layer is None and existing(source.path).suffix.lower() == ".dxf":
         from .cad_layer import read_cad_layer
 
         layer = read_cad_layer(source.path)
-        if source.dimension == 1:  # QGIS lists closed outlines among a drawing's lines.
-            source = source._replace(dimension=None)
-            layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) > 0]
-    if layer is not None and source.subset:
-        raise unknown_option(given, f"subset={source.subset}")
+        if source.dimension == LINE:  # QGIS lists closed outlines among a drawing's lines.
+            dimensions.append(POLYGON)
     if layer is None:
-        try:
-            layer = read_features(source)[0]
-        except UserError:
-            raise
-        except (DataSourceError, DataLayerError, CRSError, ValueError) as error:
-            cause = str(error).split("; It might help")[0]
-            raise UserError("{path} cannot be read as a vector layer: {cause}", path=given, cause=cause) from None
-        if not isinstance(layer, gpd.GeoDataFrame) or layer.empty:
-            return gpd.GeoDataFrame(geometry=[])
-        layer = as_stated(layer)
-    if source.dimension is not None:
-        layer = layer[shapely.get_dimensions(layer.geometry.to_numpy()) == source.dimension]
-    if {"Layer", "SubClasses"} <= set(layer.columns) and len(layer):
-        from .cad_layer import closed_as_areas
+        layer = _through_gdal(source, given)
+    elif source.subset:
+        raise unknown_option(given, f"subset={source.subset}")
+    if source.dimension is None:
+        return layer
+    return layer[np.isin(shapely.get_dimensions(layer.geometry.to_numpy()), dimensions)]
 
-        return closed_as_areas(layer)
-    return layer
+
+def _from_frame(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A copy, as a file would give it back: with one flat geometry, and fields that are named by text."""
+    if frame.active_geometry_name not in frame or frame.empty:
+        return gpd.GeoDataFrame(geometry=[])
+    table = pd.DataFrame(frame).select_dtypes(exclude="geometry").rename(columns=str).reset_index(drop=True)
+    flat = shapely.force_2d(frame.geometry.to_numpy())
+    return as_stated(gpd.GeoDataFrame(table, geometry=flat, crs=frame.crs, copy=True))
 
 
 def read_layer(source: str) -> gpd.GeoDataFrame:
-    """Read a file, or a source such as `file|layername=name` as QGIS writes it. Heights are dropped."""
-    layer = _features(parsed_source(source), source)
+    """Read a file, a source such as `file|layername=name` as QGIS writes it, or a GeoDataFrame `InMemory`.
+
+    Heights are dropped. The result is the caller's to change.
+    """
+    layer = _from_frame(source.data) if isinstance(source, InMemory) else _from_file(source)
     if layer.empty:
         raise UserError(
             "{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source
         )
+    if {"Layer", "SubClasses"} <= set(layer.columns):
+        from .cad_layer import closed_as_areas
+
+        layer = closed_as_areas(layer)
     return layer.reset_index(drop=True)
 
 

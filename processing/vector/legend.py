@@ -15,6 +15,8 @@ from ..framework.messages import UserError, tr
 
 MOST_CLASSES = 1000
 TAG = "DANQING_LEGEND"
+POINT, LINE, POLYGON = range(3)
+"""The dimensions of geometries, as shapely gives them."""
 
 
 class Symbol(NamedTuple):
@@ -133,9 +135,11 @@ def with_unknown(legend: Legend) -> Legend:
 
 def legend_json(legend: Iterable[Entry]) -> str:
     """As it is stored: `[code, name, colour]` for each class, and then its symbol if it has one."""
-    return json.dumps(
-        [[entry.code, entry.name, entry.colour, *([entry.symbol._asdict()] if entry.symbol else [])] for entry in legend]
-    )
+    stored: list[list[object]] = []
+    for entry in legend:
+        triple = [entry.code, entry.name, entry.colour]
+        stored.append([*triple, entry.symbol._asdict()] if entry.symbol else triple)
+    return json.dumps(stored)
 
 
 def _parsed_entry(code: Any, name: Any, colour: Any, sizes: Any = None) -> Entry:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
-import geopandas as gpd
 import pandas as pd
 import pyogrio
 
@@ -75,11 +74,11 @@ def _shapefile_encoding(path: str, name: str) -> dict[str, str]:
     return {"ENCODING": match.encoding.replace("_", "-").upper()} if match else {}
 
 
-def read_features(source: Source) -> tuple[gpd.GeoDataFrame | pd.DataFrame, str]:
-    """The features that pass the source's filter, without heights, and the name of their layer."""
+def read_features(source: Source) -> pd.DataFrame:
+    """The features that pass the source's filter, without heights. A GeoDataFrame, if they have geometries."""
     whole_query = (source.subset or "").lstrip().lower().startswith("select ")
     name = _layer_name(source._replace(layer=source.layer or 0) if whole_query else source)
     chosen = {"sql" if whole_query else "where": source.subset}
     with warnings.catch_warnings(action="ignore"):  # Of measures that are dropped, and of encodings being tried.
         options = _shapefile_encoding(source.path, name) | source.options
-        return _read(source.path, name, options, force_2d=True, on_invalid="fix", **chosen), name
+        return _read(source.path, name, options, force_2d=True, on_invalid="fix", **chosen)

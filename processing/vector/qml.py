@@ -1,10 +1,14 @@
 """QGIS styles. Names are only ever labels in them, never part of an expression."""
 
+from collections.abc import Collection
 from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
 from ..framework.messages import tr
 from ..framework.output import Output
-from .legend import Legend
+from .legend import LINE, POINT, POLYGON, Entry, Legend
+
+_SYMBOL_TYPES = {POINT: ("marker", "SimpleMarker"), LINE: ("line", "SimpleLine"), POLYGON: ("fill", "SimpleFill")}
+_GEOMETRY_TYPES = {POINT: "Point", LINE: "Line", POLYGON: "Polygon"}
 
 
 def _style() -> Element:
@@ -54,24 +58,49 @@ def ramp_style(stops: dict[float, str]) -> Element:
     return style
 
 
-def layer_style(legend: Legend, points: bool = False) -> Element:
-    """Polygons by their `class`, or points by their `name`, with grey for what the user adds later."""
+def _symbol(name: str, entry: Entry, dimension: int) -> Element:
+    colour = "{},{},{},255".format(*entry.rgb)
+    settings = {
+        POINT: {
+            "color": colour,
+            "size": f"{entry.drawn_as.marker_size:g}",
+            "outline_color": "255,255,255,255",
+            "outline_width": "0.5",
+        },
+        LINE: {"line_color": colour, "line_width": f"{entry.drawn_as.line_weight:g}"},
+        POLYGON: {"color": colour, "outline_color": "30,30,30,110", "outline_width": "0.05"},
+    }
+    symbol_type, layer_class = _SYMBOL_TYPES[dimension]
+    symbol = Element("symbol", name=name, type=symbol_type)
+    options = SubElement(SubElement(symbol, "layer", {"class": layer_class}), "Option", type="Map")
+    for option, value in settings[dimension].items():
+        SubElement(options, "Option", name=option, type="QString", value=value)
+    return symbol
+
+
+def _categorised(field: str, categories: list[tuple[str, Entry, int]]) -> Element:
+    """Each category is a value of the field, and the entry and the dimension of its symbol."""
     style = _style()
-    renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr="name" if points else "class")
-    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
-    entries = [(e.name if points else str(e.code), e.name, e.colour) for e in legend]
-    for i, (value, label, colour) in enumerate([*entries, ("", tr("other"), "#999999")]):
-        SubElement(categories, "category", symbol=str(i), value=value, label=label, render="true")
-        symbol = SubElement(symbols, "symbol", name=str(i), type="marker" if points else "fill")
-        options = SubElement(
-            SubElement(symbol, "layer", {"class": "SimpleMarker" if points else "SimpleFill"}), "Option", type="Map"
-        )
-        red, green, blue = bytes.fromhex(colour[1:])
-        look = (
-            {"size": "3", "outline_color": "255,255,255,255", "outline_width": "0.5"}
-            if points
-            else {"outline_color": "30,30,30,110", "outline_width": "0.05"}
-        )
-        for name, setting in {"color": f"{red},{green},{blue},255", **look}.items():
-            SubElement(options, "Option", name=name, type="QString", value=setting)
+    renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr=field)
+    listed, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    for i, (value, entry, dimension) in enumerate(categories):
+        SubElement(listed, "category", symbol=str(i), value=value, label=entry.name, render="true")
+        symbols.append(_symbol(str(i), entry, dimension))
     return style
+
+
+def layer_style(legend: Legend, dimensions: Collection[int] = (POLYGON,)) -> Element:
+    """Polygons and lines by their `class`, or points by their `name`, with grey for what the user adds later."""
+    other = Entry(0, tr("other"), "#999999")
+    if len(dimensions) == 1:
+        (dimension,) = dimensions
+        known = [(entry.name if dimension == POINT else str(entry.code), entry, dimension) for entry in legend]
+        return _categorised("name" if dimension == POINT else "class", [*known, ("", other, dimension)])
+    # QGIS opens a mixed layer as one layer for each dimension, and gives them all this one style.
+    codes = ", ".join(str(entry.code) for entry in legend)
+    categories = [
+        (f"{_GEOMETRY_TYPES[dimension]}{code}", entry, dimension)
+        for dimension in sorted(dimensions, reverse=True)
+        for code, entry in [*((str(entry.code), entry) for entry in legend), ("", other)]
+    ]
+    return _categorised(f"""concat(geometry_type($geometry), if("class" in ({codes}), "class", ''))""", categories)

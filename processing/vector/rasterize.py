@@ -9,7 +9,7 @@ from ...algorithms.kernel import Array
 
 
 class Rasterizer:
-    """Geometries that are burnt window by window."""
+    """Geometries that are rasterized window by window."""
 
     def __init__(self, parts: Array) -> None:
         self.parts, self.tree = parts, shapely.STRtree(parts)
@@ -19,7 +19,7 @@ class Rasterizer:
 
         Polygons cover the pixels whose centres they hold; one too small for that covers the pixel that it lies in.
         """
-        burnt = np.full((window.height, window.width), -1, np.int32)
+        pixels = np.full((window.height, window.width), -1, np.int32)
         (top, bottom), (left, right) = window.toranges()
         near = np.sort(self.tree.query(shapely.box(left, top, right, bottom)))[:: -1 if reverse else 1]
         if len(near):
@@ -28,8 +28,8 @@ class Rasterizer:
             shapes = []
             for part, is_thin, mark in zip(parts, thin & (shapely.get_dimensions(parts) == 2), marks, strict=True):
                 shapes += [(part, mark), (part.point_on_surface(), mark)] if is_thin else [(part, mark)]
-            features.rasterize(shapes, out=burnt, transform=Affine.translation(left, top))
-        return burnt
+            features.rasterize(shapes, out=pixels, transform=Affine.translation(left, top))
+        return pixels
 
     def covered(self, window: Window) -> tuple[Array, Array, Array, Array]:
         """Rows and columns of the pixels that are covered, and the last and the first geometry on each."""

@@ -51,9 +51,10 @@ class Marks:
     def pixels(self, area: Window, progress: Progress, side: int = BLOCK) -> Iterator[tuple[Window, Pixels]]:
         """The pixels covered in each block that has any. One that two classes claim is left out, and counted."""
         order = np.argsort(self.labels, kind="stable")
-        stencil, disputed = Rasterizer(self.parts[order]), 0
+        rasterizer = Rasterizer(self.parts[order])
+        disputed = 0
         for window in blocks(area, side):
-            rows, columns, last, first = stencil.covered(window)
+            rows, columns, last, first = rasterizer.covered(window)
             agreed = self.labels[order[first]] == self.labels[order[last]]
             disputed += int(np.count_nonzero(~agreed))
             if agreed.any():

@@ -14,7 +14,7 @@ from ..framework.progress import Progress
 from ..georeferencing.grid import Grid, moved
 from ..georeferencing.scale import crs_to_write
 from .layer_scale import with_unit_field
-from .legend import Legend
+from .legend import POINT, Legend
 from .qml import attach_style, layer_style
 from .shapefile import fitted_to_shapefile
 
@@ -74,4 +74,4 @@ def write_points(
     table = {"name": [legend[label].name for label in labels], **fields}
     crs = crs_to_write(grid.crs, grid.scale)
     write_layer(output, gpd.GeoDataFrame(table, geometry=points, crs=crs.to_wkt() if crs else None), progress)
-    attach_style(output, layer_style(legend, points=True))
+    attach_style(output, layer_style(legend, [POINT]))

@@ -31,13 +31,13 @@ class Balance:
     """The areas that the regions and classes of some boundaries should have."""
 
     def __init__(self, boundaries: Boundaries, shape: tuple[int, int]) -> None:
-        runs, cracks, classes = boundaries
+        runs, edges, classes = boundaries
         self.boundaries, self.runs, self.kinds = boundaries, runs, classes + 1
-        whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, cracks))
+        whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, edges))
         self.perimeters = np.bincount(np.r_[runs["left"], runs["right"]], np.tile(runs["count"], 2), len(classes))
         self.pixels = np.bincount(self.kinds, whole)
         self.framed = np.where(
-            cracks[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0]))
+            edges[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0]))
         )
 
     def _sides(self, spans: Array) -> tuple[Array, Array, Array]:

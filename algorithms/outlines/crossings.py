@@ -4,22 +4,22 @@ import numpy as np
 
 from ..kernel import Array, inline, int64, kernel
 
-CELL = 6.0
+BUCKET = 6.0
 TOUCH = 1e-4
 """Nearer than this, in pixels, two sides might cross once they are rounded to map coordinates."""
 
 
 @kernel
-def _cells(vertices: Array, last: Array) -> tuple[Array, Array]:
-    """The sides near each cell of a hashed grid. A side is named by its first vertex."""
-    size = 2 * len(vertices) + 1 + int(np.abs(vertices[1:] - vertices[:-1])[~last[:-1]].sum() / CELL)
+def _buckets(vertices: Array, last: Array) -> tuple[Array, Array]:
+    """The sides near each bucket of a spatial hash. A side is named by its first vertex."""
+    size = 2 * len(vertices) + 1 + int(np.abs(vertices[1:] - vertices[:-1])[~last[:-1]].sum() / BUCKET)
     starts, sides = np.zeros(size + 2, np.int64), np.empty(0, np.int32)
     for filling in (False, True):
         for side in np.flatnonzero(~last):
-            x, y = vertices[side, 0] / CELL + 1.3, vertices[side, 1] / CELL + 1.3
+            x, y = vertices[side, 0] / BUCKET + 1.3, vertices[side, 1] / BUCKET + 1.3
             dx, dy = (
-                (vertices[side + 1, 0] - vertices[side, 0]) / CELL,
-                (vertices[side + 1, 1] - vertices[side, 1]) / CELL,
+                (vertices[side + 1, 0] - vertices[side, 0]) / BUCKET,
+                (vertices[side + 1, 1] - vertices[side, 1]) / BUCKET,
             )
             for row in range(int(min(y, y + dy) - TOUCH), int(max(y, y + dy) + TOUCH) + 1):
                 enter, leave = 0.0, 1.0
@@ -27,10 +27,10 @@ def _cells(vertices: Array, last: Array) -> tuple[Array, Array]:
                     enter, leave = min(max((row - y) / dy, 0.0), 1.0), min(max((row + 1 - y) / dy, 0.0), 1.0)
                 low, high = x + min(enter * dx, leave * dx), x + max(enter * dx, leave * dx)
                 for column in range(int(low - TOUCH), int(high + TOUCH) + 1):
-                    cell = (row * 40_009 + column) % size
+                    bucket = (row * 40_009 + column) % size
                     if filling:
-                        sides[starts[cell + 1]] = side
-                    starts[cell + 2 - filling] += 1
+                        sides[starts[bucket + 1]] = side
+                    starts[bucket + 2 - filling] += 1
         if not filling:
             starts = np.cumsum(starts)
             sides = np.empty(starts[-1], np.int32)
@@ -53,9 +53,9 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
     last[starts[1:] - 1] = True
     names[starts[:-1]], names[starts[1:] - 1] = ends[:, 0], ends[:, 1]
     faults = np.full((len(ends), 2), np.nan)
-    bounds, sides = _cells(vertices, last)
-    for cell in range(len(bounds) - 2):
-        for i in range(bounds[cell], bounds[cell + 1]):
+    bounds, sides = _buckets(vertices, last)
+    for bucket in range(len(bounds) - 2):
+        for i in range(bounds[bucket], bounds[bucket + 1]):
             a = int64(sides[i])
             west, east = (
                 min(vertices[a, 0], vertices[a + 1, 0]) - TOUCH,
@@ -65,7 +65,7 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
                 min(vertices[a, 1], vertices[a + 1, 1]) - TOUCH,
                 max(vertices[a, 1], vertices[a + 1, 1]) + TOUCH,
             )
-            for k in range(bounds[cell], i):
+            for k in range(bounds[bucket], i):
                 b = int64(sides[k])
                 x0, y0, x1, y1 = vertices[b, 0], vertices[b, 1], vertices[b + 1, 0], vertices[b + 1, 1]
                 if (

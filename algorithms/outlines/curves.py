@@ -1,4 +1,4 @@
-"""The line or circle that fits a stretch of edge points best.
+"""The line or circle that fits a stretch of boundary points best.
 
 A curve is (x, y, a, b, c, d): the places where a(u² + v²) + bu + cv + d = 0, with u and v measured from (x, y)
 and b² + c² - 4ad = 1. A line has a = 0. The left-hand side is positive.
@@ -25,13 +25,13 @@ def distance(curve: Curve, x: float, y: float) -> tuple[float, float, float]:
 
 
 @kernel
-def fit_curve(points: Array, cracks: Array, bent: bool) -> Curve:
-    """The total least squares line or, if `bent`, Taubin's circle, facing the way that the cracks run."""
+def fit_curve(points: Array, edges: Array, bent: bool) -> Curve:
+    """The total least squares line or, if `bent`, Taubin's circle, facing the way that the pixel edges run."""
     count = len(points)
     x, y = points[:, 0].sum() / count, points[:, 1].sum() / count
     uu = uv = vv = uz = vz = zz = along_x = along_y = turning = 0.0
     for i in range(count):
-        u, v, dx, dy = points[i, 0] - x, points[i, 1] - y, STEP_X[cracks[i] & 3], STEP_Y[cracks[i] & 3]
+        u, v, dx, dy = points[i, 0] - x, points[i, 1] - y, STEP_X[edges[i] & 3], STEP_Y[edges[i] & 3]
         z = u * u + v * v
         uu, uv, vv, uz, vz, zz = uu + u * u, uv + u * v, vv + v * v, uz + u * z, vz + v * z, zz + z * z
         along_x, along_y, turning = along_x + dx, along_y + dy, turning + v * dx - u * dy
@@ -61,16 +61,16 @@ def fit_curve(points: Array, cracks: Array, bent: bool) -> Curve:
 
 
 @kernel
-def misfit(curve: Curve, points: Array, cracks: Array, blur: float) -> tuple[float, float]:
+def misfit(curve: Curve, points: Array, edges: Array, blur: float) -> tuple[float, float]:
     """The sum of squared distances, and the same for only what the pixel grid cannot account for.
 
-    An edge may pass anywhere within `blur` of a point, across its crack. Running against the curve counts too, or
+    The curve may pass anywhere within `blur` of a point, across its pixel edge. Running against it counts too, or
     one line would fit both sides of a thin stroke.
     """
     squares = excess = 0.0
     for i in range(len(points)):
         off, nx, ny = distance(curve, points[i, 0], points[i, 1])
-        ahead = ny * STEP_X[cracks[i] & 3] - nx * STEP_Y[cracks[i] & 3]
+        ahead = ny * STEP_X[edges[i] & 3] - nx * STEP_Y[edges[i] & 3]
         squares += off * off
         excess += max(abs(off) - blur * abs(ahead), 0.0) ** 2 + max(-ahead - 0.3, 0.0)
     return squares, excess
@@ -103,21 +103,21 @@ def crossing(first: Curve, second: Curve, x: float, y: float) -> tuple[float, fl
 
 
 class Tolerance(NamedTuple):
-    """The `blur` of `misfit`, the excess allowed for each span and each of its cracks, and an arc's `waviness`."""
+    """The `blur` of `misfit`, the excess allowed for each span and each of its pixel edges, and an arc's `waviness`."""
 
     blur: float
     each_span: float
-    each_crack: float
+    each_edge: float
     wave: float
 
 
 @kernel
-def fits(points: Array, cracks: Array, bent: bool, tolerance: Tolerance) -> bool:
+def fits(points: Array, edges: Array, bent: bool, tolerance: Tolerance) -> bool:
     """Whether one line or, if `bent`, one arc can stand for all these points."""
-    curve = fit_curve(points, cracks, bent)
+    curve = fit_curve(points, edges, bent)
     if abs(curve[2]) > 0.15 and len(points) * abs(curve[2]) > 2 and np.abs(points[0] - points[-1]).sum() > 1.6:
         return False  # A small circle fits any bump, and would draw it as a knob.
     if bent and len(points) > 12 and waviness(curve, points) > tolerance.wave * (1 + len(points) / 100):
         return False
-    excess = misfit(curve, points, cracks, tolerance.blur)[1]
-    return excess <= tolerance.each_span + tolerance.each_crack * len(points)
+    excess = misfit(curve, points, edges, tolerance.blur)[1]
+    return excess <= tolerance.each_span + tolerance.each_edge * len(points)

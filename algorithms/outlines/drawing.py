@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,19 @@ import shapely
 from ..kernel import Array
 from .arcs import flatten
 from .balance import Balance
+from .boxes import BLOCK, blocks_of
 from .crossings import find_crossings
 from .curves import Tolerance
 from .fillets import round_kinks
 from .knots import Knots, anchor_spans, place_knots
+from .margins import trace_padded, with_margins
 from .mending import mend, stray_ends
 from .pixel_edges import CENTRED, Boundaries
 from .rings import assemble
 from .spans import EXACT, fit_spans, roughness
 from .specks import absorb_specks
 from .stitching import stitch
-from .tracing import MARGIN, Traced, join_tiles, trace_tile
+from .tracing import Traced, join_tiles
 
 AREA_ERROR = 0.003
 BATCH = 100_000
@@ -30,8 +32,8 @@ Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 def _tolerance(boundaries: Boundaries, smoothing: float) -> Tolerance:
     """Edges that were measured between pixels are followed more closely, and ragged ones more loosely."""
-    measured = bool((boundaries.cracks >> 2 != CENTRED).any())
-    ragged = 0 if measured else min(roughness(boundaries.runs, boundaries.cracks), 0.1)
+    measured = bool((boundaries.edges >> 2 != CENTRED).any())
+    ragged = 0 if measured else min(roughness(boundaries.runs, boundaries.edges), 0.1)
     blur, *allowed = (
         (0.3, 0.12, 0.008, 0.6) if measured else (0.5, 0.06 + 3 * ragged, 0.0005 + 0.8 * ragged, 0.22 + 30 * ragged)
     )
@@ -39,11 +41,11 @@ def _tolerance(boundaries: Boundaries, smoothing: float) -> Tolerance:
 
 
 def _fitted(boundaries: Boundaries, loops: Array, smoothing: float, each: Map) -> Array:
-    runs, cracks, _ = boundaries
+    runs, edges, _ = boundaries
     tolerance = _tolerance(boundaries, smoothing)
     cuts = np.r_[0, 1 + np.flatnonzero(np.diff(np.cumsum(runs["count"]) // BATCH)), len(runs)]
     return np.concatenate(
-        list(each(lambda batch: fit_spans(runs, loops, cracks, batch[0], batch[1], tolerance), list(pairwise(cuts))))
+        list(each(lambda batch: fit_spans(runs, loops, edges, batch[0], batch[1], tolerance), list(pairwise(cuts))))
     )
 
 
@@ -67,7 +69,7 @@ class _Draft:
         self.take(spans)
 
     def take(self, spans: Array) -> None:
-        self.spans, self.anchors = spans, anchor_spans(spans, self.boundaries.runs, self.loops, self.boundaries.cracks)
+        self.spans, self.anchors = spans, anchor_spans(spans, self.boundaries.runs, self.loops, self.boundaries.edges)
         self.draw()
 
     def draw(self) -> None:
@@ -91,7 +93,7 @@ class _Draft:
             found = ~np.isnan(faults[:, 0])
             places[self.knots.owners[found]] = faults[found]
         stray = stray_ends(self.spans, self.sharp.places, self.sharp.ends)
-        self.take(mend(self.spans, self.boundaries.cracks, places, stray, np.where(freeze, EXACT, self.spans["hold"])))
+        self.take(mend(self.spans, self.boundaries.edges, places, stray, np.where(freeze, EXACT, self.spans["hold"])))
 
     def polygons(self) -> Array:
         balance, tries = self.balance, 0
@@ -138,20 +140,17 @@ def draw_polygons(
     if smoothing:
         polygons = _Draft(boundaries, loops, spans, shape).polygons()
     else:
-        ends, _, corners, _ = anchor_spans(spans, boundaries.runs, loops, boundaries.cracks)
+        ends, _, corners, _ = anchor_spans(spans, boundaries.runs, loops, boundaries.edges)
         polygons = assemble(boundaries, spans["run"], *flatten(corners, ends, np.zeros(len(spans))))
     painted = boundaries.classes >= 0
     return polygons[painted], boundaries.classes[painted]
 
 
 def trace_array(
-    labels: Array, *, coverage: Array | None = None, exact: bool = False, tile: int = 1024
+    labels: Array, *, coverage: Array | None = None, exact: bool = False, tile: int = BLOCK
 ) -> Iterator[Traced]:
     """The traced tiles of a class map that is in memory."""
-    padded = np.pad(labels.astype(np.int16), MARGIN, constant_values=-1)
-    firm = None if coverage is None else np.pad(coverage, MARGIN)
-    for row, column in product(range(0, labels.shape[0], tile), range(0, labels.shape[1], tile)):
-        window = np.s_[row : row + tile + 2 * MARGIN, column : column + tile + 2 * MARGIN]
-        yield trace_tile(
-            padded[window], (row, column), labels.shape, coverage=None if firm is None else firm[window], exact=exact
-        )
+    chunks = (
+        (box.corner, labels[box], None if coverage is None else coverage[box]) for box in blocks_of(labels.shape, tile)
+    )
+    return (trace_padded(padded, labels.shape, exact) for padded in with_margins(chunks, labels.shape))

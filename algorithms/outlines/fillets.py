@@ -7,7 +7,7 @@ from .knots import Knots
 from .spans import ROUNDED
 
 LEG = 11
-"""A corner is believed when both its legs have this many cracks, or are exactly along the pixel grid."""
+"""A corner is believed when both its legs have this many pixel edges, or are exactly along the pixel grid."""
 
 
 @inline

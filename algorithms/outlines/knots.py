@@ -26,7 +26,7 @@ class Knots(NamedTuple):
 
 
 @kernel
-def anchor_spans(spans: Array, runs: Array, loops: Array, cracks: Array) -> tuple[Array, Array, Array, Array]:
+def anchor_spans(spans: Array, runs: Array, loops: Array, edges: Array) -> tuple[Array, Array, Array, Array]:
     """Each span's two knots and middle point; each knot's pixel corner and the way in which that corner is cut."""
     nodes = max(runs["head"].max(), runs["tail"].max()) + 1
     ends, middles = np.empty((len(spans), 2), np.int64), np.empty((len(spans), 2))
@@ -36,16 +36,16 @@ def anchor_spans(spans: Array, runs: Array, loops: Array, cracks: Array) -> tupl
         first, last = span.begin == run.begin, span.begin + span.count == run.begin + run.count
         ends[i, 0], ends[i, 1] = run.head if first else inner - 1, run.tail if last else inner
         half = span.begin + span.count // 2
-        x, y = corner_after(cracks[span.begin : half], span.x, span.y)
-        dx, dy = STEP_X[cracks[half] & 3], STEP_Y[cracks[half] & 3]
+        x, y = corner_after(edges[span.begin : half], span.x, span.y)
+        dx, dy = STEP_X[edges[half] & 3], STEP_Y[edges[half] & 3]
         middles[i, 0], middles[i, 1] = (
-            x + dx / 2 + abs(dy) * offset(cracks[half]),
-            y + dy / 2 + abs(dx) * offset(cracks[half]),
+            x + dx / 2 + abs(dy) * offset(edges[half]),
+            y + dy / 2 + abs(dx) * offset(edges[half]),
         )
         corners[ends[i, 0], 0], corners[ends[i, 0], 1] = span.x, span.y
-        corners[ends[i, 1], 0], corners[ends[i, 1], 1] = corner_after(cracks[half : span.begin + span.count], x, y)
+        corners[ends[i, 1], 0], corners[ends[i, 1], 1] = corner_after(edges[half : span.begin + span.count], x, y)
         if not first or loops[span.run]:
-            before, after = cracks[(run.begin + run.count if first else span.begin) - 1] & 3, cracks[span.begin] & 3
+            before, after = edges[(run.begin + run.count if first else span.begin) - 1] & 3, edges[span.begin] & 3
             cuts[ends[i, 0], 0], cuts[ends[i, 0], 1] = STEP_X[after] - STEP_X[before], STEP_Y[after] - STEP_Y[before]
     return ends, middles, corners, cuts
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..kernel import Array, int64, kernel
 from .curves import fit_curve
 from .knots import miss
-from .pixel_edges import corner_after, edge_points
+from .pixel_edges import boundary_points, corner_after
 from .spans import FREE, ROUNDED, SPAN, STUB, curve_of
 
 STRAY = 0.35
@@ -27,8 +27,8 @@ def stray_ends(spans: Array, places: Array, ends: Array) -> Array:
 
 
 @kernel
-def mend(spans: Array, cracks: Array, faults: Array, stray: Array, holds: Array) -> Array:
-    """Cut a short link out of each span around its fault and at `stray` ends, or cut it into single cracks.
+def mend(spans: Array, edges: Array, faults: Array, stray: Array, holds: Array) -> Array:
+    """Cut a short link out of each span around its fault and at `stray` ends, or cut it into its pixel edges.
 
     The last happens to short spans with a fault, and to all whose `holds` is above their own.
     """
@@ -41,8 +41,8 @@ def mend(spans: Array, cracks: Array, faults: Array, stray: Array, holds: Array)
     for i in changed:
         mended[made : made + i - done] = spans[done:i]
         span, made, done = spans[i], made + int64(i) - done, int64(i) + 1
-        own = cracks[span.begin : span.begin + span.count]
-        points, links = edge_points(own, span.x, span.y), np.zeros(span.count, np.int64)
+        own = edges[span.begin : span.begin + span.count]
+        points, links = boundary_points(own, span.x, span.y), np.zeros(span.count, np.int64)
         if holds[i] > span.hold:
             links[:] = 1 + np.arange(span.count)
         else:

@@ -8,12 +8,12 @@ from .pixel_edges import Boundaries, swept_areas
 
 
 @kernel
-def _link(runs: Array, cracks: Array) -> tuple[Array, Array, Array]:
+def _link(runs: Array, edges: Array) -> tuple[Array, Array, Array]:
     """Rings as lists of sides (2i is run i forwards, 2i + 1 backwards), where each ends, and each one's region."""
     leaving = np.full((max(runs["head"].max(), runs["tail"].max()) + 1, 4), -1)
     for i, run in enumerate(runs):
-        leaving[run.head, cracks[run.begin] & 3] = 2 * i
-        leaving[run.tail, cracks[run.begin + run.count - 1] & 3 ^ 2] = 2 * i + 1
+        leaving[run.head, edges[run.begin] & 3] = 2 * i
+        leaving[run.tail, edges[run.begin + run.count - 1] & 3 ^ 2] = 2 * i + 1
     owners = np.stack((runs["left"], runs["right"]), 1).ravel()
     sides, used = np.empty(len(owners), np.int64), np.zeros(len(owners), np.bool_)
     bounds, filled = [0], 0
@@ -22,7 +22,7 @@ def _link(runs: Array, cracks: Array) -> tuple[Array, Array, Array]:
             sides[filled], used[side], filled = side, True, filled + 1
             run = runs[side // 2]
             node = run.head if side % 2 else run.tail
-            heading = cracks[run.begin] & 3 ^ 2 if side % 2 else cracks[run.begin + run.count - 1] & 3
+            heading = edges[run.begin] & 3 ^ 2 if side % 2 else edges[run.begin + run.count - 1] & 3
             # Turning away from the region first makes a shell and a hole of a ring that would touch itself.
             for turn in (3, 0, 1):
                 onward = leaving[node, (heading + turn) % 4]
@@ -56,9 +56,9 @@ def _gather(
 
 def assemble(boundaries: Boundaries, span_runs: Array, vertices: Array, starts: Array) -> Array:
     """A polygon for each region, from the vertices of its boundaries' spans. The outside gets a wide frame."""
-    runs, cracks, classes = boundaries
-    sides, bounds, regions = _link(runs, cracks)
-    swept = np.outer(swept_areas(runs, cracks)[0], (1, -1)).ravel()
+    runs, edges, classes = boundaries
+    sides, bounds, regions = _link(runs, edges)
+    swept = np.outer(swept_areas(runs, edges)[0], (1, -1)).ravel()
     order = np.lexsort((np.add.reduceat(swept[sides], bounds[:-1]) < 0, regions))  # Shells before holes.
     firsts = np.searchsorted(span_runs, np.arange(len(runs) + 1))
     points, offsets = _gather(sides, bounds, order, firsts, vertices, starts)

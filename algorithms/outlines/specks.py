@@ -77,9 +77,9 @@ def absorb_specks(boundaries: Boundaries, least: float, colours: Array) -> Bound
     The neighbour with the longest shared edge wins, and one of a like colour (`colours` is RGB for each class)
     counts up to five times as much. A speck with nothing but no-data around it stays.
     """
-    runs, cracks, classes = boundaries
-    areas = region_areas(boundaries, swept_areas(runs, cracks)[0])
+    runs, edges, classes = boundaries
+    areas = region_areas(boundaries, swept_areas(runs, edges)[0])
     classes = _absorb(runs, classes, areas, least, _likeness(colours))
     sides = np.c_[runs["left"], runs["right"]]
     alike = classes[sides[:, 0]] == classes[sides[:, 1]]
-    return renumbered(Boundaries(runs, cracks, classes), join_pairs(len(classes), sides[alike]))
+    return renumbered(Boundaries(runs, edges, classes), join_pairs(len(classes), sides[alike]))

@@ -6,10 +6,10 @@ from ..kernel import Array, kernel
 from .pixel_edges import RUN, STEP_X, STEP_Y, Boundaries, corner_after
 
 
-def _partners(runs: Array, cracks: Array, shape: tuple[int, int]) -> Array:
+def _partners(runs: Array, edges: Array, shape: tuple[int, int]) -> Array:
     """For each end (2i is the head of run i, 2i + 1 its tail), the only other end at that node, or -1."""
     nodes = np.c_[runs["head"], runs["tail"]].ravel()
-    axes = np.c_[cracks[runs["begin"]], cracks[runs["begin"] + runs["count"] - 1]].ravel() & 1
+    axes = np.c_[edges[runs["begin"]], edges[runs["begin"] + runs["count"] - 1]].ravel() & 1
     order = np.argsort(nodes, kind="stable")
     starts = np.flatnonzero(np.diff(nodes[order], prepend=-1, append=-1))
     twos = starts[:-1][np.diff(starts) == 2]
@@ -23,16 +23,16 @@ def _partners(runs: Array, cracks: Array, shape: tuple[int, int]) -> Array:
 
 
 @kernel
-def turn_loop(loop: np.void, cracks: Array, by: int) -> None:
-    """Move the start of a closed run `by` cracks on."""
-    own = cracks[loop["begin"] : loop["begin"] + loop["count"]]
+def turn_loop(loop: np.void, edges: Array, by: int) -> None:
+    """Move the start of a closed run `by` edges on."""
+    own = edges[loop["begin"] : loop["begin"] + loop["count"]]
     loop["x"], loop["y"] = corner_after(own[:by], loop["x"], loop["y"])
     own[:] = np.concatenate((own[by:], own[:by]))
 
 
 @kernel
-def _stitch(runs: Array, cracks: Array, partners: Array) -> tuple[Array, Array]:
-    whole, joined = np.empty(len(runs), RUN), np.empty_like(cracks)
+def _stitch(runs: Array, edges: Array, partners: Array) -> tuple[Array, Array]:
+    whole, joined = np.empty(len(runs), RUN), np.empty_like(edges)
     used = np.zeros(len(runs), np.bool_)
     made = filled = 0
     for loops in (False, True):
@@ -47,15 +47,15 @@ def _stitch(runs: Array, cracks: Array, partners: Array) -> tuple[Array, Array]:
             while end >= 0 and not used[end // 2]:
                 part = runs[end // 2]
                 for step in range(part.count):
-                    crack = cracks[part.begin + (part.count - 1 - step if end % 2 else step)]
-                    joined[filled + step] = crack ^ 2 if end % 2 else crack
+                    edge = edges[part.begin + (part.count - 1 - step if end % 2 else step)]
+                    joined[filled + step] = edge ^ 2 if end % 2 else edge
                 used[end // 2], filled, run.tail = True, filled + part.count, part.head if end % 2 else part.tail
                 end = partners[end ^ 1]
             run.count, made = filled - run.begin, made + 1
             if loops:
                 x, y, highest = run.x, run.y, (np.int64(run.y), np.int64(run.x), 0)
-                for step, crack in enumerate(joined[run.begin : filled]):
-                    x, y = x + STEP_X[crack & 3], y + STEP_Y[crack & 3]
+                for step, edge in enumerate(joined[run.begin : filled]):
+                    x, y = x + STEP_X[edge & 3], y + STEP_Y[edge & 3]
                     highest = (y, x, step + 1) if (y, x, step + 1) < highest else highest
                 turn_loop(run, joined, highest[2])
                 run.head = run.tail = (np.int64(run.y) << 28 | run.x) << 2 | 3
@@ -67,8 +67,8 @@ def stitch(boundaries: Boundaries, shape: tuple[int, int]) -> tuple[Boundaries, 
 
     Also returns which of them are loops that meet no other boundary.
     """
-    runs, cracks = _stitch(boundaries.runs, boundaries.cracks, _partners(boundaries.runs, boundaries.cracks, shape))
-    runs = runs[np.lexsort((cracks[runs["begin"]] & 3, runs["head"]))]
+    runs, edges = _stitch(boundaries.runs, boundaries.edges, _partners(boundaries.runs, boundaries.edges, shape))
+    runs = runs[np.lexsort((edges[runs["begin"]] & 3, runs["head"]))]
     loops = runs["head"] & 3 == 3
     runs["head"], runs["tail"] = np.unique([runs["head"], runs["tail"]], return_inverse=True)[1].reshape(2, -1)
-    return Boundaries(runs, cracks, boundaries.classes), loops
+    return Boundaries(runs, edges, boundaries.classes), loops

@@ -24,13 +24,13 @@ class Traced(NamedTuple):
 
 @inline
 def _sides(y: int, x: int, direction: int) -> tuple[int, int, int, int]:
-    """Row and column of the pixels left and right of the crack that leaves corner (x, y)."""
+    """Row and column of the pixels left and right of the edge that leaves corner (x, y)."""
     return y - (direction >= 2), x - (0 < direction < 3), y - (direction % 3 == 0), x - (direction >= 2)
 
 
 @inline
 def _bend(link: int, direction: int) -> int:
-    """The crack with which the one in `direction` pairs, at a corner where two pixels are joined diagonally."""
+    """The edge with which the one in `direction` pairs, at a corner where two pixels are joined diagonally."""
     return 3 - direction if link == FALLING else direction ^ 1
 
 
@@ -43,8 +43,8 @@ def _node(links: Array, y: int, x: int, direction: int, top: int, left: int) -> 
 
 
 @kernel
-def _open_cracks(labels: Array) -> tuple[Array, int]:
-    """For each corner, a bit for every direction in which one of this tile's cracks leaves it."""
+def _open_edges(labels: Array) -> tuple[Array, int]:
+    """For each corner, a bit for every direction in which one of this tile's edges leaves it."""
     height, width = labels.shape
     exits, count = np.zeros((height, width), np.uint8), 0
     for y in range(MARGIN, height - MARGIN):
@@ -75,9 +75,9 @@ def _onward(exits: Array, links: Array, y: int, x: int, back: int) -> int:
 def _follow(
     labels: Array, coverage: Array, links: Array, regions: Array, top: int, left: int, shape: Array
 ) -> tuple[Array, Array]:
-    exits, total = _open_cracks(labels)
+    exits, total = _open_edges(labels)
     unused = exits.copy()
-    runs, cracks = np.empty(total, RUN), np.empty(total, np.uint8)
+    runs, edges = np.empty(total, RUN), np.empty(total, np.uint8)
     made = filled = 0
     for loops in (False, True):
         for corner in np.flatnonzero(unused):
@@ -99,7 +99,7 @@ def _follow(
                             coverage[max(ly, ry), max(lx, rx)] + 0.5,
                         )
                         shift = round(30 * (before - after) / (before + after))
-                    cracks[filled] = (CENTRED + shift) << 2 | direction
+                    edges[filled] = (CENTRED + shift) << 2 | direction
                     filled += 1
                     unused[y, x] ^= 1 << direction
                     y, x, back = y + STEP_Y[direction], x + STEP_X[direction], direction ^ 2
@@ -108,7 +108,7 @@ def _follow(
                     direction = -1 if framed else _onward(exits, links, y, x, back)
                 run.count, run.tail = filled - run.begin, _node(links, y, x, back, top, left)
                 made += 1
-    return runs[:made].copy(), cracks
+    return runs[:made].copy(), edges
 
 
 def trace_tile(
@@ -124,7 +124,7 @@ def trace_tile(
     `labels` and `coverage` include a `MARGIN` on every side, and labels are -1 for no-data and beyond the raster.
     With `exact`, pixels that touch only at a corner are not joined.
     """
-    # The raster's last cracks belong to one more row and column of no-data.
+    # The raster's last edges belong to one more row and column of no-data.
     grow = [
         (0, int(start + size - 2 * MARGIN == end)) for start, size, end in zip(corner, labels.shape, shape, strict=True)
     ]
@@ -134,11 +134,11 @@ def trace_tile(
     core = np.s_[MARGIN - 1 : -MARGIN, MARGIN - 1 : -MARGIN]
     inner = labels[core].copy()
     regions, _, first = label_regions(inner, links[core].copy())
-    runs, cracks = _follow(labels, coverage, links, regions, corner[0] - MARGIN, corner[1] - MARGIN, np.array(shape))
+    runs, edges = _follow(labels, coverage, links, regions, corner[0] - MARGIN, corner[1] - MARGIN, np.array(shape))
     rows, columns = np.divmod(first, inner.shape[1])
     rims = regions[0].copy(), regions[-1].copy(), regions[:, 0].copy(), regions[:, -1].copy()
     return Traced(
-        corner, Boundaries(runs, cracks, inner.flat[first]), (rows + corner[0]) << 28 | columns + corner[1], rims
+        corner, Boundaries(runs, edges, inner.flat[first]), (rows + corner[0]) << 28 | columns + corner[1], rims
     )
 
 
@@ -154,11 +154,14 @@ def join_pairs(count: int, pairs: Array) -> Array:
 def join_tiles(tiles: Iterable[Traced]) -> Boundaries:
     """One set of boundaries from tiles in reading order. Regions are numbered by their first pixels."""
     runs: list[Array] = []
-    cracks, classes, firsts, pairs = runs.copy(), runs.copy(), runs.copy(), [np.empty((0, 2), np.int64)]
+    edges: list[Array] = []
+    classes: list[Array] = []
+    firsts: list[Array] = []
+    pairs = [np.empty((0, 2), np.int64)]
     bottoms: dict[int, Array] = {}
     regions = filled = 0
     right: Array = np.empty(0)
-    for (row, column), (own_runs, own_cracks, own_classes), first, rims in tiles:
+    for (row, column), (own_runs, own_edges, own_classes), first, rims in tiles:
         top, bottom, left, next_right = (rim + np.int64(regions) for rim in rims)
         if row:
             pairs.append(np.c_[top, bottoms[column]])
@@ -168,18 +171,21 @@ def join_tiles(tiles: Iterable[Traced]) -> Boundaries:
         own_runs["begin"] += filled
         own_runs["left"] += regions
         own_runs["right"] += regions
-        for parts, part in ((runs, own_runs), (cracks, own_cracks), (classes, own_classes), (firsts, first)):
-            parts.append(part)
-        regions, filled = regions + len(first), filled + len(own_cracks)
+        runs.append(own_runs)
+        edges.append(own_edges)
+        classes.append(own_classes)
+        firsts.append(first)
+        regions += len(first)
+        filled += len(own_edges)
     rank = np.argsort(np.argsort(np.concatenate(firsts), kind="stable"))
     numbers = join_pairs(regions, rank[np.concatenate(pairs)])[rank]
-    return renumbered(Boundaries(np.concatenate(runs), np.concatenate(cracks), np.concatenate(classes)), numbers)
+    return renumbered(Boundaries(np.concatenate(runs), np.concatenate(edges), np.concatenate(classes)), numbers)
 
 
 def renumbered(boundaries: Boundaries, numbers: Array) -> Boundaries:
     """Give regions new `numbers`, and drop the runs between those that share one."""
-    runs, cracks, old = boundaries
+    runs, edges, old = boundaries
     runs["left"], runs["right"] = numbers[runs["left"]], numbers[runs["right"]]
     classes = np.empty(numbers.max() + 1, np.int16)
     classes[numbers] = old
-    return Boundaries(runs[runs["left"] != runs["right"]], cracks, classes)
+    return Boundaries(runs[runs["left"] != runs["right"]], edges, classes)

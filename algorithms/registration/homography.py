@@ -1,7 +1,6 @@
-"""Fitting the plane transformation between control points. Transformations are 3 by 3 matrices."""
+"""Fitting a similarity, an affine transformation or a homography to control points. Each is a 3 by 3 matrix."""
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from ..kernel import Array
 
@@ -26,12 +25,27 @@ def _normaliser(points: Array) -> Array:
     return np.array([[1, 0, -centre[0]], [0, 1, -centre[1]], [0, 0, size]]) / size
 
 
-def _equations(source: Array, target: Array, kind: str) -> Array:
-    (x, y), (u, v), one, zero = source.T, target.T, np.ones(len(source)), np.zeros(len(source))
-    if kind == "similarity":
-        return np.r_[np.c_[x, -y, one, zero], np.c_[y, x, zero, one]]
-    rows = np.r_[np.c_[x, y, one, zero, zero, zero, -u * x, -u * y], np.c_[zero, zero, zero, x, y, one, -v * x, -v * y]]
-    return np.asarray(rows if kind == "projective" else rows[:, :6])
+def _are_collinear(points: Array, kind: str) -> bool:
+    """Whether the direct linear transformation is nearly singular on these normalised points."""
+    x, y = points.T
+    own = np.c_[points, np.ones(len(points))]
+    equations = np.c_[np.kron(np.eye(2), own), -np.r_[x, y][:, None] * np.r_[points, points]]
+    unknowns = 2 * POINTS_NEEDED[kind]
+    return bool(np.linalg.matrix_rank(equations[:, :unknowns], rtol=0.002) < unknowns)
+
+
+def _refined(matrix: Array, source: Array, target: Array, kind: str) -> Array:
+    """scikit-image minimises an algebraic error, and a surveyor's residuals are distances at the target."""
+    from scipy.optimize import least_squares
+
+    free = 2 * POINTS_NEEDED[kind]
+
+    def matrix_of(terms: Array) -> Array:
+        return np.r_[terms, matrix.flat[free:]].reshape(3, 3)
+
+    return matrix_of(
+        least_squares(lambda terms: (transformed(matrix_of(terms), source) - target).ravel(), matrix.flat[:free]).x
+    )
 
 
 def fit_transformation(source: Array, target: Array, kind: str) -> Array:
@@ -39,14 +53,15 @@ def fit_transformation(source: Array, target: Array, kind: str) -> Array:
 
     Raises `UnderdeterminedError` when, on either side, too many of the points lie on one line or one spot.
     """
+    from skimage.transform import estimate_transform
+
     before, after = _normaliser(source), _normaliser(target)
     source, target = transformed(before, source), transformed(after, target)
-    for points in (source, target):
-        if np.linalg.matrix_rank(_equations(points, points, kind), rtol=0.002) < 2 * POINTS_NEEDED[kind]:
-            raise UnderdeterminedError
-    terms = np.linalg.lstsq(_equations(source, target, kind), target.T.ravel())[0]
-    if kind == "similarity":
-        terms = np.array([terms[0], -terms[1], terms[2], terms[1], terms[0], terms[3]])
-    elif kind == "projective":
-        terms = least_squares(lambda t: (transformed(np.append(t, 1).reshape(3, 3), source) - target).ravel(), terms).x
-    return np.asarray(np.linalg.inv(after) @ np.r_[terms, np.array([0, 0, 1])[len(terms) - 6 :]].reshape(3, 3) @ before)
+    if kind != "similarity" and (_are_collinear(source, kind) or _are_collinear(target, kind)):
+        raise UnderdeterminedError
+    estimate = estimate_transform(kind, source, target)
+    # Corners that cross can put their very middle on the horizon, and then there is no estimate.
+    matrix = estimate.params if estimate else np.eye(3)
+    if kind != "similarity":  # Umeyama's method is least squares already.
+        matrix = _refined(matrix, source, target, kind)
+    return np.asarray(np.linalg.inv(after) @ matrix @ before)

@@ -1,84 +1,100 @@
 """Finishing a class map: raster, confidence, polygons, CAD drawing, area table and report."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from rasterio.windows import Window
 
+from ...algorithms.classification.protocol import Labelling
 from ...algorithms.kernel import Array
 from ..drawing.formats import check_format, write_drawing
-from ..framework.job import Job
+from ..framework.declaration import Results
+from ..framework.options import ClassMapOptions, MapOptions, OutlineOptions, ShareMapOptions
+from ..framework.output import Output
 from ..georeferencing.grid import Grid
 from ..images.cube import Cube
 from ..images.picture import Picture
 from ..raster.geotiff import code_table, new_class_raster, new_raster
 from ..raster.previews import Preview
+from ..raster.raster import Raster
 from ..raster.surveying import empty
 from ..report.html import Accuracy, Section, write_report
 from ..tables.writing import write_table
 from ..vector.legend import Legend
 from ..vector.qml import attach_style, ramp_style
 from .corrections import read_corrections
-from .outlining import Cell, check_min_area, outline
+from .outlining import check_min_area, outline
 from .revising import revised
 from .stored_map import Chunks
 
 PREVIEW = 2000
 
 
-def check_outputs(job: Job, picture: Picture | Cube) -> None:
+def check_outputs(options: MapOptions, image: Picture | Cube) -> None:
     """Refuse, before any training, settings with which the map could not be finished."""
-    check_format(job, "dxf", picture.raster.grid.scale)
-    check_min_area(job)
+    check_format(options.dxf, options, image.raster.grid.scale)
+    check_min_area(options.min_area)
+
+
+class _Tally:
+    """Each class's pixels, their summed confidence and a small copy of the map, gathered as its chunks go by."""
+
+    def __init__(self, grid: Grid, legend: Legend) -> None:
+        self.grid = grid
+        self.legend = legend
+        self.counts = np.zeros(len(legend), np.int64)
+        self.percents = 0
+        self.preview = Preview(grid.shape, PREVIEW)
+
+    def add(self, window: Window, chunk: Labelling) -> None:
+        self.counts += np.bincount(chunk.labels.ravel() + 1, minlength=len(self.legend) + 1)[1:]
+        self.percents += int((chunk.confidence * (chunk.labels >= 0)).sum(1, np.uint32).sum())
+        self.preview.add(window, chunk.labels)
+
+    def mean_confidence(self) -> float:
+        return self.percents / int(self.counts.sum()) / 100
+
+    def area_rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "class": entry.code,
+                "name": entry.name,
+                "colour": entry.colour,
+                "pixels": count,
+                "area": count * self.grid.pixel_area,
+                "share": count / int(self.counts.sum()),
+            }
+            for entry, count in zip(self.legend, self.counts.tolist(), strict=True)
+        ]
 
 
 def _written(
-    job: Job,
-    cells: Chunks,
-    picture: Picture | Cube,
-    legend: Legend,
-    counts: Array,
-    sure: Array,
-    preview: Preview,
-    name: str,
-) -> Iterator[Cell]:
-    """Write each cell, add it to `counts`, to the summed confidence `sure` and to the `preview`, and pass it on."""
-    grid, codes = picture.raster.area_grid, code_table(legend)
+    chunks: Chunks, raster: Raster, tally: _Tally, classes: Output | None, confidence: Output | None
+) -> Generator[tuple[Window, Labelling]]:
+    """Write each chunk to those of the two rasters that are wanted, add it to the `tally`, and pass it on."""
+    grid = raster.area_grid
+    codes = code_table(tally.legend)
     with ExitStack() as stack:
-        classes = job.values[name] and stack.enter_context(new_class_raster(job, name, grid, legend))
-        sureness = job.values.get("confidence") and stack.enter_context(
-            new_raster(job, job.confidence, grid, 1, np.float32, nodata=np.nan, zlevel=1)
+        class_file = classes and stack.enter_context(new_class_raster(classes, grid, tally.legend))
+        confidence_file = confidence and stack.enter_context(
+            new_raster(confidence, grid, 1, np.float32, nodata=np.nan, zlevel=1)
         )
-        for window, (labels, confidence, coverage) in cells:
-            if classes:
-                classes.write(codes.take(labels)[None], window=window)
-            if sureness:
-                sureness.write(np.where(labels < 0, np.nan, confidence / np.float32(100))[None], window=window)
-            counts += np.bincount(labels.ravel() + 1, minlength=len(legend) + 1)[1:]
-            sure += (confidence * (labels >= 0)).sum(dtype=np.uint32)
-            preview.add(window, labels)
-            yield window, labels, coverage
-    if not counts.any():
-        raise empty(picture.raster)
-    if sureness:
-        attach_style(job, "confidence", ramp_style({0: "#67000d", 0.5: "#ef3b2c", 0.8: "#fcbba1", 1: "#ffffff"}))
-
-
-def _area_rows(legend: Legend, counts: Array, grid: Grid) -> list[dict[str, Any]]:
-    return [
-        {
-            "class": code,
-            "name": name,
-            "colour": colour,
-            "pixels": count,
-            "area": count * grid.pixel_area,
-            "share": count / int(counts.sum()),
-        }
-        for (code, name, colour), count in zip(legend, counts.tolist(), strict=True)
-    ]
+        for window, chunk in chunks:
+            if class_file:
+                class_file.write(codes.take(chunk.labels)[None], window=window)
+            if confidence_file:
+                shares = np.where(chunk.labels < 0, np.nan, chunk.confidence / np.float32(100))
+                confidence_file.write(shares[None], window=window)
+            tally.add(window, chunk)
+            yield window, chunk
+    if not tally.counts.any():
+        raise empty(raster)
+    if confidence:
+        attach_style(confidence, ramp_style({0: "#67000d", 0.5: "#ef3b2c", 0.8: "#fcbba1", 1: "#ffffff"}))
 
 
 def map_image(preview: Array, legend: Legend) -> Image.Image:
@@ -92,53 +108,55 @@ def map_image(preview: Array, legend: Legend) -> Image.Image:
 
 
 def finish(
-    job: Job,
-    picture: Picture | Cube,
-    cells: Chunks,
+    image: Picture | Cube,
+    chunks: Chunks,
     legend: Legend,
     accuracy: Accuracy | None,
-    name: str = "output",
+    output: Output | None,
+    options: MapOptions,
     sections: Sequence[Section] = (),
     **tables: Any,
-) -> dict[str, Any]:
-    """Write the outputs of `CLASS_MAP` that the job asks for, in one pass over the cells, and give the results.
+) -> Results:
+    """Write the class raster `output` and those of the `options`, in one pass over the chunks, and give the results.
 
-    `name` is the parameter of the class raster, and `tables` go into the report and the results.
+    The chunks come in reading order, and their size changes nothing. `tables` go into the report and the results.
     """
-    grid, results = picture.raster.area_grid, accuracy.results() if accuracy else {}
-    if job.learn_only:
-        if job.report:
-            write_report(job, accuracy, sections=sections)
-        return results
-    corrections = read_corrections(job, picture.raster, legend) if job.values.get("corrections") else None
+    raster = image.raster
+    grid = raster.area_grid
+    workspace = raster.workspace
+    progress = workspace.progress
+    results = accuracy.results() if accuracy else {}
+
+    corrections = read_corrections(options, raster, legend)
     legend = corrections.legend if corrections else legend
-    is_shown = any(job.values[output] for output in (name, "polygons", "dxf", "areas", "report"))
-    cells = revised(job, cells, grid, legend, corrections, job.min_area if is_shown else 0)
-    job.stack.callback(cells.close)  # type: ignore[attr-defined]
-    counts, preview = np.zeros(len(legend), np.int64), Preview(grid.shape, PREVIEW)
-    job.stage("Mapping", max(0.75, job.reached + 0.05))
-    written = _written(job, cells, picture, legend, counts, sure := np.zeros(1), preview, name)
-    job.stack.callback(written.close)  # type: ignore[attr-defined]
-    if drawn := [output for output in ("polygons", "dxf") if job.values[output]]:
-        drawing = outline(job, written, grid, legend, 0.85, sieved=True)
-        job.stage("Writing the outlines", 0.95)
-        for output in drawn:
-            write_drawing(job, output, drawing)
-        results["polygon_count"] = len(drawing.polygons)
-    else:
-        deque(written, 0)
-    areas = {"classes": (rows := _area_rows(legend, counts, grid)), "area_unit": grid.scale.area_unit, **tables}
-    if job.areas:
-        write_table(job.areas, [*rows[0], "unit"], ([*row.values(), grid.scale.area_unit] for row in rows))
-    if job.report and accuracy:
-        job.stage("Writing the report", 1)
-        write_report(
-            job,
-            accuracy,
-            {"Photograph": picture.reduced(job, PREVIEW)[0], "Class map": map_image(preview.values, legend)},
-            sections=sections,
-            **areas,
-        )
-    if "confidence" in job.values:
-        results["mean_confidence"] = float(sure[0] / counts.sum() / 100)
-    return {"class_count": len(legend), **results, **areas}
+    drawn = [one for one in (options.polygons, options.dxf) if one]
+    is_shown = output or drawn or options.areas or options.report
+    min_area = options.min_area if is_shown else 0
+    tally = _Tally(grid, legend)
+    progress.stage("Mapping", max(0.75, progress.reached + 0.05))
+    with (
+        closing(revised(chunks, grid, legend, corrections, min_area, options.smoothing, workspace)) as final,
+        closing(_written(final, raster, tally, output, options.confidence)) as written,
+    ):
+        if drawn:
+            sieved = OutlineOptions(smoothing=options.smoothing, min_area=0)
+            labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
+            drawing = outline(labels, grid, legend, sieved, workspace, until=0.85)
+            progress.stage("Writing the outlines", 0.95)
+            for one in drawn:
+                write_drawing(one, drawing, options, workspace)
+            results["polygon_count"] = len(drawing.polygons)
+        else:
+            deque(written, 0)
+
+    rows = tally.area_rows()
+    tables = {"classes": rows, "area_unit": grid.scale.area_unit, **tables}
+    if options.areas:
+        write_table(options.areas.path, [*rows[0], "unit"], ([*row.values(), grid.scale.area_unit] for row in rows))
+    if options.report and accuracy:
+        progress.stage("Writing the report", 1)
+        pictures = {"Photograph": image.reduced(PREVIEW)[0], "Class map": map_image(tally.preview.values, legend)}
+        write_report(options.report, accuracy, pictures, sections=sections, **tables)
+    if isinstance(options, ClassMapOptions | ShareMapOptions):  # The others are measured, and have no confidence.
+        results["mean_confidence"] = tally.mean_confidence()
+    return {"class_count": len(legend), **results, **tables}

@@ -14,24 +14,11 @@ from ezdxf.math import InsertTransformationError, Matrix44, NonUniformScalingErr
 
 from ...algorithms.kernel import Array
 from ...algorithms.outlines.stretching import joined_arcs, split_arcs
+from ...algorithms.registration.distortion import stretch_of, unstretched
 from ..framework.messages import UserError
 
 ROUNDING = 1e-6
 """Scales that differ by less than this share are equal, but for the rounding of the control points."""
-
-
-def _stretch(matrix: Array) -> float:
-    """The share by which the larger scale exceeds the smaller."""
-    larger, smaller = np.linalg.svd(matrix[:2, :2], compute_uv=False)
-    return float(larger / smaller - 1)
-
-
-def _without_rounding(matrix: Array, centre: Array) -> Array:
-    """The nearest transformation with exactly equal scales that puts `centre` in the same place."""
-    left, scales, right = np.linalg.svd(matrix[:2, :2])
-    linear = scales.mean() * left @ right
-    shift = matrix[:2, 2] + (matrix[:2, :2] - linear) @ centre
-    return np.r_[np.c_[linear, shift], [(0, 0, 1)]]
 
 
 def _stretch_polyline(polyline: LWPolyline, matrix: Matrix44, stretch: float) -> None:
@@ -91,9 +78,10 @@ def _transform(entity: DXFGraphic, matrix: Matrix44, stretch: float) -> None:
 
 def transform_entities(entities: Iterable[DXFGraphic], matrix: Array, centre: Array) -> None:
     """Transform in place, by a 3 by 3 affine matrix, entities that lie around `centre`."""
-    stretch = _stretch(matrix)
+    stretch = stretch_of(matrix)
     if stretch < ROUNDING:
-        matrix, stretch = _without_rounding(matrix, centre), 0
+        matrix = unstretched(matrix, centre)
+        stretch = 0
     (a, b, c), (d, e, f), _ = matrix
     size = abs(a * e - b * d) ** 0.5
     in_space = Matrix44((a, d, 0, 0), (b, e, 0, 0), (0, 0, size, 0), (c, f, 0, 1))

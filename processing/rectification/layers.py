@@ -5,19 +5,23 @@ import numpy as np
 import shapely
 
 from ...algorithms.registration.homography import transformed
-from ..framework.job import Job
+from ..framework.declaration import InMemory
 from ..framework.messages import UserError
-from ..georeferencing.scale import scale_of
+from ..framework.output import Output
+from ..framework.progress import Progress
 from ..vector.labels import field_named, read_labels
 from ..vector.layer_scale import at_scale
 from ..vector.layer_styles import stored_style
 from ..vector.layers import read_layer, single_parts
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
+from .options import ControlOptions
 from .transformation import Transformation, fitted_transformation
 
+Extent = tuple[float, float, float, float]
 
-def _within(layer: gpd.GeoDataFrame, extent: list[float] | None, mask: str | None) -> gpd.GeoDataFrame:
+
+def _within(layer: gpd.GeoDataFrame, extent: Extent | None, mask: str | None) -> gpd.GeoDataFrame:
     """What lies inside the extent and the mask."""
     if not (extent or mask):
         return layer
@@ -38,35 +42,37 @@ def _within(layer: gpd.GeoDataFrame, extent: list[float] | None, mask: str | Non
     return layer.reset_index(drop=True)
 
 
-def _keep_style(job: Job, layer: gpd.GeoDataFrame) -> None:
+def _keep_style(source: str, layer: gpd.GeoDataFrame, output: Output) -> None:
     """The style that is saved with the input. A selection has none, so ours is then made anew from its fields."""
-    style = stored_style(job.input)
+    style = None if isinstance(source, InMemory) else stored_style(source)
     classes = field_named(layer, "class")
     ours = classes and field_named(layer, "colour") and layer[classes].notna().any()
     if style is None and ours and shapely.area(layer.geometry.to_numpy()).any():
-        style = layer_style(read_labels(layer, None, job.input, key=str)[0])
+        style = layer_style(read_labels(layer, None, source, key=str)[0])
     if style is not None:
-        attach_style(job, "output", style)
+        attach_style(output, style)
 
 
-def rectify_layer(job: Job) -> Transformation:
+def rectify_layer(
+    source: str, output: Output, control: ControlOptions, extent: Extent | None, mask: str | None, progress: Progress
+) -> Transformation:
     """Move every vertex of the input. Straight sides stay straight under all three fits."""
-    layer = read_layer(job.input)
+    layer = read_layer(source)
     if not np.isfinite(layer.total_bounds).all():
-        raise UserError("{path} has nothing drawn in it.", path=job.input)
-    transformation = fitted_transformation(job, layer.total_bounds)
-    layer = _within(layer, job.extent, job.mask)
-    if (transformation.depth(shapely.get_coordinates(layer.geometry)) <= 0).any():
+        raise UserError("{path} has nothing drawn in it.", path=source)
+    transformation = fitted_transformation(control, layer.total_bounds, progress)
+    layer = _within(layer, extent, mask)
+    if transformation.folds(shapely.get_coordinates(layer.geometry)):
         raise UserError(
             "Part of the drawing lies beyond the horizon of this fit. Clip it, or check the control points."
         )
     placed = shapely.transform(layer.geometry.to_numpy(), lambda xy: transformed(transformation.matrix, xy))
-    scale = scale_of(transformation.crs, *transformation.target.mean(0))
+    scale = transformation.scale
     layer = at_scale(layer.set_geometry(placed), transformation.crs, scale)
     area = field_named(layer, "area")
     # The field may as well name a part of the site.
     if area and layer[area].dtype.kind in "iuf" and shapely.area(placed).any():
         layer[area] = shapely.area(placed) * scale.x * scale.y
-    write_layer(job, "output", layer)
-    _keep_style(job, layer)
+    write_layer(output, layer, progress)
+    _keep_style(source, layer, output)
     return transformation

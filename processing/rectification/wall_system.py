@@ -3,13 +3,12 @@
 QGIS's georeferencer stamps its points with the project's system, which the user may never have chosen.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
+from ..framework.progress import Progress
 from ..georeferencing.control_points import ControlPoints
 from ..georeferencing.scale import WALL, is_picture_crs, is_stand_in, is_wall_in_degrees
 from ..images.opening import parsed_crs
@@ -44,11 +43,13 @@ def _is_false_stamp(crs: CRS, points: ControlPoints) -> bool:
     return False
 
 
-def wall_system(points: ControlPoints, given: str | None, note: Callable[..., None]) -> tuple[CRS, Array]:
+def wall_system(points: ControlPoints, given: str | None, progress: Progress) -> tuple[CRS, Array]:
     """The system of the result, and the points' places on the wall in its unit. One that is `given` is believed."""
     crs = parsed_crs(given or points.crs or WALL)
     if not given and points.crs and _is_false_stamp(crs, points):
-        note("The control points do not suit the coordinate system in their file, so they were read as wall metres.")
+        progress.note(
+            "The control points do not suit the coordinate system in their file, so they were read as wall metres."
+        )
         crs = parsed_crs(WALL)
     if not crs.is_geographic:
         return crs, points.target / crs.units_factor[1] if points.in_metres else points.target

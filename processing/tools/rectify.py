@@ -3,114 +3,73 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import InMemory, Kind, Results, parameter, tool
+from ..framework.options import RasterOptions
+from ..rectification.options import ControlOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Rectify",
-    shared.OUTLINES,
-    Parameter("input", Kind.RASTER_OR_LAYER, "Photograph, class map or drawing", required=True),
-    Parameter(
-        "points",
-        Kind.FILE,
-        "Control points",
-        "From QGIS's georeferencer, or a CSV or Excel table with the columns column, row, x, y.",
-    ),
-    Parameter(
-        "corners",
-        Kind.TEXT,
-        "Four corners",
-        "x,y of the top left, top right, bottom right and bottom left, as coordinates or as columns and rows.",
-    ),
-    Parameter(
-        "corner_layer",
-        Kind.LAYER,
-        "Four corners, as a layer",
-        "Four points or one polygon, in the same order and in the input's coordinates.",
-    ),
-    Parameter("width", Kind.NUMBER, "True width between the corners, in metres", least=1e-6),
-    Parameter("height", Kind.NUMBER, "True height between the corners, in metres", least=1e-6),
-    Parameter(
-        "fit",
-        Kind.CHOICE,
-        "Fit",
-        "auto is projective from four points, affine with three and similarity with two.",
-        "auto",
-        choices=("auto", "similarity", "affine", "projective"),
-    ),
-    Parameter(
-        "resolution",
+class _Options(ControlOptions, RasterOptions):
+    input: str = parameter(Kind.RASTER_OR_LAYER, "Photograph, class map or drawing", required=True)
+    resolution: float | None = parameter(
         Kind.NUMBER,
         "Pixel size of the result, in metres",
         "By default: as fine as the input.",
         least=1e-7,
         advanced=True,
-    ),
-    Parameter(
-        "target_crs",
-        Kind.CRS,
-        "Coordinate system of the control points",
-        "By default: that in their file, or the wall's own in metres.",
-        advanced=True,
-    ),
-    Parameter(
-        "output",
+    )
+    output: Output = parameter(
         Kind.FILE_OUT,
         "Rectified",
         "A raster for a raster, a layer for a layer, and DXF or DWG for a DXF.",
         required=True,
         choices=(*shared.TIFF, *shared.LAYERS, *shared.CAD),
-    ),
-    Parameter(
-        "residuals",
-        Kind.FILE_OUT,
-        "Residuals",
-        "How far each control point lands from its place.",
-        choices=(".csv",),
-        usual=True,
-    ),
-    *shared.RASTER_OPTIONS,
-    rms_residual="RMS residual",
-    largest_residual="Largest residual",
-)
-def rectify(job: Job) -> dict[str, Any]:
+    )
+    residuals: Output | None = parameter(
+        Kind.FILE_OUT, "Residuals", "How far each control point lands from its place.", choices=(".csv",), usual=True
+    )
+
+
+def _endings_for(source: str) -> tuple[str, ...]:
+    """Those of the formats that are of the input's kind."""
+    if isinstance(source, InMemory):
+        return shared.LAYERS if source == "GeoDataFrame" else shared.TIFF
+    suffix = Path(source.split("|", maxsplit=1)[0]).suffix.lower()
+    if suffix == ".dxf":
+        return shared.CAD
+    return shared.LAYERS if suffix in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml") else shared.TIFF
+
+
+@tool("Rectify", shared.OUTLINES, _Options, rms_residual="RMS residual", largest_residual="Largest residual")
+def rectify(options: _Options, job: Job) -> Results:
     """Put a photograph, a class map or a finished drawing into wall coordinates.
 
     Give control points, or the four corners of a rectangle with its true size. A picture is cut to those corners.
     """
-    import numpy as np
+    source, output = options.input, options.output
+    endings = _endings_for(source)
+    output.need_ending(endings)
+    if endings == shared.CAD:
+        from ..rectification.cad import check_uncut, rectify_cad
 
-    from ..tables.writing import write_table
-
-    source = Path(job.input.split("|")[0]).suffix.lower()
-    if source == ".dxf":
-        from ..rectification.cad import rectify_cad
-
-        job.need_ending("output", shared.CAD)
-        transformation = rectify_cad(job)
-    elif source in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml"):
+        check_uncut(options)
+        transformation = rectify_cad(source, output, options, job.workspace)
+    elif endings == shared.LAYERS:
         from ..rectification.layers import rectify_layer
 
-        job.need_ending("output", shared.LAYERS)
-        transformation = rectify_layer(job)
+        transformation = rectify_layer(source, output, options, options.extent, options.mask, job.progress)
     else:
+        from ..images.opening import open_raster
         from ..rectification.rasters import rectify_raster
 
-        job.need_ending("output", shared.TIFF)
-        transformation = rectify_raster(job)
-    distances = np.hypot(*transformation.residuals.T)
-    if job.residuals:
-        rows = np.c_[transformation.source, transformation.target, transformation.residuals, distances].tolist()
-        write_table(job.residuals, ("sourceX", "sourceY", "mapX", "mapY", "dX", "dY", "residual"), rows)
-    return {
-        "fit": transformation.kind,
-        "rms_residual": float(np.sqrt(np.mean(distances**2))),
-        "largest_residual": float(distances.max()),
-        "point_residuals": distances.tolist(),
-    }
+        raster = open_raster(options, job.workspace)
+        transformation = rectify_raster(raster, output, options, options.resolution)
+    if options.residuals:
+        transformation.write_residuals(options.residuals.path)
+    return transformation.results()

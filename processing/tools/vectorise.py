@@ -2,44 +2,45 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import tool
+from ..framework.declaration import Results, changed, tool
+from ..framework.options import DrawingOptions, OutlineOptions, RasterOptions, SheetOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Vectorise",
-    shared.OUTLINES,
-    shared.CLASS_RASTER,
-    *(replace(parameter, advanced=False) for parameter in shared.OUTLINE_OPTIONS),
-    shared.PIXEL_SIZE,
-    *shared.DRAWING_OPTIONS,
-    *shared.SHEET_OPTIONS,
-    shared.DRAWING,
-    *shared.RASTER_OPTIONS,
-    polygon_count="Number of polygons",
-)
-def vectorise(job: Job) -> dict[str, Any]:
+class _Options(OutlineOptions, SheetOptions, RasterOptions):
+    input: str = shared.CLASS_RASTER
+    smoothing: float = changed(OutlineOptions.smoothing, advanced=False)
+    min_area: float = changed(OutlineOptions.min_area, advanced=False)
+    pixel_size: float | None = shared.PIXEL_SIZE
+    units: str = DrawingOptions.units
+    local_origin: bool = DrawingOptions.local_origin
+    hatches: bool = DrawingOptions.hatches
+    underlay: str | None = DrawingOptions.underlay
+    output: Output = shared.DRAWING
+
+
+@tool("Vectorise", shared.OUTLINES, _Options, polygon_count="Number of polygons")
+def vectorise(options: _Options, job: Job) -> Results:
     """Trace a class map into polygons with no gaps and no overlaps, for GIS, CAD or print.
 
     Straight edges come out straight, curves as arcs, and corners sharp. Each class keeps its area.
     """
-    from ..class_maps.outlining import outline
+    from ..class_maps.outlining import outline_classes
     from ..drawing.formats import check_format, write_drawing
     from ..images.classes import open_classes
 
-    job.stage("Reading the classes", 0.15)
-    classes = open_classes(job)
-    grid = classes.raster.area_grid
-    check_format(job, "output", grid.scale)
-    job.stage("Tracing", 0.5)
-    cells = ((window, labels, None) for window, labels in classes.raster.map(job, classes.read))
-    drawing = outline(job, cells, grid, classes.legend, 0.8)
-    job.stage("Writing the outlines", 1)
-    write_drawing(job, "output", drawing)
-    return {"polygon_count": len(drawing.polygons), "area_unit": grid.scale.area_unit}
+    job.progress.stage("Reading the classes", 0.15)
+    classes = open_classes(options, job.workspace)
+    scale = classes.raster.grid.scale
+    check_format(options.output, options, scale)
+    job.progress.stage("Tracing", 0.5)
+    drawing = outline_classes(classes, options, until=0.8)
+    job.progress.stage("Writing the outlines", 1)
+    write_drawing(options.output, drawing, options, job.workspace)
+    return {"polygon_count": len(drawing.polygons), "area_unit": scale.area_unit}

@@ -128,7 +128,7 @@ def test_a_line_of_one_pixel_stays_one_line_of_that_width(slope):
         assert line.intersection(shapely.LineString([(column, 0), (column, 130)])).length == pytest.approx(1, abs=0.2)
 
 
-def test_firmness_puts_an_edge_between_pixels():
+def test_subpixel_coverage_puts_an_edge_between_pixels():
     labels, coverage = np.zeros((60, 60), int), np.full((60, 60), 255, np.uint8)
     labels[:, 20:40] = 1
     coverage[:, (20, 40)] = 100  # Each is 30% the paint on its left.

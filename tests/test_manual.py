@@ -70,6 +70,6 @@ def test_every_link_leads_somewhere():
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
-            assert not anchor or f"# {anchor}\n" in target.read_text("utf-8").lower().replace(" ", "-").replace(
-                "#-", "# "
-            )
+            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE) if anchor else []
+            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)

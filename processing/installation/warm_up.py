@@ -29,6 +29,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
     first: Runs = [
         ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
+        ("vectorise", {"input": folder / "c.tif", "output": folder / "v.svg", "min_area": 99}),
     ]
     given = {"input": photo, "output": folder / "x.tif"}
     cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}

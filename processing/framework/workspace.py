@@ -62,6 +62,11 @@ class Workspace:
         """This machine's threads."""
         return ThreadPoolExecutor(self.threads)
 
+    @cached_property
+    def background(self) -> ThreadPoolExecutor:
+        """Where Dask's scheduler waits on the `pool`, for each of the three graphs that may be in flight."""
+        return ThreadPoolExecutor(3)
+
     def each(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
         """Map in this machine's threads, in order, holding only a few results at a time."""
         pending: deque[Future[U]] = deque()
@@ -75,3 +80,4 @@ class Workspace:
     def stop(self) -> None:
         """End the threads, which lets go of the files that they have open."""
         self.pool.shutdown(cancel_futures=True)
+        self.background.shutdown(cancel_futures=True)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
+import dask.array as da
+import numpy as np
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ..framework.workspace import Workspace
-from ..georeferencing.grid import within
+from ..georeferencing.grid import BLOCK, grown, overlap, spanning, whole_block, within
+from .streaming import lazy_blocks, stream_blocks
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -20,8 +22,8 @@ SMALLEST = 32
 
 
 def chunk_side(tile_size: int, bands: int) -> int:
-    """Halved for every fourfold of bands above nine, so that a chunk of the default size holds at most 40 MB."""
-    divisor = next((divisor for divisor in (1, 2, 4, 8) if bands <= 9.5367 * divisor**2), 16)
+    """The tile size, halved as often as it takes for a chunk of the default size to hold at most 40 MB of floats."""
+    divisor = next((divisor for divisor in (1, 2, 4, 8) if bands * (BLOCK // divisor) ** 2 <= 10**7), 16)
     return max(tile_size // divisor, SMALLEST)
 
 
@@ -33,36 +35,73 @@ class Chunk:
     """Of the core, in the file."""
     seen: Window
     """Of the core and its halo, in the file."""
-    _read: Read
-    _wanted: Callable[[Window], Array]
+    _chunking: "Chunking"
+    # In Python 3.11 a `cached_property` has one lock for all chunks, so the threads would take turns to read.
+    _pixels: tuple[Array, Array] | None = None
+    _wanted: Array | None = None
 
-    @cached_property
-    def _pixels(self) -> tuple[Array, Array]:
-        return self._read(self.seen)
+    def _read(self) -> tuple[Array, Array]:
+        if self._pixels is None:
+            self._pixels = self._chunking.read(self.seen)
+        return self._pixels
 
     @property
     def values(self) -> Array:
         """(bands, rows, columns), with the halo."""
-        return self._pixels[0]
+        return self._read()[0]
 
     @property
     def valid(self) -> Array:
         """(rows, columns), with the halo."""
-        return self._pixels[1]
+        return self._read()[1]
 
     @property
     def core(self) -> tuple[slice, slice]:
         """The rows and columns that cut the halo off: `valid[core]`, `values[:, *core]`."""
         return within(self.window, self.seen).toslices()
 
-    @cached_property
+    @property
     def wanted(self) -> Array:
         """Which pixels of the core are inside the extent and the mask."""
-        return self._wanted(self.window)
+        if self._wanted is None:
+            self._wanted = self._chunking.wanted(self.window)
+        return self._wanted
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """How an `area` is cut up, along the fixed grid of this `side`, and what is read around each piece."""
+
+    area: Window
+    side: int
+    read: Read
+    wanted: Callable[[Window], Array]
+    halo: int
+    bounds: Window
+    """No halo reaches past this."""
+    whole_blocks: bool
+
+    def _chunk_at(self, rows: slice, columns: slice) -> Chunk:
+        top, left = self.area.row_off, self.area.col_off
+        window = spanning(top + rows.start, left + columns.start, top + rows.stop, left + columns.stop)
+        inner = whole_block(window, self.side) if self.whole_blocks else window
+        return Chunk(window, overlap(grown(inner, self.halo), self.bounds), self)
+
+    def as_dask(self) -> da.Array:
+        """The Dask array (y, x) of the area, with a `Chunk` for each of its blocks.
+
+        Each halo is read with its chunk. Dask's own `overlap` takes it from the neighbours, and so would either hold
+        three rows of chunks in memory or read every chunk nine times.
+        """
+        sizes = []
+        for start, end in self.area.toranges():
+            edges = [start, *range((start // self.side + 1) * self.side, end, self.side), end]
+            sizes.append(tuple(np.diff(edges).tolist()))
+        return lazy_blocks(self._chunk_at, tuple(sizes))
 
 
 def map_windows(function: Callable[[T], U], windows: Sequence[T], workspace: Workspace) -> Iterator[U]:
     """Apply a function to windows that are no raster's chunks, in order and with progress."""
-    for done, result in enumerate(workspace.each(function, windows), 1):
-        yield result
-        workspace.progress.advance(done / len(windows))
+    if windows:
+        listed = lazy_blocks(lambda place: windows[place.start], ((1,) * len(windows),))
+        yield from stream_blocks(function, listed, workspace)

@@ -102,10 +102,10 @@ def _wavelengths(data: xr.DataArray) -> Array | None:
 
 
 def _of_each_band(data: xr.DataArray, name: str, default: Any) -> Array:
-    """A coordinate or an attribute. One that lists the file's bands follows a selection of them, by their numbers."""
-    stated = np.ravel(data.coords[name] if name in data.coords else data.attrs.get(name, default))
+    """An attribute. One that lists the file's bands follows a selection of them, by their numbers."""
+    stated = np.ravel(data.attrs.get(name, default))
     numbers = data[data.dims[0]].values
-    if name not in data.coords and numbers.dtype.kind in "ui" and numbers.min() >= 1 and numbers.max() <= len(stated):
+    if numbers.dtype.kind in "ui" and numbers.min() >= 1 and numbers.max() <= len(stated):
         return stated[numbers - 1]
     return np.broadcast_to(stated if len(stated) in (1, len(data)) else default, len(data))
 

@@ -6,21 +6,25 @@ from functools import cached_property
 from itertools import product
 from typing import Any, TypeVar
 
+import dask.array as da
 import numpy as np
 import rasterio
 import xarray as xr
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
+from rioxarray.rioxarray import affine_to_coords
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.workspace import Workspace
-from ..georeferencing.grid import Grid, blocks, grown, overlap, spanning, whole_block, within
+from ..georeferencing.grid import Grid, grown, overlap, spanning, within
+from ..vector.legend import TAG
 from ..vector.rasterize import Rasterizer
-from .chunks import Chunk, Read, chunk_side, map_windows
+from .chunks import Chunk, Chunking, Read, chunk_side
 from .encoding import Encoding
 from .header import Header
+from .streaming import stream_blocks
 
 RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 T = TypeVar("T")
@@ -28,7 +32,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Raster:
-    """A raster file. Windows count from the file's first pixel; `area` and `stencil` are the extent and the mask."""
+    """An open raster. Windows count from the file's first pixel; `area` and `stencil` are the extent and the mask."""
 
     name: str
     file: str
@@ -106,6 +110,43 @@ class Raster:
         values, valid = self.read(window)
         return values, valid & self.wanted(window)
 
+    def _chunks(
+        self,
+        read: Read | None = None,
+        halo: int = 0,
+        beyond: int | None = None,
+        block: int | None = None,
+        bands: int = 0,
+    ) -> da.Array:
+        """The Dask array that `data_array` shows and `map_chunks` works over."""
+        side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
+        bounds = grown(self.grid.whole, halo if beyond is None else beyond)
+        return Chunking(self.area, side, read or self.read, self.wanted, halo, bounds, bool(block)).as_dask()
+
+    @property
+    def data_array(self) -> xr.DataArray:
+        """The true values (band, y, x) of the area, backed by Dask, with rioxarray's CRS and transform.
+
+        They are the stored ones or, if the file states a scale, scaled floats. The coordinate `valid` is False for
+        no-data and outside the mask, and `wavelength` is in nanometres, if it is known.
+        """
+        chunks, bands, grid = self._chunks(), list(self.bands), self.area_grid
+        sizes, meta = (len(bands), *chunks.chunks), np.empty((0, 0, 0), self.dtype)
+        values = chunks.map_blocks(lambda chunk: chunk.values, new_axis=0, chunks=sizes, meta=meta)
+        valid = chunks.map_blocks(lambda chunk: chunk.valid & chunk.wanted, meta=np.empty((0, 0), bool))
+        factors, offsets = np.float32([self.header.factors, self.header.offsets])[:, bands, None, None]
+        if (factors != 1).any() or offsets.any():
+            values = values.astype(np.float32) * factors + offsets
+        coordinates = {"band": np.add(bands, 1), "valid": (("y", "x"), valid)}
+        if self.header.wavelengths is not None:
+            coordinates["wavelength"] = "band", self.header.wavelengths[bands]
+        if not (grid.transform.b or grid.transform.d):
+            coordinates |= affine_to_coords(grid.transform, grid.width, grid.height)
+        tags = grid.scale_tags() | ({TAG: self.tags[TAG]} if TAG in self.tags else {})
+        array = xr.DataArray(values, coordinates, ("band", "y", "x"), "pixels", tags)
+        array = array.rio.write_transform(grid.transform)
+        return array.rio.write_crs(grid.crs) if grid.crs else array
+
     def map_chunks(
         self,
         function: Callable[[Chunk], T],
@@ -122,16 +163,9 @@ class Raster:
         function makes many `bands`. A function whose result depends on where its borders are gives the side of its
         `block`, and then sees whole blocks of the fixed grid, whatever the extent and the tile size.
         """
-        side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
-        bounds = grown(self.grid.whole, halo if beyond is None else beyond)
-
-        def apply(window: Window) -> T:
-            seen = overlap(grown(whole_block(window, side) if block else window, halo), bounds)
-            return function(Chunk(window, seen, read or self.read, self.wanted))
-
-        windows = list(blocks(self.area, side))
-        results = map_windows(apply, windows, self.workspace)
-        return zip((within(window, self.area) for window in windows), results, strict=True)
+        chunks = self._chunks(read, halo, beyond, block, bands)
+        area = self.area
+        return stream_blocks(lambda chunk: (within(chunk.window, area), function(chunk)), chunks, self.workspace)
 
     def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:
         """About `count` squares spread evenly over an area (by default the whole raster), or all if it is small."""

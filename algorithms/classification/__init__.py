@@ -1,1 +1,1 @@
-"""Classifiers that scikit-learn fits and that plain arrays then hold, so that they outlive its versions."""
+"""The protocol and registry of classifiers, their shared parts, and the ways to validate them."""

@@ -1,12 +1,45 @@
-"""Dividing samples into those to train on and those to test on."""
+"""Cross-validation, and dividing samples into those to train on and those to test on."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..kernel import Array
 
 BLOCK, BUFFER = 24, 4
 """Pixels."""
+
+Each = Callable[[Callable[[Array], Array], list[Array]], Iterable[Array]]
+"""Something like `map`."""
+
+
+def cross_validate(predict: Callable[[Array, Array], Array], folds: Array, each: Each = map) -> Array:
+    """What is predicted of each sample by a fit without its fold, in the samples' order.
+
+    `predict(train, test)` gets two masks of the samples, fits on the first, and gives a row for each of the second.
+    `folds` numbers each sample's fold; `np.arange(n)` leaves one out at a time. A sample of fold -1 always trains,
+    and has no row in the result. One at least must be held out. `each` may run the folds side by side.
+    """
+    tests = [folds == fold for fold in np.unique(folds[folds >= 0])]
+    found = np.concatenate(list(each(lambda test: predict(~test, test), tests)))
+    samples = np.concatenate([np.flatnonzero(test) for test in tests])
+    return found[np.argsort(samples)]
+
+
+def grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> Array:
+    """Stratified group k-fold: whole `groups` of each class are dealt into `count` folds.
+
+    A class with one group is never held out, and gets -1. scikit-learn's `StratifiedGroupKFold` would hold it out,
+    and leave a fit without that class; and its import would add 0.9 s to the default method for pigments.
+    """
+    rng = np.random.default_rng(seed)
+    folds, dealt = np.full(len(labels), -1), 0
+    for label in np.unique(labels):
+        names, members = np.unique(groups[labels == label], return_inverse=True)
+        if len(names) > 1:
+            folds[labels == label] = (dealt + rng.permutation(len(names)))[members] % count
+            dealt += len(names)
+    return folds
 
 
 def _dealt(labels: Array, units: Array, share: float, rng: np.random.Generator) -> Array:
@@ -14,7 +47,8 @@ def _dealt(labels: Array, units: Array, share: float, rng: np.random.Generator) 
     chosen = np.zeros(len(labels), bool)
     for label in np.unique(labels):
         names = rng.permutation(np.unique(units[labels == label]))
-        chosen |= (labels == label) & np.isin(units, names[: max(min(round(share * len(names)), len(names) - 1), 1)])
+        count = max(min(round(share * len(names)), len(names) - 1), 1)
+        chosen |= (labels == label) & np.isin(units, names[:count])
     return chosen
 
 
@@ -26,6 +60,8 @@ def random_split(labels: Array, share: float, rng: np.random.Generator) -> tuple
 
 def spatial_split(places: Array, labels: Array, share: float, rng: np.random.Generator) -> tuple[Array, Array]:
     """By whole blocks of `places` (n, 2). No test pixel is within the buffer of a training pixel."""
+    from scipy.spatial import KDTree
+
     blocks = (places + rng.integers(BLOCK, size=2)) // BLOCK
     train = _dealt(labels, blocks[:, 0] << 24 | blocks[:, 1], share, rng)
     return train, KDTree(places[train]).query(places, p=np.inf)[0] > BUFFER

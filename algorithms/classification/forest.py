@@ -40,6 +40,10 @@ class Forest(NamedTuple):
     shares: Array
     classes: Array
 
+    def has_classes(self, count: int) -> bool:
+        """Whether its labels are those from 0 to `count` - 1."""
+        return np.array_equal(self.classes, np.arange(count)) and self.shares.shape[1:] == (count,)
+
     def predict(self, features: Array) -> tuple[Array, Array]:
         """The class with the largest mean share, and that share."""
         nodes = np.arange(len(self.columns))[:, None]
@@ -67,8 +71,6 @@ def fit_forest(features: Array, labels: Array, trees: int, tried: int, seed: int
     children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in grown])
     children = np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None])
     columns = np.concatenate([tree.feature.clip(0) for tree in grown])
-    thresholds, shares = (
-        np.concatenate([tree.threshold for tree in grown]),
-        np.concatenate([tree.value[:, 0] for tree in grown]),
-    )
+    thresholds = np.concatenate([tree.threshold for tree in grown])
+    shares = np.concatenate([tree.value[:, 0] for tree in grown])
     return Forest(roots, columns, thresholds, children, shares, fitted.classes_)

@@ -1,4 +1,8 @@
-"""Agreement between a map and the truth, and the folds with which to measure it honestly."""
+"""Agreement between a map and the truth: the confusion matrix, overall and average accuracy, kappa and F1.
+
+These are tested against scikit-learn's. Importing those takes 0.9 s, which the default methods do not otherwise pay,
+and they want every pixel's label where a map in chunks gives only the sum of its matrices.
+"""
 
 from dataclasses import dataclass
 
@@ -41,14 +45,3 @@ def agreement(matrix: Array) -> Agreement:
             recall,
             2 * right / (true + found),
         )
-
-
-def folds_of(labels: Array, groups: Array, count: int, seed: int) -> Array:
-    """Deal whole `groups` of each class into `count` folds. A class with one group is never held out, and gets -1."""
-    rng, folds, dealt = np.random.default_rng(seed), np.full(len(labels), -1), 0
-    for label in np.unique(labels):
-        names, members = np.unique(groups[labels == label], return_inverse=True)
-        if len(names) > 1:
-            folds[labels == label] = (dealt + rng.permutation(len(names)))[members] % count
-            dealt += len(names)
-    return folds

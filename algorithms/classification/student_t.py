@@ -1,4 +1,4 @@
-"""Each pigment as a cloud of spectra: a Student bump, thickened around the samples themselves."""
+"""Student-t class models. Their heavy tails keep an odd pixel from being claimed by the widest class."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,13 +8,14 @@ import numpy as np
 from ..kernel import Array, fast_kernel
 
 FREEDOM = 8
-"""Degrees of freedom of the bumps."""
+"""Degrees of freedom of `StudentClasses`."""
 _RUN = 256
 
 
 @fast_kernel
-def _distances(places: Array, whitening: Array, centres: Array, examples: Array, ends: Array) -> tuple[Array, Array]:
-    depth, size = places.shape
+def _distances(points: Array, whitening: Array, centres: Array, examples: Array, ends: Array) -> tuple[Array, Array]:
+    """Squared Mahalanobis distances (classes, n) from each class's mean, and from its mean or nearest example."""
+    depth, size = points.shape
     central, nearest = np.zeros((len(centres), size), np.float32), np.zeros((len(centres), size), np.float32)
     turned, dots = np.empty((depth, _RUN), np.float32), np.empty(_RUN, np.float32)
     for start in range(0, size, _RUN):
@@ -25,7 +26,7 @@ def _distances(places: Array, whitening: Array, centres: Array, examples: Array,
                 row = turned[i]
                 row[:] = -centres[k, i]
                 for j in range(i + 1):
-                    weight, values = whitening[k, i, j], places[j, start : start + count]
+                    weight, values = whitening[k, i, j], points[j, start : start + count]
                     for x in range(count):
                         row[x] += weight * values[x]
                 for x in range(count):
@@ -46,27 +47,51 @@ def _distances(places: Array, whitening: Array, centres: Array, examples: Array,
     return central, nearest
 
 
-class Clouds(NamedTuple):
-    """For each class: its mean, the triangular matrix that makes its spread round, and its examples after that."""
+def shrunk(covariances: Array, sizes: Array, common: Array, least: float) -> Array:
+    """Each class's covariance with the `common` one in it: a share of `least`, and more as its sample is small."""
+    shares = np.minimum(least + 30 / sizes, 1)[:, None, None]
+    return (1 - shares) * covariances + shares * common
+
+
+def whitening_of(covariances: Array) -> Array:
+    """The lower triangular matrices after which distances are Mahalanobis distances."""
+    return np.linalg.inv(np.linalg.cholesky(covariances))
+
+
+def log_densities(central: Array, whitening: Array, freedom: int, nearest: Array | None = None) -> Array:
+    """Each class's log density (classes, n) less the likeliest's, from squared Mahalanobis distances to the means.
+
+    Those to the `nearest` example of each class, if given, count four times as much.
+    """
+    logs = np.log(freedom + central)
+    if nearest is not None:
+        logs += 4 * np.log(freedom + nearest)
+    logs *= np.float32(-(freedom + whitening.shape[-1]) / 2)
+    logs += np.log(whitening.diagonal(0, 1, 2)).sum(1)[:, None]
+    return logs - logs.max(0)
+
+
+class StudentClasses(NamedTuple):
+    """Each class's mean and whitening matrix, and its whitened examples, which lie between two of the `ends`."""
 
     means: Array
     whitening: Array
     examples: Array
     ends: Array
 
-    def judge(self, places: Array, softness: float) -> tuple[Array, Array]:
-        """For (axes, n): a soft probability of each class, and the strangeness, which is about 1 within a cloud."""
-        centres, depth = np.einsum("kij,kj->ki", self.whitening, self.means), len(places)
-        central, nearest = _distances(
-            np.ascontiguousarray(places, np.float32), self.whitening, centres, self.examples, self.ends
-        )
-        logs = (np.log(FREEDOM + central) + 4 * np.log(FREEDOM + nearest)) * np.float32(-(FREEDOM + depth) / 2)
-        logs += np.log(self.whitening.diagonal(0, 1, 2)).sum(1)[:, None]
-        shares = np.exp((logs - logs.max(0)) / np.float32(softness))
-        return shares / shares.sum(0), nearest.min(0) / np.float32(depth)
+    def judge(self, points: Array, softness: float) -> tuple[Array, Array]:
+        """For (axes, n): a soft probability of each class, and the distance from the nearest mean or example.
 
-    def far(self, k: int, points: Array) -> Array:
-        """Squared distances of (n, axes) from one cloud's centre."""
+        That is the squared Mahalanobis distance for each axis, and so about 1 within a class.
+        """
+        centres = np.einsum("kij,kj->ki", self.whitening, self.means)
+        points = np.ascontiguousarray(points, np.float32)
+        central, nearest = _distances(points, self.whitening, centres, self.examples, self.ends)
+        shares = np.exp(log_densities(central, self.whitening, FREEDOM, nearest) / np.float32(softness))
+        return shares / shares.sum(0), nearest.min(0) / np.float32(len(points))
+
+    def mahalanobis(self, k: int, points: Array) -> Array:
+        """Squared distances of (n, axes) from one class's mean."""
         return np.square((points - self.means[k]) @ self.whitening[k].T).sum(1)
 
 
@@ -84,22 +109,25 @@ def _of_matrices(function: Callable[[Array], Array], matrices: Array) -> Array:
     return vectors * function(values)[..., None, :] @ vectors.mT
 
 
-def fit_clouds(known: list[Array], found: list[Array], allowances: Array | None) -> Clouds:
-    """From each class's samples and the pixels `found` to be of it, both (n, axes) in units of noise.
+def fit_student_classes(groups: list[Array], samples: list[Array], priors: Array | None) -> StudentClasses:
+    """From each class's points, and those `samples` of them that may serve as examples: (n, axes), in units of noise.
 
-    With `allowances`, which widen each covariance, classes borrow only the spread that they all have. Without, they
+    With `priors`, which widen each covariance, classes borrow only the spread that they all have. Without, they
     borrow much of each other's.
     """
-    groups = [np.r_[mine, more] for mine, more in zip(known, found, strict=True)]
-    sizes, means = np.array(list(map(len, groups))), np.stack([group.mean(0) for group in groups])
+    sizes = np.array([len(group) for group in groups])
+    means = np.stack([group.mean(0) for group in groups])
     spreads = np.stack([np.atleast_2d(np.cov(group.T, bias=True)) for group in groups]) + 0.03 * np.eye(means.shape[1])
-    if allowances is None:
-        common, least, gap = np.average(spreads, 0, sizes), 0.5, 1
+    if priors is None:
+        whitening = whitening_of(shrunk(spreads, sizes, np.average(spreads, 0, sizes), 0.5))
     else:
-        common, least, gap = 2 * _of_matrices(np.exp, np.average(_of_matrices(np.log, spreads), 0, sizes)), 0.1, 8
-    shares = np.minimum(least + 30 / sizes, 1)[:, None, None]
-    spreads = (1 - shares) * spreads + shares * common + (0 if allowances is None else allowances)
-    whitening = np.linalg.inv(np.linalg.cholesky(spreads))
-    examples = [_covering((known[k] - means[k]) @ whitening[k].T, gap) for k in range(len(known))]
-    singles = [np.ascontiguousarray(part, np.float32) for part in (means, whitening, np.concatenate(examples))]
-    return Clouds(singles[0], singles[1], singles[2], np.cumsum([0, *map(len, examples)]))
+        geometric_mean = _of_matrices(np.exp, np.average(_of_matrices(np.log, spreads), 0, sizes))
+        whitening = whitening_of(shrunk(spreads, sizes, 2 * geometric_mean, 0.1) + priors)
+    gap = 1 if priors is None else 8
+    examples = [_covering((own - means[k]) @ whitening[k].T, gap) for k, own in enumerate(samples)]
+    return StudentClasses(
+        np.ascontiguousarray(means, np.float32),
+        np.ascontiguousarray(whitening, np.float32),
+        np.ascontiguousarray(np.concatenate(examples), np.float32),
+        np.cumsum([0, *map(len, examples)]),
+    )

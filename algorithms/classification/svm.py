@@ -17,17 +17,23 @@ class Svm(NamedTuple):
     classes: Array
     gamma: Array
 
+    def has_classes(self, count: int) -> bool:
+        """Whether its labels are those from 0 to `count` - 1."""
+        return np.array_equal(self.classes, np.arange(count))
+
     def predict(self, features: Array) -> tuple[Array, Array]:
         """The class with most votes, and from 0 to 1 how clearly it won its closest contest."""
         pairs = np.array(list(combinations(range(len(self.classes)), 2)))
         labels, sureness = np.empty(len(features), int), np.empty(len(features))
-        rows, lengths = max(200_000 // (len(pairs) + len(self.vectors)), 1), np.square(self.vectors).sum(1)
+        rows = max(200_000 // (len(pairs) + len(self.vectors)), 1)
+        lengths = np.square(self.vectors).sum(1)
         for start in range(0, len(features), rows):
             part = slice(start, start + rows)
             far = np.square(features[part]).sum(1)[:, None] + lengths - 2 * features[part] @ self.vectors.T
             margins = np.exp(-self.gamma * far) @ self.weights + self.intercepts
             table = np.full((len(margins), len(self.classes), len(self.classes)), np.inf, np.float32)
-            table[:, pairs[:, 0], pairs[:, 1]], table[:, pairs[:, 1], pairs[:, 0]] = margins, -margins
+            table[:, pairs[:, 0], pairs[:, 1]] = margins
+            table[:, pairs[:, 1], pairs[:, 0]] = -margins
             labels[part] = (table > 0).sum(2).argmax(1)
             sureness[part] = 0.5 + np.tanh(2 * table[np.arange(len(table)), labels[part]].min(1)) / 2
         return self.classes[labels], sureness

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Network, rows, windows
+from .base import Network, Schedule, rows, windows
 
 WIDTH, HEADS, LAYERS = 32, 2, 2
 
@@ -17,6 +17,7 @@ class AttentionVit(Network):
     """Without `attention` the spectrum and the neighbourhood are not weighted. Without `vit` there are two features."""
 
     side, strip = 9, 1024
+    paper = Schedule(200, 1e-4, 128)
 
     def __init__(self, back: Tensor, classes: int, attention: bool = True, vit: bool = True) -> None:
         super().__init__(back)

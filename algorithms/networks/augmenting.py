@@ -1,9 +1,13 @@
-"""More patches than there are samples: turned, in other light and thickness, and with other paint laid over them."""
+"""Data augmentation: patches are turned, put in other light and thickness, and have other paint laid over them."""
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from ..kernel import Array
+from ..spectral.prior_covariance import LIGHT, prior_covariances
 
 
 class Variation(NamedTuple):
@@ -13,6 +17,16 @@ class Variation(NamedTuple):
     roots: Tensor
     noise: Tensor
     light: float
+
+
+def variation_of(spectra: Array, labels: Array, axes: Array, mean: Array, noise: Array) -> Variation:
+    """How the classes of `spectra` (bands, n) may vary, on the components `axes` @ bands - `mean`."""
+    values, vectors = np.linalg.eigh(prior_covariances(spectra, labels, axes)[1])
+    roots = vectors * np.sqrt(values.clip(0))[:, None]
+    # Where the classes differ only subtly, changes of the usual size would drown what tells them apart.
+    roots /= max(np.linalg.norm(roots, axis=2).max() / 0.5, 1)
+    light = min(LIGHT, 0.7 / (float(np.abs(mean).max()) + 1e-9))
+    return Variation(torch.tensor(mean).float(), torch.tensor(roots).float(), torch.tensor(noise).float(), light)
 
 
 def _strokes(count: int, side: int, spread: float) -> Tensor:
@@ -28,8 +42,9 @@ def augmented(patches: Tensor, labels: Tensor, chosen: Tensor, variation: Variat
 
     Samples lie in clear places, so a network would never meet an edge. Half get strokes of other samples' paint.
     """
-    (count,), (_, depth, side, _) = chosen.shape, patches.shape
-    found, batch, middle = labels[chosen], patches[chosen], side // 2
+    found, batch = labels[chosen], patches[chosen]
+    count, depth, side, _ = batch.shape
+    middle = side // 2
     for axis in (2, 3):
         if torch.rand(()) < 0.5:
             batch = batch.flip(axis).roll(1 - side % 2, axis)
@@ -39,18 +54,15 @@ def augmented(patches: Tensor, labels: Tensor, chosen: Tensor, variation: Variat
     def changes(classes: Tensor) -> Tensor:
         return (variation.roots[classes] @ (strength * torch.randn(count, depth, 1)))[..., None]
 
-    batch, painted = batch + changes(found), torch.rand(count, 1, 1) < 0.5
+    batch = batch + changes(found)
+    painted = torch.rand(count, 1, 1) < 0.5
     grain = torch.randn(1, depth, side, side) * variation.noise[:, None, None]
     grain = grain * torch.randn(count, depth, 1, 1).sign()
     for spread in (5, 3, 1):
-        others, cover = torch.randint(len(labels), (count,)), _strokes(count, side, spread) * painted
+        others = torch.randint(len(labels), (count,))
+        cover = _strokes(count, side, spread) * painted
         paint = patches[others, :, middle, middle][..., None, None] + changes(labels[others]) + grain
-        batch, found = (
-            batch.lerp(paint, cover[:, None]),
-            torch.where(cover[:, middle, middle] > 0.5, labels[others], found),
-        )
-    gain, black = (
-        (variation.light * strength * torch.randn(count, 1, 1))[..., None].exp(),
-        variation.mean[:, None, None],
-    )
-    return batch * gain + (gain - 1) * black, found
+        batch = batch.lerp(paint, cover[:, None])
+        found = torch.where(cover[:, middle, middle] > 0.5, labels[others], found)
+    gain = (variation.light * strength * torch.randn(count, 1, 1))[..., None].exp()
+    return batch * gain + (gain - 1) * variation.mean[:, None, None], found

@@ -1,6 +1,21 @@
 """What the networks have in common."""
 
+from typing import NamedTuple
+
+import torch
 from torch import Tensor, nn
+
+from ..kernel import Array
+
+
+class Schedule(NamedTuple):
+    """With `patience`, a tenth of the samples says when to stop, and the rate rises and falls. The papers' is 0."""
+
+    epochs: int = 40
+    learning_rate: float = 0.003
+    batch_size: int = 64
+    patience: int = 0
+    augment: bool = False
 
 
 class Network(nn.Module):
@@ -16,11 +31,19 @@ class Network(nn.Module):
     """Pixels that may be mapped at once."""
     epoch = 2560
     """Patches of an epoch in the quick schedule, however many samples there are."""
+    paper: Schedule
+    quick = Schedule(patience=12, augment=True)
     back: Tensor
 
     def __init__(self, back: Tensor) -> None:
         super().__init__()
         self.register_buffer("back", back)
+
+    def shares(self, components: Array) -> Array:
+        """Probabilities (patches, classes) from (n, axes, rows, columns)."""
+        with torch.inference_mode():
+            given = torch.from_numpy(components).to(self.back.device, memory_format=torch.channels_last)
+            return self(given)[0].softmax(1).cpu().numpy()
 
     def spectra(self, components: Tensor) -> Tensor:
         """Bands in place of components, on the second axis."""

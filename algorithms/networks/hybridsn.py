@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Network, rows
+from .base import Network, Schedule, rows
 
 FEWEST = 13
 """Components that the 3-D convolutions need. Fewer are padded."""
@@ -13,6 +13,8 @@ class HybridSn(Network):
     """The first dense layer is written as a convolution over all of a patch, so that patches share the rest."""
 
     side, strip, epoch = 25, 4096, 640
+    paper = Schedule(100, 1e-3, 256)
+    quick = Schedule(learning_rate=0.001, batch_size=32, patience=12)
 
     def __init__(self, back: Tensor, classes: int) -> None:
         super().__init__(back)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Network, rows
+from .base import Network, Schedule, rows
 
 UNITS, GROUPS = 128, 3
 
@@ -27,6 +27,7 @@ class Ssjf(Network):
     """With a `spectral` branch, a `spatial` one, or both; and with the CNN's three scales `fused`, or only its last."""
 
     strip = 4096
+    paper = Schedule(500, 1e-4, 128)
 
     def __init__(
         self, back: Tensor, classes: int, spectral: bool = True, spatial: bool = True, fused: bool = True

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .base import Network, windows
+from .base import Network, Schedule, windows
 
 
 def _layer(inputs: int, outputs: int, size: tuple[int, int], stride: int = 1, same: bool = False) -> nn.Module:
@@ -24,6 +24,8 @@ class Ssrn(Network):
     """The spectral half sees one pixel at a time, so it is worked once for each."""
 
     side, strip, epoch = 7, 2048, 512
+    paper = Schedule(200, 3e-4, 16)
+    quick = Schedule(learning_rate=0.001, batch_size=32, patience=12)
 
     def __init__(self, back: Tensor, classes: int) -> None:
         super().__init__(back)

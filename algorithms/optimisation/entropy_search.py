@@ -28,12 +28,14 @@ def entropy_search(
 
     rng = np.random.default_rng(seed)
     points = list(draw(rng, STARTS))
-    costs, kernel = list(map(cost, points)), kernels.Matern(0.7, (0.1, 5), 2.5) + kernels.WhiteKernel(0.05, (1e-3, 0.3))
+    costs = list(map(cost, points))
+    kernel = kernels.Matern(0.7, (0.1, 5), 2.5) + kernels.WhiteKernel(0.05, (1e-3, 0.3))
     while len(costs) < trials:
         gains = -(np.array(costs) - np.mean(costs)) / (np.std(costs) + 1e-12)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             process = GaussianProcessRegressor(kernel).fit(points, gains)
-        mean, deviation = process.predict(candidates := draw(rng, CANDIDATES), return_std=True)
+        candidates = draw(rng, CANDIDATES)
+        mean, deviation = process.predict(candidates, return_std=True)
         deviation = np.sqrt(np.maximum(deviation**2 - process.kernel_.k2.noise_level, 1e-6))
         points.append(candidates[_information(mean, deviation, gains.max(), rng).argmax()])
         costs.append(cost(points[-1]))

@@ -37,7 +37,8 @@ class Search:
         np.clip(places, self.low, self.high, out=places)
         for i, place in enumerate(places):
             if self.evaluations < self.budget:
-                costs[i], self.evaluations = self.objective(place), self.evaluations + 1
+                costs[i] = self.objective(place)
+                self.evaluations += 1
             if costs[i] < self.least:
                 self.least, self.best = float(costs[i]), place.copy()
         return costs

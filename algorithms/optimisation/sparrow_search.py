@@ -11,7 +11,9 @@ SAFETY, PRODUCERS = 0.6, 0.7
 def _forage(search: Search, birds: Array, costs: Array, inertia: float, scouts: float) -> Array:
     """New places for birds that are sorted from best to worst."""
     rng, (count, dimensions) = search.rng, birds.shape
-    moved, rank, leading = birds.copy(), np.arange(1, count + 1)[:, None], round(PRODUCERS * count)
+    moved = birds.copy()
+    rank = np.arange(1, count + 1)[:, None]
+    leading = round(PRODUCERS * count)
     if rng.random() < SAFETY:
         moved[:leading] *= inertia * np.exp(-rank[:leading] / ((1 - rng.random((leading, 1))) * search.iterations))
     else:

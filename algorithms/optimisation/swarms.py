@@ -19,7 +19,8 @@ def _swarm(search: Search, breed: Callable[[Search, Array, Array], None] | None)
         if breed:
             breed(search, places, own_costs)
         costs = search.judge(places)
-        own_best, own_costs = np.where((costs < own_costs)[:, None], places, own_best), np.minimum(costs, own_costs)
+        own_best = np.where((costs < own_costs)[:, None], places, own_best)
+        own_costs = np.minimum(costs, own_costs)
 
 
 def pso(search: Search) -> None:

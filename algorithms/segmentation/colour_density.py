@@ -1,4 +1,8 @@
-"""What each paint looks like: a density of colours, estimated from a few samples."""
+"""A kernel density estimate of each paint's colours, from a few samples.
+
+Its kernel is a Student-t, but not `classification.student_t`'s: there is one for each sample, with a covariance that
+follows from the sample's colour, so it has a closed form and no matrix is fitted or stored.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,19 +16,19 @@ NAT = 12.0
 """Steps of a cost table to one unit of negative log-probability."""
 STRAY = 2e-8
 """Density of colours that are no paint's: a third of an even spread over the RGB cube."""
-MOST_SWATCHES = 32
+MOST_SAMPLES = 32
 
 
 @inline
-def colour_cell(red: int, green: int, blue: int) -> int:
+def lookup_index(red: int, green: int, blue: int) -> int:
     """Index in a table with 64 steps for each channel."""
     return (np.int32(red) >> 2 << 12) | (np.int32(green) >> 2 << 6) | (np.int32(blue) >> 2)  # type: ignore[return-value]
 
 
 @kernel
-def _add_density(total: Array, colours: Array, swatch: Array, weight: float, shade: float, tint: float) -> None:
-    """Add a Student bump (5 degrees of freedom), `tint` wide, and longer by `shade` towards black."""
-    red, green, blue = swatch[0], swatch[1], swatch[2]
+def _add_density(total: Array, colours: Array, sample: Array, weight: float, shade: float, tint: float) -> None:
+    """Add a Student-t kernel (5 degrees of freedom), `tint` wide, and longer by `shade` towards black."""
+    red, green, blue = sample[0], sample[1], sample[2]
     brightness = red * red + green * green + blue * blue + 1
     length = 2 * tint * tint + shade * shade * brightness
     across = np.float32(0.2 / (tint * tint))
@@ -40,28 +44,28 @@ def _add_density(total: Array, colours: Array, swatch: Array, weight: float, sha
 
 
 @kernel
-def _density(colours: Array, swatches: Array, weights: Array, shade: float, tint: float) -> Array:
+def _density(colours: Array, samples: Array, weights: Array, shade: float, tint: float) -> Array:
     total = np.zeros(colours.shape[1], np.float32)
-    for i in range(len(swatches)):
-        _add_density(total, colours, swatches[i], weights[i], shade, tint)
+    for i in range(len(samples)):
+        _add_density(total, colours, samples[i], weights[i], shade, tint)
     return total
 
 
-def density(colours: Array, swatches: Array, shade: float, tint: float, weights: Array | None = None) -> Array:
-    """Density at `colours` (n, 3) of a paint that was seen as `swatches` (m, 3)."""
-    weights = np.full(len(swatches), 1 / max(len(swatches), 1)) if weights is None else weights
+def density(colours: Array, samples: Array, shade: float, tint: float, weights: Array | None = None) -> Array:
+    """Density at `colours` (n, 3) of a paint that was seen as `samples` (m, 3)."""
+    weights = np.full(len(samples), 1 / max(len(samples), 1)) if weights is None else weights
     columns = np.ascontiguousarray(colours.T, np.float32)
-    return _density(columns, np.ascontiguousarray(swatches, np.float32), weights, float(shade), float(tint))
+    return _density(columns, np.ascontiguousarray(samples, np.float32), weights, float(shade), float(tint))
 
 
 @dataclass(frozen=True)
-class Paints:
-    """Swatches (n, 3), the paint and the weight of each, and each paint's spread as (shade, tint).
+class ColourDensity:
+    """Samples (n, 3), the paint and the weight of each, and each paint's spread as (shade, tint).
 
-    Every swatch is a bump of its own, so a class may be several colours, as gilding is.
+    Every sample has a kernel of its own, so a class may be several colours, as gilding is.
     """
 
-    swatches: Array
+    samples: Array
     owners: Array
     weights: Array
     spreads: Array
@@ -72,16 +76,16 @@ class Paints:
         found = np.empty((len(self.spreads), len(colours)), np.float32)
         for paint, (shade, tint) in enumerate(self.spreads):
             own = self.owners == paint
-            found[paint] = density(colours, self.swatches[own], shade, tint, self.weights[own])
+            found[paint] = density(colours, self.samples[own], shade, tint, self.weights[own])
         return found
 
     @cached_property
     def tables(self) -> tuple[Array, Array, Array]:
-        """For each `colour_cell`: the likeliest paint, each paint's cost, and how strange the colour is to all."""
-        cells = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
-        parts = [self._tables(part) for part in np.array_split(cells, 16)]
-        best, costs, strangeness = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return best, costs, strangeness
+        """For each `lookup_index`: the likeliest paint, each paint's cost, and the surprisal (-log density)."""
+        colours = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
+        parts = [self._tables(part) for part in np.array_split(colours, 16)]
+        best, costs, surprisal = (np.concatenate(column) for column in zip(*parts, strict=True))
+        return best, costs, surprisal
 
     def _tables(self, colours: Array) -> tuple[Array, Array, Array]:
         found = self.densities(colours)
@@ -93,26 +97,27 @@ class Paints:
 
 
 def _thinned(colours: Array) -> tuple[Array, Array]:
-    """At most `MOST_SWATCHES` colours that cover the rest, and the share that each stands for."""
+    """At most `MOST_SAMPLES` colours that cover the rest, and the share that each stands for."""
     nearest, distance = np.zeros(len(colours), int), np.full(len(colours), np.inf)
-    for i in range(min(len(colours), MOST_SWATCHES)):
+    for i in range(min(len(colours), MOST_SAMPLES)):
         to_new = np.linalg.norm(colours - colours[distance.argmax()], axis=1)
-        nearest[to_new < distance], distance = i, np.minimum(distance, to_new)
+        nearest[to_new < distance] = i
+        distance = np.minimum(distance, to_new)
     groups = np.unique(nearest)
     return np.stack([colours[nearest == i].mean(0) for i in groups]), np.bincount(nearest)[groups] / len(colours)
 
 
 @kernel
-def _left_out_score(colours: Array, swatches: Array, shade: float, tint: float) -> float:
-    total = np.zeros(len(swatches), np.float32)
-    for i in range(len(swatches)):
+def _left_out_score(colours: Array, samples: Array, shade: float, tint: float) -> float:
+    total = np.zeros(len(samples), np.float32)
+    for i in range(len(samples)):
         before = total[i]
-        _add_density(total, colours, swatches[i], 1 / max(len(swatches) - 1, 1), shade, tint)
+        _add_density(total, colours, samples[i], 1 / max(len(samples) - 1, 1), shade, tint)
         total[i] = before
     return float(np.log(total + STRAY).sum())
 
 
-def fit_paints(colours: Array, labels: Array, noise: float) -> Paints:
+def fit_colour_density(colours: Array, labels: Array, noise: float) -> ColourDensity:
     """Fit `colours` (n, 3) of the paints `labels` (0 upwards), with `noise` as the camera's, in grey levels.
 
     The spreads are those under which each sample is likeliest given the others of its paint. Every paint borrows
@@ -124,6 +129,6 @@ def fit_paints(colours: Array, labels: Array, noise: float) -> Paints:
     common = scores.sum(0) / len(colours) - 0.05 * (np.log(grid / (0.09, 5)) ** 2).sum(1)
     spreads = grid[(scores + 15 * common).argmax(1)]
     spreads[:, 1] = np.hypot(spreads[:, 1], noise / 2)
-    swatches, weights = zip(*map(_thinned, groups), strict=True)
+    samples, weights = zip(*map(_thinned, groups), strict=True)
     owners = np.repeat(np.arange(len(groups)), [len(share) for share in weights])
-    return Paints(np.concatenate(swatches), owners, np.concatenate(weights), spreads)
+    return ColourDensity(np.concatenate(samples), owners, np.concatenate(weights), spreads)

@@ -1,4 +1,4 @@
-"""Telling pixels of one paint from those where the lens has blended two.
+"""Telling pixels of one paint from mixed pixels, which hold two.
 
 Between ink and white lies a grey that a classifier takes for some third paint. Such pixels are found by their
 surroundings, not by their colour, and given to one side or the other.
@@ -10,14 +10,14 @@ from ..kernel import Array, inline, kernel
 
 PURE, VOID = 0, 5
 DY, DX = np.array([0, 0, 1, 1, 1]), np.array([0, 1, 0, 1, -1])
-"""The direction across the edge for the blend codes 1 to 4."""
-LONGEST_BLEND = 7
+"""The direction across the edge for the codes 1 to 4 of mixed pixels."""
+WIDEST_EDGE = 7
 LUMA = 5.0
 """Extra weight of brightness in colour distances: cameras and JPEG keep it sharper than hue."""
 
 
 def noise_level(rgb: Array, valid: Array) -> float:
-    """The camera's noise in grey levels: the usual step over two columns in the calmer stretches of the picture."""
+    """The camera's noise in grey levels: the usual step over two columns in the flatter stretches of the picture."""
     steps = np.abs(rgb[:, :, 2:].astype(np.int16) - rgb[:, :, :-2]).sum(0, np.int16)[valid[:, 2:] & valid[:, :-2]]
     stretches = steps[: len(steps) // 16 * 16].reshape(-1, 16)
     return max(float(np.quantile(stretches.mean(1), 0.1)) / 2.4, 1.5) if stretches.size else 1.5
@@ -25,9 +25,9 @@ def noise_level(rgb: Array, valid: Array) -> float:
 
 @kernel
 def sigma_filter(rgb: Array, valid: Array, noise: float) -> Array:
-    """Average each pixel with those of its eight neighbours that differ from it by no more than noise."""
+    """Lee's sigma filter: each pixel is averaged with those of its neighbours that differ by no more than noise."""
     height, width = valid.shape
-    quiet = rgb.copy()
+    filtered = rgb.copy()
     limit = np.int16(min(7 * noise, 60))
     sums = np.empty((4, max(width - 2, 0)), np.int16)
     for y in range(1, height - 1):
@@ -44,18 +44,18 @@ def sigma_filter(rgb: Array, valid: Array, noise: float) -> Array:
                     sums[2, x] += take * b[x]
                     sums[3, x] += take
         for band in range(3):
-            out = quiet[band, y, 1:]
+            out = filtered[band, y, 1:]
             for x in range(width - 2):
                 out[x] = np.uint8(np.float32(sums[band, x]) / max(np.float32(sums[3, x]), np.float32(1)) + 0.5)
-    return quiet
+    return filtered
 
 
-def calmness(quiet: Array, valid: Array, noise: float) -> float:
-    """1 where paint lies in calm fields, down to 0.2 where the pattern is only a few pixels wide.
+def flatness_of(filtered: Array, valid: Array, noise: float) -> float:
+    """A measure of texture: 1 where paint lies in flat fields, down to 0.2 where the pattern is a few pixels wide.
 
     In a photograph taken from afar small regions are the painting itself, and must not be tidied away.
     """
-    steps = np.abs(np.diff(quiet.astype(np.int16), axis=2)).sum(0, np.int16)[valid[:, 1:] & valid[:, :-1]]
+    steps = np.abs(np.diff(filtered.astype(np.int16), axis=2)).sum(0, np.int16)[valid[:, 1:] & valid[:, :-1]]
     busy = float((steps > 4 * min(noise, 4.0)).mean()) if steps.size else 0.0
     return float(np.interp(busy, (0.23, 0.36), (1, 0.2)))
 
@@ -77,9 +77,19 @@ def dot(u: tuple[float, float, float], v: tuple[float, float, float]) -> float:
     return (LUMA * luma + (u[0] * v[0] + u[1] * v[1] + u[2] * v[2]) / 3) / (LUMA + 1)
 
 
+@inline
+def unmix_pair(span: float, along: float, off: float) -> tuple[float, float]:
+    """Linear unmixing of a pixel p into endmembers a and b: the share of b, from 0 to 1, and the squared residual.
+
+    The arguments are the products (b - a)·(b - a), (p - a)·(b - a) and (p - a)·(p - a).
+    """
+    share = min(max(along / span, 0.0), 1.0)
+    return share, off - 2 * share * along + share * share * span
+
+
 @kernel
 def _steepest(rgb: Array) -> tuple[Array, Array]:
-    """The blend code of the direction in which colour changes most, and by how much."""
+    """The code of the direction in which colour changes most, and by how much."""
     height, width = rgb.shape[1:]
     codes, slopes = np.zeros((height, width), np.uint8), np.zeros((height, width), np.int16)
     for y in range(1, height - 1):
@@ -98,7 +108,7 @@ def _steepest(rgb: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def find_blends(rgb: Array, valid: Array, noise: float) -> Array:
+def find_mixed_pixels(rgb: Array, valid: Array, noise: float) -> Array:
     """`PURE`, `VOID`, or the direction along which a pixel lies part way between its two neighbours.
 
     The crest of a thin line is pure, and so is a narrow band where the slope eases between two edges.
@@ -123,29 +133,29 @@ def find_blends(rgb: Array, valid: Array, noise: float) -> Array:
 
 
 @inline
-def _walk(blends: Array, y: int, x: int, dy: int, dx: int) -> tuple[int, int]:
-    """The first pixel that is no blend. The outermost pixels never are, so a walk stays inside."""
-    for _ in range(LONGEST_BLEND):
+def _walk(mixed: Array, y: int, x: int, dy: int, dx: int) -> tuple[int, int]:
+    """The first pixel that is not mixed. The outermost pixels never are, so a walk stays inside."""
+    for _ in range(WIDEST_EDGE):
         y, x = y + dy, x + dx
-        if blends[y, x] == PURE or blends[y, x] == VOID:
+        if mixed[y, x] == PURE or mixed[y, x] == VOID:
             break
     return y, x
 
 
 @kernel
-def first_labels(rgb: Array, blends: Array, cells: Array, best: Array) -> Array:
-    """The likeliest paint of each pure pixel; for a blend, that of the side which it is nearer to in colour."""
-    labels = np.empty(blends.shape, np.int16)
-    for y in range(blends.shape[0]):
-        for x in range(blends.shape[1]):
-            code = blends[y, x]
-            labels[y, x] = -1 if code == VOID else best[cells[y, x]]
+def first_labels(rgb: Array, mixed: Array, indices: Array, best: Array) -> Array:
+    """The likeliest paint of each pure pixel; for a mixed one, that of the side which it is nearer to in colour."""
+    labels = np.empty(mixed.shape, np.int16)
+    for y in range(mixed.shape[0]):
+        for x in range(mixed.shape[1]):
+            code = mixed[y, x]
+            labels[y, x] = -1 if code == VOID else best[indices[y, x]]
             if code in (PURE, VOID):
                 continue
             nearest = np.inf
             for side in (-1, 1):
-                row, column = _walk(blends, y, x, side * DY[code], side * DX[code])
+                row, column = _walk(mixed, y, x, side * DY[code], side * DX[code])
                 apart = difference(rgb, y, x, row, column)
-                if blends[row, column] != VOID and dot(apart, apart) < nearest:
-                    nearest, labels[y, x] = dot(apart, apart), best[cells[row, column]]
+                if mixed[row, column] != VOID and dot(apart, apart) < nearest:
+                    nearest, labels[y, x] = dot(apart, apart), best[indices[row, column]]
     return labels

@@ -1,15 +1,18 @@
 """The default method for painted surfaces."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ..classification.protocol import PATCH, Labelling
+from ..classification.patches import centres, middles, stacked
+from ..classification.protocol import HALO, PATCH, Classifier, Labelling, TrainingSet, check
+from ..classification.registry import Method
 from ..kernel import Array, kernel
 from ..regions import regions_of
-from .colour_density import NAT, STRAY, Paints, density, fit_paints
+from .colour_density import NAT, STRAY, ColourDensity, density, fit_colour_density
 from .illumination import evenly_lit, patch_gains
-from .mixed_pixels import PURE, calmness, find_blends, first_labels, noise_level, sigma_filter
+from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
 from .region_merging import merge_regions
 from .subpixel_edges import place_edges
 from .thin_lines import restore_crests
@@ -19,52 +22,18 @@ FLECK = 20.0
 
 
 @kernel
-def _confidence(labels: Array, blends: Array, cells: Array, costs: Array, coverage: Array) -> Array:
+def _confidence(labels: Array, mixed: Array, indices: Array, costs: Array, coverage: Array) -> Array:
     percent = (100 * np.exp(-np.arange(256) / NAT) + 0.5).astype(np.uint8)
     confidence = np.zeros(labels.shape, np.uint8)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             if labels[y, x] >= 0:
-                colour = percent[costs[cells[y, x], labels[y, x]]] if blends[y, x] == PURE else 100
+                colour = percent[costs[indices[y, x], labels[y, x]]] if mixed[y, x] == PURE else 100
                 confidence[y, x] = min(colour, 50 + coverage[y, x] * 50 // 255)
     return confidence
 
 
-@dataclass(frozen=True)
-class AutoModel:
-    """The paints, the camera's noise, and for each paint the area below which a region is a fleck."""
-
-    paints: Paints
-    noise: float
-    specks: Array
-    calm: float
-
-    def arrays(self) -> dict[str, Array]:
-        """All that `from_arrays` needs."""
-        paints = {field.name: getattr(self.paints, field.name) for field in fields(Paints)}
-        return {**paints, "specks": self.specks, "noise": np.array([self.noise]), "calm": np.array([self.calm])}
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, Array]) -> "AutoModel":
-        """The model that gave these `arrays`."""
-        paints = Paints(*(arrays[field.name] for field in fields(Paints)))
-        return cls(paints, arrays["noise"].item(), arrays["specks"], arrays["calm"].item())
-
-    def label(self, rgb: Array, valid: Array) -> Labelling:
-        """Classify a picture (3, rows, columns) of bytes."""
-        best, costs, strangeness = self.paints.tables
-        quiet = sigma_filter(rgb, valid, self.noise)
-        blends = find_blends(quiet, valid, self.noise)
-        cells = restore_crests(evenly_lit(quiet, blends == PURE, self.paints, self.calm), blends, strangeness)
-        labels = first_labels(quiet, blends, cells, best)
-        for _ in range(2):
-            merge_regions(labels, quiet, blends, cells, costs, self.specks, self.noise, self.calm)
-        labels, coverage = place_edges(rgb, labels, blends, self.noise)
-        merge_regions(labels, quiet, blends, cells, costs, self.specks, self.noise, self.calm)
-        return Labelling(labels, _confidence(labels, blends, cells, costs, coverage), coverage)
-
-
-def _meant_colours(near: Array, usable: Array, labels: Array, paints: Paints) -> Array:
+def _meant_colours(near: Array, usable: Array, labels: Array, paints: ColourDensity) -> Array:
     """The colour that each click meant, out of those around it (n, places, 3), the clicked one first.
 
     A click that fell on a fleck, or just beside a thin line, would teach a wrong colour. It is replaced when it is
@@ -81,33 +50,74 @@ def _meant_colours(near: Array, usable: Array, labels: Array, paints: Paints) ->
     return meant
 
 
-def _specks(model: AutoModel, rgb: Array, valid: Array, labels: Array) -> Array:
+def _specks(model: Classifier, rgb: Array, valid: Array, labels: Array, flatness: float) -> Array:
     """Learn how small the regions of each paint may be. Paint loss is sampled in small islands, and so is kept."""
     found = model.label(rgb, valid).labels
     regions, areas, _ = regions_of(found)
     patches = regions.reshape(-1, PATCH, PATCH)
-    under = patches[:, PATCH // 2, PATCH // 2]
+    under = centres(patches)
     rim = np.concatenate([patches[:, (1, -2), :], patches[:, :, (1, -2)].transpose(0, 2, 1)], 2)
-    island = (found[PATCH // 2 :: PATCH, PATCH // 2] == labels) & ~(rim == under[:, None, None]).any((1, 2))
+    island = (middles(found, 0) == labels) & ~(rim == under[:, None, None]).any((1, 2))
     sizes = np.where(island, areas[under], np.inf)
     small = [np.quantile(sizes[labels == paint], 0.1, method="nearest") for paint in range(labels.max() + 1)]
-    return np.asarray(np.maximum(np.minimum(np.array(small) / 40, FLECK * model.calm), 3))
+    return np.asarray(np.maximum(np.minimum(np.array(small) / 40, FLECK * flatness), 3))
 
 
-def fit_auto(patches: Array, valid: Array, labels: Array) -> AutoModel:
-    """Learn from `patches` (3, n, PATCH, PATCH) around samples of the classes `labels` (0 upwards)."""
-    rgb, valid = np.ascontiguousarray(patches.reshape(3, -1, PATCH)), valid.reshape(-1, PATCH)
-    noise = noise_level(rgb, valid)
-    quiet = sigma_filter(rgb, valid, noise)
-    calm = calmness(quiet, valid, noise)
-    pure = find_blends(quiet, valid, noise) == PURE
-    rows, columns = np.roll(np.indices((5, 5)).reshape(2, -1), -12, 1) + PATCH // 2 - 2
-    near = quiet.reshape(patches.shape)[:, :, rows, columns].transpose(1, 2, 0).astype(np.float32)
-    usable = pure.reshape(-1, PATCH, PATCH)[:, rows, columns] | (np.arange(25) == 0)
-    colours = _meant_colours(near, usable, labels, fit_paints(near[:, 0], labels, noise))
-    paints = fit_paints(colours, labels, noise)
-    for _ in range(2):
-        gains = patch_gains(quiet, pure, paints, calm)
-        paints = fit_paints(np.minimum(colours / (gains / np.median(gains))[:, None], 255), labels, noise)
-    draft = AutoModel(paints, noise, np.full(labels.max() + 1, 3.0), calm)
-    return replace(draft, specks=_specks(draft, rgb, valid, labels))
+@dataclass(frozen=True)
+class PaintingClassifier(Classifier):
+    """The paints, the camera's noise, the picture's flatness, and each paint's area below which a region is a fleck."""
+
+    paints: ColourDensity
+    noise: float
+    flatness: float
+    specks: Array
+
+    halo = HALO
+    STORED = ("swatches", "owners", "weights", "spreads", "noise", "calm", "specks")
+
+    @classmethod
+    def fit(cls, training: TrainingSet, method: Method) -> Self:
+        """Learn from patches (3, n, PATCH, PATCH) of bytes."""
+        rgb, valid, labels = stacked(training.patches, 0), stacked(training.valid, 0), training.labels
+        noise = noise_level(rgb, valid)
+        filtered = sigma_filter(rgb, valid, noise)
+        flatness = flatness_of(filtered, valid, noise)
+        pure = find_mixed_pixels(filtered, valid, noise) == PURE
+        rows, columns = np.roll(np.indices((5, 5)).reshape(2, -1), -12, 1) + PATCH // 2 - 2
+        near = filtered.reshape(training.patches.shape)[:, :, rows, columns].transpose(1, 2, 0).astype(np.float32)
+        usable = pure.reshape(-1, PATCH, PATCH)[:, rows, columns] | (np.arange(25) == 0)
+        colours = _meant_colours(near, usable, labels, fit_colour_density(near[:, 0], labels, noise))
+        paints = fit_colour_density(colours, labels, noise)
+        for _ in range(2):
+            gains = patch_gains(filtered, pure, paints, flatness)
+            paints = fit_colour_density(np.minimum(colours / (gains / np.median(gains))[:, None], 255), labels, noise)
+        draft = cls(paints, noise, flatness, np.full(training.classes, 3.0))
+        return replace(draft, specks=_specks(draft, rgb, valid, labels, flatness))
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array], method: Method, bands: int, classes: int) -> Self:
+        """From the paints' arrays and its own."""
+        samples, owners, weights, spreads, noise, flatness, specks = (arrays[name] for name in cls.STORED)
+        check(samples.shape == (len(owners), 3) and spreads.shape == (classes, 2) and specks.shape == (classes,))
+        paints = ColourDensity(samples, owners, weights, spreads)
+        return cls(paints, noise.item(), flatness.item(), specks).tried(3, np.uint8)
+
+    def arrays(self) -> dict[str, Array]:
+        """The paints' and its own."""
+        paints = self.paints.samples, self.paints.owners, self.paints.weights, self.paints.spreads
+        own = np.array([self.noise]), np.array([self.flatness]), self.specks
+        return dict(zip(self.STORED, paints + own, strict=True))
+
+    def label(self, rgb: Array, valid: Array) -> Labelling:
+        """Classify a picture (3, rows, columns) of bytes."""
+        rgb = np.ascontiguousarray(rgb)
+        best, costs, surprisal = self.paints.tables
+        filtered = sigma_filter(rgb, valid, self.noise)
+        mixed = find_mixed_pixels(filtered, valid, self.noise)
+        indices = restore_crests(evenly_lit(filtered, mixed == PURE, self.paints, self.flatness), mixed, surprisal)
+        labels = first_labels(filtered, mixed, indices, best)
+        for _ in range(2):
+            merge_regions(labels, filtered, mixed, indices, costs, self.specks, self.noise, self.flatness)
+        labels, coverage = place_edges(rgb, labels, mixed, self.noise)
+        merge_regions(labels, filtered, mixed, indices, costs, self.specks, self.noise, self.flatness)
+        return Labelling(labels, _confidence(labels, mixed, indices, costs, coverage), coverage)

@@ -7,10 +7,10 @@ from scipy.cluster.vq import kmeans2, vq
 
 from ..colour.spaces import lab
 from ..kernel import Array
-from .mixed_pixels import PURE, calmness, find_blends, noise_level, sigma_filter
+from .mixed_pixels import PURE, find_mixed_pixels, flatness_of, noise_level, sigma_filter
 
 LIGHTNESS = 0.45
-"""Weight of lightness against chroma in calm fields of paint, where light and dust change it most."""
+"""Weight of lightness against chroma in flat fields of paint, where light and dust change it most."""
 HUE = 3.0
 """Extra weight of the squared difference in hue, which light and dust change least."""
 DISTINCT = 9.0
@@ -19,11 +19,11 @@ MOST_PAINTS = 16
 SAMPLES = 15
 
 
-def _as_seen(rgb: Array, calm: float) -> Array:
+def _as_seen(rgb: Array, flatness: float) -> Array:
     """Lab with chroma compressed as CIE94 weighs it: two dull colours look further apart than two vivid ones."""
     colours = lab(rgb)
     chroma = 0.045 * np.hypot(colours[:, 1], colours[:, 2])[:, None] + 1e-6
-    return np.c_[(LIGHTNESS + 0.2 * (1 - calm)) * colours[:, 0], colours[:, 1:] * np.log1p(chroma) / chroma]
+    return np.c_[(LIGHTNESS + 0.2 * (1 - flatness)) * colours[:, 0], colours[:, 1:] * np.log1p(chroma) / chroma]
 
 
 def _steady(colours: Array, pure: Array, noise: float) -> Array:
@@ -45,7 +45,7 @@ def _contacts(shades: Array, count: int) -> Array:
     return np.asarray(contacts + contacts.T, float)
 
 
-def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None, calm: float) -> Array:
+def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None, flatness: float) -> Array:
     """The paint of each shade. One paint's shades run into each other, while two paints meet at an edge."""
     paint = np.arange(len(sizes))
     while np.count_nonzero(sizes) > (count or 2):
@@ -53,10 +53,9 @@ def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None,
         chroma = np.hypot(means[:, 1], means[:, 2])
         hue = 2 * (np.outer(chroma, chroma) - means[:, 1:] @ means[:, 1:].T).clip(0)
         apart = np.sqrt(((means[:, None] - means) ** 2).sum(2) + HUE * hue)
-        apart *= 1 + calm * 2 * np.exp(-contacts / (0.03 * smaller + 1))
-        apart *= np.minimum(smaller / (0.002 * sizes.sum()), 1) ** 0.5 * (20 * smaller / sizes.sum()) ** (
-            0.1 + 0.15 * calm
-        )
+        apart *= 1 + flatness * 2 * np.exp(-contacts / (0.03 * smaller + 1))
+        rare = np.minimum(smaller / (0.002 * sizes.sum()), 1) ** 0.5
+        apart *= rare * (20 * smaller / sizes.sum()) ** (0.1 + 0.15 * flatness)
         apart[(smaller == 0) | np.eye(len(sizes), dtype=bool)] = np.inf
         a, b = np.unravel_index(apart.argmin(), apart.shape)
         if count is None and apart[a, b] > DISTINCT and np.count_nonzero(sizes) <= MOST_PAINTS:
@@ -64,7 +63,8 @@ def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None,
         means[a] = np.average(means[[a, b]], 0, sizes[[a, b]])
         contacts[a] += contacts[b]
         contacts[:, a] += contacts[:, b]
-        sizes[a], sizes[b], paint[paint == b] = sizes[a] + sizes[b], 0, a
+        sizes[a], sizes[b] = sizes[a] + sizes[b], 0
+        paint[paint == b] = a
     return np.argsort(np.argsort(-sizes, kind="stable"))[paint]
 
 
@@ -75,13 +75,13 @@ def find_palette(rgb: Array, valid: Array, count: int | None, seed: int) -> tupl
     """
     rng = np.random.default_rng(seed)
     noise = noise_level(rgb, valid)
-    quiet = sigma_filter(rgb, valid, noise)
-    pixels = np.moveaxis(quiet, 0, -1).astype(np.int16)
-    calm = calmness(quiet, valid, noise)
-    usable = find_blends(quiet, valid, noise) == PURE
-    usable = _steady(pixels, usable, noise) if calm > 0.8 else usable
+    filtered = sigma_filter(rgb, valid, noise)
+    pixels = np.moveaxis(filtered, 0, -1).astype(np.int16)
+    flatness = flatness_of(filtered, valid, noise)
+    usable = find_mixed_pixels(filtered, valid, noise) == PURE
+    usable = _steady(pixels, usable, noise) if flatness > 0.8 else usable
     usable = usable if usable.sum() > 0.02 * valid.sum() else valid
-    colours = _as_seen(pixels[usable], calm)
+    colours = _as_seen(pixels[usable], flatness)
     some = colours[rng.choice(len(colours), min(len(colours), 20_000), replace=False)]
     tries = min(max(40, 3 * (count or 0)), len(np.unique(some.round(1), axis=0)))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # An empty cluster is harmless here.
@@ -89,7 +89,7 @@ def find_palette(rgb: Array, valid: Array, count: int | None, seed: int) -> tupl
     shades = np.full(valid.shape, -1)
     shades[usable] = vq(colours, means)[0]
     sizes = np.bincount(shades[usable], minlength=tries).astype(float)
-    paints = _join_shades(means, sizes, _contacts(shades, tries), count, calm)[shades[usable]]
+    paints = _join_shades(means, sizes, _contacts(shades, tries), count, flatness)[shades[usable]]
     picked = []
     for paint in range(paints.max() + 1):
         members = np.flatnonzero(paints == paint)

@@ -32,8 +32,8 @@ def _members(regions: Array, areas: Array, largest: int) -> tuple[Array, Array]:
 
 @kernel
 def _merge(
-    labels: Array, order: Array, pixels: Array, ends: Array, rgb: Array, blends: Array, cells: Array, costs: Array,
-    specks: Array, noise: float, calm: float,
+    labels: Array, order: Array, pixels: Array, ends: Array, rgb: Array, mixed: Array, indices: Array, costs: Array,
+    specks: Array, noise: float, flatness: float,
 ) -> None:  # fmt: skip
     height, width = labels.shape
     border, softness = np.zeros(costs.shape[1]), np.zeros(costs.shape[1])
@@ -61,11 +61,11 @@ def _merge(
         for other in np.flatnonzero(border):
             evidence = 0.0
             for i in members:
-                cell = cells.flat[i]
-                lead = min(max((np.float32(costs[cell, other]) - costs[cell, own]) / NAT, -SURE), SURE)
-                evidence += lead if blends.flat[i] == PURE else (lead + SURE) / 2 if lead > 0 else lead
+                index = indices.flat[i]
+                lead = min(max((np.float32(costs[index, other]) - costs[index, own]) / NAT, -SURE), SURE)
+                evidence += lead if mixed.flat[i] == PURE else (lead + SURE) / 2 if lead > 0 else lead
             evidence *= min(np.sqrt(INDEPENDENT / len(members)), 1.0)
-            loss = evidence - calm * SOFT_EDGE * softness[other] ** 2 / border.sum() - SURE * specks[own]
+            loss = evidence - flatness * SOFT_EDGE * softness[other] ** 2 / border.sum() - SURE * specks[own]
             if loss < 0 and loss - SURE * border[other] < cheapest:
                 cheapest, winner = loss - SURE * border[other], other
         for i in members:
@@ -73,14 +73,14 @@ def _merge(
 
 
 def merge_regions(
-    labels: Array, rgb: Array, blends: Array, cells: Array, costs: Array, specks: Array, noise: float, calm: float
+    labels: Array, rgb: Array, mixed: Array, indices: Array, costs: Array, specks: Array, noise: float, flatness: float
 ) -> None:
     """Merge weak regions into their best neighbours, in place, smallest first.
 
-    `specks` gives for each paint the area below which even a perfect match is taken for a fleck. `calm`,
+    `specks` gives for each paint the area below which even a perfect match is taken for a fleck. `flatness`,
     up to 1, scales the cost of outlines that follow no edge.
     """
     regions, areas, _ = regions_of(labels)
     largest = WIDEST * WIDEST // 2
     order = np.argsort(areas, kind="stable")[: np.count_nonzero(areas <= largest)]
-    _merge(labels, order, *_members(regions, areas, largest), rgb, blends, cells, costs, specks, noise, calm)
+    _merge(labels, order, *_members(regions, areas, largest), rgb, mixed, indices, costs, specks, noise, flatness)

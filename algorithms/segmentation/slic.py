@@ -33,11 +33,8 @@ def _cluster(lab: Array, valid: Array, step: int, compactness: float) -> Array:
                         sums[i, 3 + band] += lab[band, y, x]
         for i in np.flatnonzero(sums[:, 0]):
             cy, cx = np.float32(sums[i, 1] / sums[i, 0]), np.float32(sums[i, 2] / sums[i, 0])
-            light, a, b = (
-                np.float32(sums[i, 3] / sums[i, 0]),
-                np.float32(sums[i, 4] / sums[i, 0]),
-                np.float32(sums[i, 5] / sums[i, 0]),
-            )
+            light = np.float32(sums[i, 3] / sums[i, 0])
+            a, b = np.float32(sums[i, 4] / sums[i, 0]), np.float32(sums[i, 5] / sums[i, 0])
             for y in range(max(int(cy) - step, 0), min(int(cy) + step + 1, height)):
                 for x in range(np.uint64(max(int(cx) - step, 0)), np.uint64(min(int(cx) + step + 1, width))):
                     far = weight * ((np.float32(y) - cy) ** 2 + (np.float32(x) - cx) ** 2)
@@ -98,8 +95,8 @@ def search_slic(
     edges = np.concatenate([part.ravel() for part in _strong_edges(lab, valid)])
 
     def overlap(choice: tuple[int, float]) -> float:
-        cells = slic(lab, valid, *choice)
-        cuts = np.concatenate([np.diff(cells, axis=axis).ravel() != 0 for axis in (0, 1)])
+        superpixels = slic(lab, valid, *choice)
+        cuts = np.concatenate([np.diff(superpixels, axis=axis).ravel() != 0 for axis in (0, 1)])
         return float(cuts[edges].sum() / max(edges.sum(), 1) - cuts.mean())
 
     return max(product(steps, compactnesses), key=overlap)

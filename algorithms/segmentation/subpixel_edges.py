@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernel import Array, inline, int64, kernel
-from .mixed_pixels import PURE, dot
+from .mixed_pixels import PURE, dot, unmix_pair
 
 REACH = 4
 ALONG = np.array([1.0, 0.9, 0.65, 0.3])
@@ -49,15 +49,15 @@ def _local_colour(packed: Array, pure: Array, y: int, x: int, paint: int) -> tup
 
 
 @kernel
-def _unmix(rgb: Array, labels: Array, blends: Array, edge: Array, noise: float) -> tuple[Array, Array, Array]:
-    """Each edge pixel's rival class, the rival's share in it, and how far a blend of the two explains its colour."""
+def _unmix(rgb: Array, labels: Array, mixed: Array, edge: Array, noise: float) -> tuple[Array, Array, Array]:
+    """Each edge pixel's rival class, the rival's share in it, and how far a mixture of the two explains its colour."""
     width = labels.shape[1]
     # Three channels and a count share one word, so that a neighbourhood is summed in one pass.
     packed, pure = np.empty(labels.shape, np.int64), np.empty_like(labels)
     for y in range(labels.shape[0]):
         for x in range(width):
             packed[y, x] = int64(rgb[0, y, x]) | int64(rgb[1, y, x]) << 16 | int64(rgb[2, y, x]) << 32 | 1 << 48
-            pure[y, x] = labels[y, x] if blends[y, x] == PURE else -1
+            pure[y, x] = labels[y, x] if mixed[y, x] == PURE else -1
     rivals = np.full(labels.shape, -1, np.int16)
     shares, trust = np.zeros(labels.shape, np.float32), np.ones(labels.shape, np.float32)
     for i in edge:
@@ -70,10 +70,9 @@ def _unmix(rgb: Array, labels: Array, blends: Array, edge: Array, noise: float) 
         if a[3] and b[3]:
             span = (b[0] - a[0], b[1] - a[1], b[2] - a[2])
             seen = (rgb[0, y, x] - a[0], rgb[1, y, x] - a[1], rgb[2, y, x] - a[2])
-            contrast, along = dot(span, span) + 1e-3, dot(seen, span)
-            share = min(max(along / contrast, 0.0), 1.0)
-            unexplained = dot(seen, seen) - 2 * share * along + share * share * contrast
-            shares[y, x], trust[y, x] = share, 1 / (1 + unexplained / (4 * noise * noise + 0.01 * contrast))
+            contrast = dot(span, span) + 1e-3
+            shares[y, x], unexplained = unmix_pair(contrast, dot(seen, span), dot(seen, seen))
+            trust[y, x] = 1 / (1 + unexplained / (4 * noise * noise + 0.01 * contrast))
     return rivals, shares, trust
 
 
@@ -122,10 +121,10 @@ def _vote(labels: Array, edge: Array, rivals: Array, shares: Array, trust: Array
     return placed, coverage
 
 
-def place_edges(rgb: Array, labels: Array, blends: Array, noise: float) -> tuple[Array, Array]:
-    """Move edges by up to a pixel. Returns the labels and each pixel's firmness.
+def place_edges(rgb: Array, labels: Array, mixed: Array, noise: float) -> tuple[Array, Array]:
+    """Move edges by up to a pixel. Returns the labels and each pixel's sub-pixel coverage.
 
-    Firmness runs from 0, for an even blend of two paints, to 255, and tells where between two pixels an edge lies.
+    Coverage runs from 0, for an even mixture of two paints, to 255, and tells where between two pixels an edge lies.
     """
     edge = _edge_pixels(labels)
-    return _vote(labels, edge, *_unmix(rgb, labels, blends, edge, noise))
+    return _vote(labels, edge, *_unmix(rgb, labels, mixed, edge, noise))

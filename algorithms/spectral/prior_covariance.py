@@ -1,4 +1,4 @@
-"""How one pigment's spectrum may vary, beyond what a few samples of it show."""
+"""The prior covariance of a pigment: how its spectrum may vary, beyond what a few samples of it show."""
 
 import numpy as np
 
@@ -8,14 +8,18 @@ LIGHT, THICKNESS, DUST, CAMERA = 0.15, 0.15, 0.1, 0.02
 """Standard deviations: of brightness, of absorbance, of the share that dust hides, and of a smooth error in gain."""
 
 
-def allowances(spectra: Array, labels: Array, axes: Array) -> tuple[Array, Array]:
+def prior_covariances(spectra: Array, labels: Array, axes: Array) -> tuple[Array, Array]:
     """Each class's covariances on the `axes`: from light; and from thickness, dust and another camera."""
-    level, along = float(np.quantile(np.abs(spectra), 0.99)) + 1e-20, np.linspace(0, 1, len(spectra))
-    smooth, light, paint = np.exp(-np.square((along - along[:, None]) / 0.3)), [], []
+    level = float(np.quantile(np.abs(spectra), 0.99)) + 1e-20
+    along = np.linspace(0, 1, len(spectra))
+    smooth = np.exp(-np.square((along - along[:, None]) / 0.3))
+    light, paint = [], []
     for k in range(labels.max() + 1):
         mean = spectra[:, labels == k].mean(1, float)
-        thicker, dustier = mean * np.log(np.clip(mean / level, 0.01, None)), level / 2 - mean
-        changes, gains = axes @ np.c_[THICKNESS * thicker, DUST * dustier], axes * CAMERA * (np.abs(mean) + 0.1 * level)
+        thicker = mean * np.log(np.clip(mean / level, 0.01, None))
+        dustier = level / 2 - mean
+        changes = axes @ np.c_[THICKNESS * thicker, DUST * dustier]
+        gains = axes * CAMERA * (np.abs(mean) + 0.1 * level)
         light.append(LIGHT**2 * np.outer(axes @ mean, axes @ mean))
         paint.append(changes @ changes.T + gains @ smooth @ gains.T)
     return np.array(light), np.array(paint)

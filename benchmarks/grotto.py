@@ -12,7 +12,7 @@ import rasterio
 from bench import DANQING, DATA, WORK, YARDSTICK, heading, row, score, spectral_scene, timed
 from danqing.algorithms.colour.colorimetry import lab_of, science, xyz_weights
 from danqing.algorithms.colour.difference import delta_e
-from danqing.algorithms.spectral.reflectance import SETTINGS, fit_reconstruction, held_out, rmse
+from danqing.algorithms.spectral.reflectance import SETTINGS, cross_validated, fit_reconstruction, rmse
 from danqing.processing.spectra.tables import read_spectra
 
 OUT = WORK / "spectral.tif"
@@ -127,7 +127,7 @@ def compare_reconstruction() -> None:
             for part in (known, unseen)
         )
         errors = {
-            method: rmse(held_out(partial(fit_reconstruction, method=method), seen, known, 8), known)
+            method: rmse(cross_validated(partial(fit_reconstruction, method=method), seen, known, 8), known)
             for method in SETTINGS
         }
         for method, error in errors.items():

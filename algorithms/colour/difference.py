@@ -79,3 +79,11 @@ def delta_e(reference: Array, lab: Array, formula: str = "2000") -> Array:
         first, second = (np.array(part[:, start : start + BLOCK], float, order="C") for part in (references, flat))
         found[start : start + BLOCK] = _differences(first, second, formula)
     return found.reshape(lab.shape[1:])
+
+
+def grade_of(differences: Array) -> Array:
+    """How many of the `GRADE_BREAKS` each reaches."""
+    grades = np.zeros(differences.shape, np.int16)
+    for least in GRADE_BREAKS:
+        grades += differences >= least
+    return grades

@@ -58,18 +58,6 @@ def translation(x: float, y: float) -> Array:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
 
 
-def upright(orientation: int, shape: tuple[int, int]) -> tuple[Array, tuple[int, int]]:
-    """The matrix from a stored picture to the one that EXIF's `orientation` (1 to 8) shows, and that one's shape."""
-    matrix, (height, width) = np.eye(3), shape
-    if orientation >= 5:
-        matrix, height, width = matrix[[1, 0, 2]], width, height
-    if orientation in (2, 3, 6, 7):
-        matrix = translation(width, 0) @ np.diag([-1, 1, 1]) @ matrix
-    if orientation in (3, 4, 7, 8):
-        matrix = translation(0, height) @ np.diag([1, -1, 1]) @ matrix
-    return matrix, (height, width)
-
-
 def _has_detail(patch: Array, valid: Array) -> bool:
     """Noise is gone after smoothing, and a gradient of light is gone after taking off the broad shading."""
     inner = ndimage.minimum_filter(valid, 9)
@@ -116,7 +104,7 @@ def _robust_fit(source: Array, target: Array, kind: str, matrix: Array) -> Array
 
 
 def _consensus(source: Array, target: Array, shift_only: bool) -> Array:
-    """A shift or, only where it leaves clearly less error, a similarity, an affine or a projective transformation."""
+    """A shift or, only where it leaves clearly less error, a similarity, an affine transformation or a homography."""
     best = translation(*np.median(target - source, 0))
     for kind in ("similarity", "affine", "projective"):
         error = np.quantile(_distances(best, source, target), 0.75)

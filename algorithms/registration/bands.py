@@ -1,6 +1,7 @@
-"""Registering bands to one another, to a fraction of a pixel."""
+"""Registering bands to one another by the cross-correlation of their edges, to a fraction of a pixel."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,14 @@ def shift_between(first: Array, second: Array) -> tuple[float, float, float]:
     """Where `second` shows what `first` does, as (x, y), and how alike they then are."""
     if not (first.any() and second.any()):
         return 0, 0, 0
-    taper, shift = np.outer(*map(np.hanning, first.shape)).astype(np.float32), np.zeros(2)
+    taper = np.outer(*map(np.hanning, first.shape)).astype(np.float32)
+    shift = np.zeros(2)
     first, moved = first * taper, second * taper
     for _ in range(2):  # The taper pulls an estimate towards zero, so what is left is measured again.
         shift += phase_cross_correlation(first, moved, upsample_factor=50, normalization=None)[0]
         moved = ndimage.shift(second, shift, order=1) * taper
-    return -shift[1], -shift[0], float((first * moved).sum() / (np.linalg.norm(first) * np.linalg.norm(moved) + 1e-30))
+    correlation = (first * moved).sum() / (np.linalg.norm(first) * np.linalg.norm(moved) + 1e-30)
+    return -shift[1], -shift[0], float(correlation)
 
 
 def _between(centres: Array, shifts: Array, side: int) -> Array | None:
@@ -36,20 +39,31 @@ def _between(centres: Array, shifts: Array, side: int) -> Array | None:
     good = (shifts[:, 2] > max(0.15, chance, 0.5 * shifts[:, 2].max())) & (np.abs(shifts[:, :2]).max(1) < side / 4)
     if not good.any():
         return None
-    centres, shifts, matrix = centres[good], shifts[good, :2], np.eye(3)
+    centres, shifts = centres[good], shifts[good, :2]
+    matrix = np.eye(3)
     matrix[:2, 2] = np.median(shifts, 0)
-    for _ in range(3):
-        off = np.hypot(*(transformed(matrix, centres) - centres - shifts).T)
-        if np.ptp(centres, axis=0).max() < 1.5 * side:  # Patches that overlap cannot show a turn or magnification.
-            break
-        near = off <= 3 * np.median(off) + 0.1
-        try:
-            matrix = (
-                fit_transformation(centres[near], (centres + shifts)[near], "similarity") if near.sum() >= 4 else matrix
-            )
-        except UnderdeterminedError:
-            break
+    if np.ptp(centres, axis=0).max() < 1.5 * side:  # Patches that overlap cannot show a turn or magnification.
+        return matrix
+    with suppress(UnderdeterminedError):
+        for _ in range(3):
+            off = np.hypot(*(transformed(matrix, centres) - centres - shifts).T)
+            near = off <= 3 * np.median(off) + 0.1
+            if near.sum() >= 4:
+                matrix = fit_transformation(centres[near], (centres + shifts)[near], "similarity")
     return matrix
+
+
+def largest_shift(matrix: Array, rows: tuple[int, int], columns: tuple[int, int]) -> float:
+    """How far a transformation moves the corners of the rectangle between these rows and these columns."""
+    corners = np.array([(x, y) for y in rows for x in columns], float)
+    return float(np.hypot(*(transformed(matrix, corners) - corners).T).max())
+
+
+def patch_centres(shape: tuple[int, int], bands: int) -> tuple[Array, int]:
+    """The middle pixels (x, y) of up to 16 patches to `register` a picture by, and their side."""
+    side = min(max(min(shape) // 3, 64), 256 if bands <= 64 else 96)
+    rows, columns = (np.unique(np.linspace(side // 2, size - side + side // 2, 4).astype(int)) for size in shape)
+    return np.array([(x, y) for y in rows for x in columns]), side
 
 
 def register(
@@ -60,14 +74,17 @@ def register(
     `patches` is (bands, n, side, side), around `centres` (n, 2). Neighbours in wavelength look most alike,
     but errors add up along a chain. So bands are matched with one anchor until they grow unlike it.
     """
-    middle, lost = len(patches) // 2, []
-    matrices, first = [np.eye(3)] * len(patches), tuple(map(edges_of, patches[middle], valid))
+    middle = len(patches) // 2
+    middle_edges = tuple(map(edges_of, patches[middle], valid))
+    matrices, lost = [np.eye(3)] * len(patches), []
 
     def matched(patch: tuple[Array, Array, Array]) -> tuple[Array, tuple[float, float, float]]:
-        return (edges := edges_of(*patch[:2])), shift_between(patch[2], edges)
+        values, usable, anchor_edges = patch
+        edges = edges_of(values, usable)
+        return edges, shift_between(anchor_edges, edges)
 
     for bands in (range(middle + 1, len(patches)), range(middle - 1, -1, -1)):
-        anchor, known = middle, first
+        anchor, known = middle, middle_edges
         for band in bands:
             edges, found = zip(*each(matched, zip(patches[band], valid, known, strict=True)), strict=True)
             shifts = np.array(found)

@@ -7,7 +7,11 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ..classification.cross_validation import cross_validate
+from ..colour.colorimetry import lab_of, missing_ranges, xyz_weights
+from ..colour.difference import delta_e
 from ..kernel import Array
+from .chart import Chart
 
 Predict = Callable[[Array], Array]
 Fit = Callable[[Array, Array], Predict]
@@ -79,12 +83,11 @@ SETTINGS: dict[str, list[Fit]] = {
 """Each method, once for every setting that is tried."""
 
 
-def held_out(fit: Fit, responses: Array, spectra: Array, folds: int) -> Array:
-    """Each patch's spectrum as predicted without it."""
-    found, fold = np.empty_like(spectra), np.arange(len(spectra)) % folds
-    for test in (fold == k for k in np.unique(fold)):
-        found[test] = fit(responses[~test], spectra[~test])(responses[test])
-    return found
+def cross_validated(fit: Fit, responses: Array, spectra: Array, folds: int) -> Array:
+    """Each patch's spectrum as predicted without its fold. Neighbouring patches are in different folds."""
+    return cross_validate(
+        lambda train, test: fit(responses[train], spectra[train])(responses[test]), np.arange(len(spectra)) % folds
+    )
 
 
 def rmse(found: Array, spectra: Array) -> float:
@@ -95,7 +98,24 @@ def rmse(found: Array, spectra: Array) -> float:
 def fit_reconstruction(responses: Array, spectra: Array, method: str) -> Predict:
     """Fit a method with the setting that validates best. Responses may be on any scale."""
     scale = np.abs(responses).max(0) + 1e-30
-    known, tried = responses / scale, SETTINGS[method]
-    fit = min(tried, key=lambda fit: rmse(held_out(fit, known, spectra, 5), spectra)) if len(tried) > 1 else tried[0]
-    predict = fit(known, spectra)
+    known, settings = responses / scale, SETTINGS[method]
+
+    def error(fit: Fit) -> float:
+        return rmse(cross_validated(fit, known, spectra, 5), spectra)
+
+    best = min(settings, key=error) if len(settings) > 1 else settings[0]
+    predict = best(known, spectra)
     return lambda x: predict(x / scale).clip(0)
+
+
+def validation_errors(chart: Chart, method: str) -> tuple[float, float | None]:
+    """The RMSE and, if the chart covers the visible, the mean ΔE 2000 of a method.
+
+    The cross-validation is nested: the method's setting too is chosen without the patches that are held out.
+    """
+    found = cross_validated(partial(fit_reconstruction, method=method), chart.seen, chart.spectra, 8)
+    if missing_ranges(chart.wavelengths):
+        return rmse(found, chart.spectra), None
+    weights = xyz_weights(chart.wavelengths)
+    differences = delta_e(lab_of(weights, chart.spectra.T), lab_of(weights, found.T))
+    return rmse(found, chart.spectra), float(differences.mean())

@@ -7,8 +7,10 @@ import pandas as pd
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.options import RasterOptions
+from ..framework.workspace import Workspace
+from ..georeferencing.grid import BLOCK
 from ..raster.purpose import Purpose
 from ..raster.raster import Raster
 from ..raster.surveying import empty
@@ -63,9 +65,13 @@ def continuous(raster: Raster) -> UserError:
     )
 
 
-def open_classes(job: Job, parameter: str = "input") -> ClassRaster:
-    """Open the class raster of a parameter, and find its classes."""
-    raster = open_raster(job, parameter, Purpose.CLASSES)
+def open_classes(options: RasterOptions, workspace: Workspace) -> ClassRaster:
+    """A tool's `input` as classes."""
+    return as_classes(open_raster(options, workspace, Purpose.CLASSES))
+
+
+def as_classes(raster: Raster) -> ClassRaster:
+    """An open raster with the classes that occur in it."""
     if len(raster.bands) > 1:
         raise UserError(
             "{path} has {count} bands, so it is a picture and not a class map. Classify it first, for example with "
@@ -74,7 +80,7 @@ def open_classes(job: Job, parameter: str = "input") -> ClassRaster:
             count=len(raster.bands),
         )
     codes: set[int] = set()
-    for _, found in raster.map(job, lambda window: _codes(raster, window)):
+    for _, found in raster.map_chunks(lambda chunk: _codes(raster, chunk.window), block=BLOCK):
         codes.update(found)
         if len(codes) > MOST_CLASSES:
             raise continuous(raster)

@@ -10,12 +10,14 @@ from rasterio.windows import Window
 
 from ...algorithms.colour.colorimetry import missing_ranges, mixed, xyz_weights
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.options import RasterOptions
+from ..framework.workspace import Workspace
+from ..raster.chunks import Read
 from ..raster.header import RED_GREEN_BLUE, plausible
 from ..raster.palette import in_colours
 from ..raster.purpose import Purpose
-from ..raster.raster import Raster, Read
+from ..raster.raster import Raster
 from ..raster.surveying import reduced, survey
 from .opening import open_raster
 
@@ -48,12 +50,12 @@ class Cube:
 
     @property
     def side(self) -> int:
-        """Of the cells, which hold at most about 40 MB."""
+        """Of the largest windows that hold at most about 40 MB."""
         return next((side for side in (512, 256, 128) if side * side * len(self.raster.pixels) <= 10**7), 64)
 
     @property
     def wide_side(self) -> int:
-        """Of cells that are read with a halo and give only labels, and so are worth making larger."""
+        """Of blocks that are read with a halo and give only labels, and so are worth making larger."""
         return next((side for side in (512, 256, 128) if side * side * len(self.raster.pixels) <= 2e7), 64)
 
     def scaled(self, values: Array, valid: Array) -> tuple[Array, Array]:
@@ -79,17 +81,17 @@ class Cube:
 
         return read
 
-    def survey(self, job: Job, wanted: bool = True) -> tuple[Array, Array]:
+    def survey(self, wanted: bool = True) -> tuple[Array, Array]:
         """Patches (bands, n, 24, 24) from all over, and their validity."""
         wanted &= self.raster.stencil is not None or self.raster.area != self.raster.grid.whole
         if wanted not in self._surveys:
             count = min(144, max(12_000 // self.count, 12))
-            self._surveys[wanted] = self.scaled(*survey(job, self.raster, count, 24, wanted)[:2])
+            self._surveys[wanted] = self.scaled(*survey(self.raster, count, 24, wanted)[:2])
         return self._surveys[wanted]
 
-    def level(self, job: Job) -> float:
+    def level(self) -> float:
         """The value that 99% of the raster is below."""
-        values, valid = self.survey(job, wanted=False)
+        values, valid = self.survey(wanted=False)
         return float(np.quantile(values[:, valid][:, :: values.size // 300_000 + 1], 0.99))
 
     def is_reflectance(self, level: float) -> bool:
@@ -105,9 +107,9 @@ class Cube:
             )
         return self.wavelengths
 
-    def check_reflectance(self, job: Job) -> None:
+    def check_reflectance(self) -> None:
         """Refuse raw counts."""
-        if not self.is_reflectance(level := self.level(job)):
+        if not self.is_reflectance(level := self.level()):
             raise UserError(
                 "{path} has values up to about {level:.4g}, so it holds raw counts and not reflectance from 0 to 1. "
                 "Run 'Calibrate reflectance' first. If it is reflectance in percent or times 10000, give that as "
@@ -116,7 +118,7 @@ class Cube:
                 level=level,
             )
 
-    def colour_weights(self, job: Job, illuminant: str = "D65", observer: str = "2") -> Array:
+    def colour_weights(self, illuminant: str = "D65", observer: str = "2") -> Array:
         """The matrix to XYZ, for a cube from which colour can truly be had."""
         name, wavelengths = self.raster.name, self.known_wavelengths()
         if missing := missing_ranges(wavelengths):
@@ -127,20 +129,20 @@ class Cube:
                 path=name,
                 ranges=ranges,
             )
-        self.check_reflectance(job)
+        self.check_reflectance()
         return xyz_weights(wavelengths, illuminant, observer)
 
-    def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
+    def reduced(self, longest: int) -> tuple[Image.Image, int]:
         """A picture to recognise the place by: three bands, stretched. It is not true colour."""
         wavelengths = np.linspace(400, 700, self.count) if self.wavelengths is None else self.wavelengths
         picks = np.eye(self.count)[[np.abs(wavelengths - centre).argmin() for centre in RED_GREEN_BLUE]]
-        values, valid = self.survey(job)
+        values, valid = self.survey()
         picks /= max(np.quantile(picks @ values[:, valid], 0.995), 1e-30)
         read = self.through(lambda values: (255 * np.sqrt(mixed(picks, values).clip(0, 1))).astype(np.uint8))
-        return reduced(job, self.raster, read, longest, self.side)
+        return reduced(self.raster, read, longest, self.side)
 
 
-def _typed_wavelengths(text: str, count: int) -> Array:
+def _parsed_wavelengths(text: str, count: int) -> Array:
     ends = re.fullmatch(r"\s*([\d.]+)\s*(?:-|to|\.\.|:)\s*([\d.]+)\s*(?:nm)?\s*", text)
     try:
         values = (
@@ -159,18 +161,17 @@ def _typed_wavelengths(text: str, count: int) -> Array:
     return found
 
 
-def as_cube(job: Job, raster: Raster, overrule: bool = True) -> Cube:
-    """An open raster as spectra. If they may `overrule` it, the job's `wavelengths` and `reflectance_scale` apply."""
+def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
+    """An open raster as spectra. The `wavelengths` and `reflectance_scale` of any `options` overrule the file's."""
     raster = in_colours(raster)
-    header, settings, bands = raster.header, job.values if overrule else {}, np.array(raster.bands)
-    if settings.get("wavelengths"):
+    header, bands = raster.header, np.array(raster.bands)
+    if options and options.wavelengths:
         wavelengths = np.full(len(header.good), np.nan)
-        wavelengths[bands] = _typed_wavelengths(job.wavelengths, len(bands))
+        wavelengths[bands] = _parsed_wavelengths(options.wavelengths, len(bands))
         header = header._replace(wavelengths=wavelengths)
-    if settings.get("reflectance_scale"):
-        header = header._replace(
-            factors=np.full(len(header.good), 1 / job.reflectance_scale), offsets=0 * header.offsets
-        )
+    if options and options.reflectance_scale:
+        factors = np.full(len(header.good), 1 / options.reflectance_scale)
+        header = header._replace(factors=factors, offsets=0 * header.offsets)
     bands = bands[header.good[bands]]
     if not len(bands):
         raise UserError("{path} marks all its bands as bad.", path=raster.name)
@@ -179,21 +180,32 @@ def as_cube(job: Job, raster: Raster, overrule: bool = True) -> Cube:
     return Cube(replace(raster, bands=tuple(bands.tolist()), header=header))
 
 
-def open_cube(job: Job, parameter: str = "input", purpose: Purpose = Purpose.SCENE) -> Cube:
-    """Open the raster of a parameter as spectra."""
-    return as_cube(job, open_raster(job, parameter, purpose), parameter == "input")
+def open_cube(options: RasterOptions, workspace: Workspace, purpose: Purpose = Purpose.SCENE) -> Cube:
+    """A tool's `input` as spectra."""
+    return as_cube(open_raster(options, workspace, purpose), options)
 
 
-def saturation_of(job: Job, raster: Raster) -> Callable[[Array], Array]:
-    """A test for the pixels of which some stored band is at the sensor's ceiling, or at the job's `saturation`."""
-    if ceiling := job.values.get("saturation"):
-        return lambda values: (values >= ceiling).any(0)
+def saturation_of(raster: Raster, saturation: float | None) -> Callable[[Array], Array]:
+    """A test for the pixels of which some stored band reaches `saturation` or, without one, the sensor's ceiling."""
+    if saturation:
+        return lambda values: (values >= saturation).any(0)
     # Reflectance is stored times a power of ten. Any other factor stands for a sensor's range or its gain.
     exponents = np.log10(np.abs(raster.header.factors).clip(1e-30))
     if raster.dtype.kind == "f" or (exponents.all() and np.allclose(exponents, exponents.round())):
         return lambda values: np.zeros(values.shape[1:], bool)
-    values, valid, _ = survey(job, raster, 32, 24, wanted=False)
+    values, valid, _ = survey(raster, 32, 24, wanted=False)
     ceilings = np.array([255, 1023, 4095, 16383, 32767, 65472, 65520, 65535])  # Also 10 and 12 bits shifted into 16.
     stated = ceilings[np.isclose(ceilings * raster.header.factors[0], 1)]
     ceilings = ceilings[ceilings >= max([values[:, valid].max(), *stated])]
     return lambda values: np.isin(values.max(0), ceilings)
+
+
+def unsaturated(cube: Cube, saturation: float | None) -> Read:
+    """Reads a cube with its saturated pixels not valid."""
+    saturated = saturation_of(cube.raster, saturation)
+
+    def read(window: Window) -> tuple[Array, Array]:
+        values, valid = cube.raster.read(window)
+        return cube.scaled(values, valid & ~saturated(values))
+
+    return read

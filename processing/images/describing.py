@@ -7,16 +7,16 @@ import numpy as np
 from rasterio.enums import ColorInterp
 
 from ...algorithms.colour.colorimetry import missing_ranges
-from ..framework.job import Job
 from ..framework.messages import UserError, later, tr
+from ..framework.options import RasterOptions
 from ..raster.raster import Raster
 from .cube import Cube, as_cube
 from .picture import is_picture
 
 
-def _kind(job: Job, cube: Cube) -> tuple[str, float | None]:
+def _kind(cube: Cube) -> tuple[str, float | None]:
     try:
-        level = cube.level(job)
+        level = cube.level()
     except UserError:
         cube.raster.read(cube.raster.survey(8, 1)[0])  # A damaged file raises again; an empty one is described.
         return later("no data"), None
@@ -38,10 +38,10 @@ def _lacks(cube: Cube, kind: str) -> Iterator[str]:
         yield tr("calibration (run 'Calibrate reflectance', or give 'reflectance_scale')")
 
 
-def describe(job: Job, raster: Raster) -> dict[str, Any]:
+def describe(raster: Raster, options: RasterOptions) -> dict[str, Any]:
     """The results of `describe_raster`."""
-    cube, grid = as_cube(job, raster), raster.grid
-    (kind, level), wavelengths, factors = _kind(job, cube), cube.wavelengths, cube.raster.header.factors
+    cube, grid = as_cube(raster, options), raster.grid
+    (kind, level), wavelengths, factors = _kind(cube), cube.wavelengths, cube.raster.header.factors
     nodata = (
         [f"{value:g}" for value in raster.nodata]
         + [tr("alpha band") if ColorInterp.alpha in raster.roles else tr("gaps between tiles")]

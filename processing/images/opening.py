@@ -4,7 +4,6 @@ import os
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +15,13 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, RasterioIOError
 
+from ..framework.declaration import InMemory
 from ..framework.files import ARRAYS, CAMERA_RAW, PICTURES, existing, listed
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.options import RasterOptions
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import overlap, spanning
+from ..raster.data_array import from_data_array
 from ..raster.purpose import Purpose
 from ..raster.raster import Raster, damaged
 from ..raster_formats.arrays import open_arrays
@@ -45,35 +47,36 @@ def parsed_crs(text: str) -> CRS:
         ) from None
 
 
-def _with_alpha(job: Job, raster: Raster) -> Raster:
+def _with_alpha(raster: Raster) -> Raster:
     """Take a band tagged alpha as the mask only if it is mostly clear or opaque. Infrared is often so tagged."""
     if ColorInterp.alpha not in raster.roles[1:]:
         return raster
     band = raster.roles.index(ColorInterp.alpha, 1)
-    values = replace(raster, bands=(band,), nodata=()).squares(job, raster.survey(64, 64))[0]
+    values = replace(raster, bands=(band,), nodata=()).squares(raster.survey(64, 64))[0]
     values = values[values > 0]
     if values.size and (values == values.max()).mean() < 0.5:
         return raster
     return replace(raster, bands=tuple(b for b in raster.bands if b != band), alpha=band)
 
 
-def _narrowed(job: Job, raster: Raster) -> Raster:
+def _narrowed(raster: Raster, extent: tuple[float, float, float, float] | None, mask: str | None) -> Raster:
     grid, area, stencil = raster.grid, raster.area, None
-    if job.extent:
-        west, east, south, north = job.extent
+    if extent:
+        west, east, south, north = extent
         area = grid.window_of(np.array([shapely.box(west, south, east, north)]))
-    parts = read_parts(job.mask, grid, raster.name, job.note, job.in_batch) if job.mask else np.empty(0)
+    workspace = raster.workspace
+    parts = read_parts(mask, grid, raster.name, workspace.progress.note, workspace.in_batch) if mask else np.empty(0)
     if len(parts) and area:
         if (shapely.get_dimensions(parts) < 2).any():
-            raise UserError("The mask {path} must hold polygons.", path=job.mask)
+            raise UserError("The mask {path} must hold polygons.", path=mask)
         left, top, right, bottom = shapely.total_bounds(parts).round(4)
         stencil, area = Rasterizer(parts), overlap(area, spanning(top, left, np.ceil(bottom), np.ceil(right)))
     if not area:
-        extent = ",".join(f"{grid.bounds[i]:.10g}" for i in (0, 2, 1, 3))
+        spans = ",".join(f"{grid.bounds[i]:.10g}" for i in (0, 2, 1, 3))
         raise UserError(
             "The extent and mask leave nothing of {path}, which spans {extent} (xmin,xmax,ymin,ymax).",
             path=raster.name,
-            extent=extent,
+            extent=spans,
         )
     return replace(raster, area=area, stencil=stencil)
 
@@ -107,7 +110,7 @@ def _member_files(file: str) -> list[str]:
 
 
 def _with_open_options(source: RasterName, scratch: Path) -> str:
-    """A copy of the raster as GDAL shows it with these options, which may choose its table, level or placing."""
+    """A copy of the raster as GDAL shows it with these options, which may choose its table, level or georeferencing."""
     copy = Path(tempfile.mkdtemp(dir=scratch), "opened.tif")
     with rasterio.open(source.file, **dict(source.open_options)) as shown:
         check_size(source.file, shown.count, shown.height, shown.width)
@@ -122,20 +125,20 @@ def _is_tiff(path: Path) -> bool:
         return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
-def _open_by_gdal(job: Job, name: str, source: RasterName) -> Raster:
+def _open_by_gdal(name: str, source: RasterName, workspace: Workspace) -> Raster:
     path = Path(source.file)
     if source.open_options or path.suffix.lower() == ".vrt":
-        job.staging.protect(_member_files(source.file))
+        workspace.protect(_member_files(source.file))
     if source.open_options:
-        return open_gdal(job, name, _with_open_options(source, job.scratch))
+        return open_gdal(name, _with_open_options(source, workspace.scratch), workspace)
     if source.variable and path.suffix.lower() == ".gpkg":
-        return open_gdal(job, name, f'GPKG:"{path}":{source.variable}')
+        return open_gdal(name, f'GPKG:"{path}":{source.variable}', workspace)
     if _is_tiff(path):
-        return open_tiff(job, name, source)
-    return open_gdal(job, name, _only_subdataset(source.file))
+        return open_tiff(name, source, workspace)
+    return open_gdal(name, _only_subdataset(source.file), workspace)
 
 
-def _open_file(job: Job, name: str, purpose: Purpose, nodata: tuple[float, ...]) -> Raster:
+def _open_file(name: str, purpose: Purpose, nodata: float | None, wavelengths: str, workspace: Workspace) -> Raster:
     """One file, with `nodata` beside the file's own."""
     source = parsed_name(name)
     path = Path(source.file)
@@ -145,12 +148,13 @@ def _open_file(job: Job, name: str, purpose: Purpose, nodata: tuple[float, ...])
         raise undeveloped(name)
     try:
         if path.suffix.lower() in ARRAYS and path.is_file():
-            raster = with_stated_classes(open_arrays(job, name, source, purpose), path, by_gdal=False)
+            raster = open_arrays(name, source, purpose, wavelengths, workspace)
+            raster = with_stated_classes(raster, path, by_gdal=False)
         elif header := envi_header(path):
-            raster = open_envi(job, name, source.file, header)
+            raster = open_envi(name, source.file, header, workspace)
             raster = with_stated_classes(raster, Path(raster.file), by_gdal=False)
         else:
-            raster = with_stated_classes(_with_alpha(job, _open_by_gdal(job, name, source)), path, by_gdal=True)
+            raster = with_stated_classes(_with_alpha(_open_by_gdal(name, source, workspace)), path, by_gdal=True)
     except (RasterioIOError, CPLE_BaseError, UnicodeDecodeError) as error:
         if "not recognized as" in str(error) and path.suffix.lower() not in PICTURES:
             raise UserError(
@@ -163,21 +167,48 @@ def _open_file(job: Job, name: str, purpose: Purpose, nodata: tuple[float, ...])
         raise UserError(
             "The georeferencing of {path} gives its pixels no size or no place. Mend or remove it.", path=name
         )
-    return replace(raster, nodata=(raster.nodata if source.stated_nodata else ()) + nodata)
+    return _with_nodata(raster if source.stated_nodata else replace(raster, nodata=()), nodata)
 
 
-def open_raster(job: Job, parameter: str = "input", purpose: Purpose = Purpose.SCENE) -> Raster:
-    """Open the raster of a parameter. The job's georeferencing, extent and mask are those of `input`."""
-    if job.sheet and parameter == "input":
-        return job.sheet
-    name = job.values[parameter]
-    nodata = (job.nodata,) if parameter == "input" and job.nodata is not None else ()
-    open_file = partial(_open_file, job, purpose=purpose, nodata=nodata)
-    files = listed(name)
-    raster = open_file(name) if files is None else open_folder(job, name, files, purpose, open_file)
+def _with_nodata(raster: Raster, nodata: float | None) -> Raster:
+    return raster if nodata is None else replace(raster, nodata=(*raster.nodata, nodata))
+
+
+def open_source(
+    name: str,
+    workspace: Workspace,
+    purpose: Purpose = Purpose.SCENE,
+    *,
+    nodata: float | None = None,
+    wavelengths: str | None = None,
+    as_bands: bool = False,
+) -> Raster:
+    """All of a file, a folder, a pattern or a DataArray, with `nodata` beside its own.
+
+    Typed `wavelengths` only help to find the bands. They, or `as_bands`, make a stack of a folder's colour photographs.
+    """
+
+    def open_file(file: str) -> Raster:
+        return _open_file(file, purpose, nodata, wavelengths or "", workspace)
+
+    if isinstance(name, InMemory):
+        raster = _with_nodata(from_data_array(name.data, name, workspace), nodata)
+    elif (files := listed(name)) is None:
+        raster = open_file(name)
+    else:
+        raster = open_folder(name, files, purpose, open_file, as_bands or bool(wavelengths), workspace)
     if purpose in (Purpose.COUNTS, Purpose.WHITE, Purpose.DARK):  # Calibration divides the camera's own values.
         raster = replace(raster, encoding=replace(raster.encoding, profile=None))
-    if parameter != "input":
-        return raster
-    crs = parsed_crs(job.crs) if job.crs else raster.grid.crs
-    return _narrowed(job, replace(raster, grid=raster.grid.overruled(crs, job.values.get("pixel_size"))))
+    return replace(raster, workspace=workspace)
+
+
+def open_raster(
+    options: RasterOptions, workspace: Workspace, purpose: Purpose = Purpose.SCENE, *, as_bands: bool = False
+) -> Raster:
+    """A tool's `input`, with the georeferencing, extent and mask of its options."""
+    raster = open_source(
+        options.input, workspace, purpose, nodata=options.nodata, wavelengths=options.wavelengths, as_bands=as_bands
+    )
+    crs = parsed_crs(options.crs) if options.crs else raster.grid.crs
+    placed = replace(raster, grid=raster.grid.overruled(crs, options.pixel_size))
+    return _narrowed(placed, options.extent, options.mask)

@@ -1,6 +1,6 @@
 """Any photograph as sRGB bytes, or as light."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +9,11 @@ from rasterio.windows import Window
 
 from ...algorithms.classification.protocol import PATCH
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError, tr
+from ..framework.options import RasterOptions
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK
+from ..raster.chunks import Read
 from ..raster.depth import WHITES, Exposure, agreed_white, guessed_white
 from ..raster.encoding import LAB, Mode, full_scale
 from ..raster.palette import colour_bands, without_palette
@@ -55,53 +57,59 @@ class Picture:
         light = self.raster.encoding.light(values, self.white)
         return light if len(light) == 3 else light.repeat(3, 0)
 
-    def light(self, window: Window) -> tuple[Array, Array]:
-        """Linear sRGB (3, rows, columns) and validity."""
+    def through(self, function: Callable[[Array], Array]) -> Read:
+        """Reads a pixelwise function of linear sRGB."""
+
+        def read(window: Window) -> tuple[Array, Array]:
+            values, valid = self.raster.read(window)
+            return function(self.as_light(values)), valid
+
+        return read
+
+    def unclipped_light(self, window: Window) -> tuple[Array, Array]:
+        """Linear sRGB (3, rows, columns), which is not valid where it is as bright as the file can hold."""
         values, valid = self.raster.read(window)
-        return self.as_light(values), valid
-
-    def overexposed(self, values: Array) -> Array:
-        """Which pixels of stored values are as bright as the file can hold."""
+        light = self.as_light(values)
         if self.raster.encoding.mode is Mode.RGB_OR_GREY:
-            return values.max(0) >= 0.998 * self.white
-        return self.as_light(values).max(0) >= 0.995
+            return light, valid & (values.max(0) < 0.998 * self.white)
+        return light, valid & (light.max(0) < 0.995)
 
-    def survey(self, job: Job, count: int) -> tuple[Array, Array, list[Window]]:
+    def survey(self, count: int) -> tuple[Array, Array, list[Window]]:
         """Up to `count` patches spread over the wanted pixels: their bytes, validity and windows."""
-        values, valid, windows = survey(job, self.raster, count, PATCH)
+        values, valid, windows = survey(self.raster, count, PATCH)
         return *self.as_bytes(values, valid), windows
 
-    def reduced(self, job: Job, longest: int) -> tuple[Image.Image, int]:
+    def reduced(self, longest: int) -> tuple[Image.Image, int]:
         """The area as a small image, and the factor by which it was reduced."""
-        return reduced(job, self.raster, self.read, longest, BLOCK)
+        return reduced(self.raster, self.read, longest, BLOCK)
 
-    def exposure(self, job: Job) -> Exposure:
+    def exposure(self) -> Exposure:
         """Of the whole picture. The median is not swayed by a lamp or a white card."""
-        values, valid, _ = survey(job, self.raster, 32, PATCH, wanted=False)
+        values, valid, _ = survey(self.raster, 32, PATCH, wanted=False)
         srgb = self.raster.encoding.srgb(values[:, valid], self.white, np.dtype(np.float32)).mean(0)
         return Exposure(self.white, float(np.median(srgb[srgb > 0])) if srgb.any() else 0.0)
 
-    def beside(self, job: Job, other: Exposure) -> "Picture":
+    def beside(self, other: Exposure) -> "Picture":
         """On the scale of another picture, if the file leaves its own in doubt."""
         if not self.guessed:
             return self
         full = WHITES[-1] if self.raster.dtype.kind == "f" else full_scale(self.raster.dtype)
-        return replace(self, white=agreed_white(self.exposure(job), other, full))
+        return replace(self, white=agreed_white(self.exposure(), other, full))
 
 
-def on_one_scale(job: Job, pictures: Sequence[Picture]) -> list[Picture]:
+def on_one_scale(pictures: Sequence[Picture]) -> list[Picture]:
     """Pictures that are to be compared. Guesses follow a picture that states its white or, failing one, the deepest."""
     if not any(picture.guessed for picture in pictures):
         return list(pictures)
     leader = max(pictures, key=lambda picture: (not picture.guessed, picture.white))
-    exposure = leader.exposure(job)
+    exposure = leader.exposure()
     # A white that is too low for a picture's own values would burn it out.
-    return [max(picture, picture.beside(job, exposure), key=lambda one: one.white) for picture in pictures]
+    return [max(picture, picture.beside(exposure), key=lambda one: one.white) for picture in pictures]
 
 
-def open_picture(job: Job, parameter: str = "input") -> Picture:
-    """Open the photograph of a parameter."""
-    return as_picture(job, open_raster(job, parameter))
+def open_picture(options: RasterOptions, workspace: Workspace) -> Picture:
+    """A tool's `input` as a photograph."""
+    return as_picture(open_raster(options, workspace))
 
 
 def is_picture(raster: Raster) -> bool:
@@ -117,15 +125,15 @@ def is_grey(raster: Raster) -> bool:
     return len(raster.bands) == 1 and raster.header.wavelengths is None and raster.dtype.kind in "uf"
 
 
-def white_of(job: Job, raster: Raster) -> float:
+def white_of(raster: Raster) -> float:
     """The white that a file states or, failing that, the one that its colour bands suggest."""
     if raster.encoding.white or raster.dtype == np.uint8:
         return raster.encoding.white or 255
-    values, valid, _ = survey(job, replace(raster, bands=colour_bands(raster)), 128, PATCH, wanted=False)
+    values, valid, _ = survey(replace(raster, bands=colour_bands(raster)), 128, PATCH, wanted=False)
     return guessed_white(values[:, valid], raster.encoding.significant_bits)
 
 
-def as_picture(job: Job, raster: Raster) -> Picture:
+def as_picture(raster: Raster) -> Picture:
     """An open raster as a photograph."""
     raster = without_palette(raster)
     bands = colour_bands(raster)
@@ -136,5 +144,7 @@ def as_picture(job: Job, raster: Raster) -> Picture:
             count=len(raster.bands),
         )
     if raster.encoding.doubt:
-        job.note("{doubt} It is taken as sRGB.", doubt=tr(raster.encoding.doubt, path=raster.name))
-    return Picture(replace(raster, bands=bands), white_of(job, raster))
+        raster.workspace.progress.note(
+            "{doubt} It is taken as sRGB.", doubt=tr(raster.encoding.doubt, path=raster.name)
+        )
+    return Picture(replace(raster, bands=bands), white_of(raster))

@@ -8,13 +8,14 @@ import shapely
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.registration.alignment import LEAST_PATCHES, Alignment, align, align_whole, patch_side, upright
-from ...algorithms.registration.homography import transformed
-from ..framework.job import Job
+from ...algorithms.registration.alignment import LEAST_PATCHES, Alignment, align, align_whole, patch_side
+from ...algorithms.registration.bands import largest_shift
+from ...algorithms.registration.orientation import possible_turns
 from ..framework.messages import UserError
 from ..georeferencing.grid import AS_SHOWN
 from ..images.colours import Colours
-from ..raster.raster import Raster, Read
+from ..raster.chunks import Read
+from ..raster.raster import Raster
 from ..raster.resampling import matrix_of, sharply_warped, warped
 from ..raster.surveying import reduced, survey
 
@@ -25,22 +26,11 @@ def _unplaced(later: Raster, earlier: Raster) -> bool:
     return bool(later.grid.transform == earlier.grid.transform == AS_SHOWN)
 
 
-def _turns(later: Raster, earlier: Raster) -> list[Array]:
-    """Each way of laying one unplaced photograph on another of its size: first as EXIF says, and then as stored."""
-    shown, shape = upright(later.encoding.orientation, later.grid.shape)
-    other_shown, other_shape = upright(earlier.encoding.orientation, earlier.grid.shape)
-    turns = [np.linalg.inv(other_shown) @ shown] if shape == other_shape else []
-    for orientation in (1, 3, 6, 8):  # A program may have dropped the tag, and a camera that points up misjudges it.
-        turn, shape = upright(orientation, later.grid.shape)
-        if shape == earlier.grid.shape and not any(np.allclose(turn, other) for other in turns):
-            turns.append(turn)
-    return [turn.round() for turn in turns]
-
-
 def _stated_places(later: Raster, earlier: Raster) -> list[Array]:
     """The matrices from the later image's pixels to the earlier's that the files allow, the likeliest first."""
     ours, theirs = later.grid, earlier.grid
-    if _unplaced(later, earlier) and (turns := _turns(later, earlier)):
+    turns = possible_turns(ours.shape, later.encoding.orientation, theirs.shape, earlier.encoding.orientation)
+    if _unplaced(later, earlier) and turns:
         return turns
     in_pixels = "px" in (ours.scale.unit, theirs.scale.unit)
     if (ours.crs and theirs.crs and ours.crs != theirs.crs) or (in_pixels and ours.shape != theirs.shape):
@@ -64,7 +54,7 @@ def _lightness(colours: Colours) -> Read:
     return read
 
 
-def _overview(job: Job, colours: Colours) -> tuple[tuple[Array, Array], Array]:
+def _overview(colours: Colours) -> tuple[tuple[Array, Array], Array]:
     """The whole image's L* and validity, reduced, and the matrix from those pixels to the image's."""
     raster = colours.source.raster
 
@@ -73,7 +63,7 @@ def _overview(job: Job, colours: Colours) -> tuple[tuple[Array, Array], Array]:
         return (lab[:1] * 2.55 + 0.5).clip(0, 255).astype(np.uint8).repeat(3, 0), valid
 
     whole = replace(raster, area=raster.grid.whole, stencil=None)
-    image, factor = reduced(job, whole, as_bytes, OVERVIEW, colours.side)
+    image, factor = reduced(whole, as_bytes, OVERVIEW, colours.side)
     pixels = np.asarray(image)
     return (pixels[..., 0] / np.float32(2.55), pixels[..., 3] == 255), np.diag([factor, factor, 1.0])
 
@@ -85,13 +75,13 @@ def _shared_area(later: Raster, earlier: Raster) -> Window:
     return later.grid.window_of(np.array([shapely.box(*earlier.grid.bounds)]))
 
 
-def _attempts(job: Job, later: Colours, earlier: Colours, places: list[Array]) -> Iterator[tuple[Array, Alignment]]:
+def _attempts(later: Colours, earlier: Colours, places: list[Array]) -> Iterator[tuple[Array, Alignment]]:
     """Each place with its refinement. If none holds, they are tried again from overviews, which means reading all."""
     ours, theirs = later.source.raster, earlier.source.raster
     area = _shared_area(ours, theirs)
     side = min(patch_side((area.height, area.width)), later.side)
-    windows = survey(job, replace(ours, area=area, stencil=None, bands=ours.bands[:1]), PATCHES, side)[2]
-    lightness, valid = map(np.stack, zip(*job.each(_lightness(later), windows), strict=True))
+    windows = survey(replace(ours, area=area, stencil=None, bands=ours.bands[:1]), PATCHES, side)[2]
+    lightness, valid = map(np.stack, zip(*ours.workspace.each(_lightness(later), windows), strict=True))
     corners = np.array([(window.col_off, window.row_off) for window in windows])
 
     def sample(matrix: Array, side: int) -> tuple[Array, Array]:
@@ -99,7 +89,7 @@ def _attempts(job: Job, later: Colours, earlier: Colours, places: list[Array]) -
         return values[0], known
 
     def refined(start: Array) -> Alignment:
-        return align(lightness[:, 0], valid, corners, sample, start, job.each)
+        return align(lightness[:, 0], valid, corners, sample, start, ours.workspace.each)
 
     tried = []
     for place in places:
@@ -107,17 +97,18 @@ def _attempts(job: Job, later: Colours, earlier: Colours, places: list[Array]) -
         yield place, tried[-1]
     if any(found.holds for found in tried) or all(found.detailed < LEAST_PATCHES for found in tried):
         return
-    (first, enlarge), (second, other_enlarge) = _overview(job, later), _overview(job, earlier)
+    first, enlarge = _overview(later)
+    second, other_enlarge = _overview(earlier)
     for place in places:
         rough = align_whole(first, second, np.linalg.inv(other_enlarge) @ place @ enlarge)
         if rough.holds:
             yield place, refined(other_enlarge @ rough.matrix @ np.linalg.inv(enlarge))
 
 
-def _aligned(job: Job, later: Colours, earlier: Colours, places: list[Array]) -> tuple[Array, Array]:
+def _aligned(later: Colours, earlier: Colours, places: list[Array]) -> tuple[Array, Array]:
     """The place that fits best, and its refinement."""
     attempts = []
-    for place, found in _attempts(job, later, earlier, places):
+    for place, found in _attempts(later, earlier, places):
         attempts.append((place, found))
         if found.holds and found.likeness > 0.9:
             break
@@ -132,22 +123,25 @@ def _aligned(job: Job, later: Colours, earlier: Colours, places: list[Array]) ->
             "switch 'align' off.",
             path=earlier.source.raster.name,
         )
-    job.note("The images have too little detail to check their alignment, and were compared as they lie.")
+    later.source.raster.workspace.progress.note(
+        "The images have too little detail to check their alignment, and were compared as they lie."
+    )
     return places[0], places[0]
 
 
-def laid_on(job: Job, later: Colours, earlier: Colours, refine: bool) -> tuple[Read, float]:
+def laid_on(later: Colours, earlier: Colours, refine: bool) -> tuple[Read, float]:
     """Reads the earlier image's Lab on the later's grid; and how many pixels at most it moved from its stated place."""
     ours, theirs = later.source.raster, earlier.source.raster
     places = _stated_places(ours, theirs)
-    place, matrix = _aligned(job, later, earlier, places) if refine else (places[0], places[0])
-    (top, bottom), (left, right) = _shared_area(ours, theirs).toranges()
-    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
-    moved = float(np.hypot(*(transformed(np.linalg.inv(place) @ matrix, corners) - corners).T).max().round(2))
+    place, matrix = _aligned(later, earlier, places) if refine else (places[0], places[0])
+    shift = largest_shift(np.linalg.inv(place) @ matrix, *_shared_area(ours, theirs).toranges())
+    moved = float(np.round(shift, 2))
     if _unplaced(ours, theirs) and not np.allclose(place, np.eye(3)):
-        job.note("The reference was turned to lie as the input does.")
+        ours.workspace.progress.note("The reference was turned to lie as the input does.")
     if moved:
-        job.note("The reference was moved by up to {moved:.1f} pixels to align it with the input.", moved=moved)
+        ours.workspace.progress.note(
+            "The reference was moved by up to {moved:.1f} pixels to align it with the input.", moved=moved
+        )
     read, whole = earlier.read, theirs.grid.whole
     if np.allclose(matrix, np.eye(3), rtol=0, atol=1e-6):
         return read, moved

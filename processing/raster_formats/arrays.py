@@ -11,8 +11,9 @@ import numpy as np
 import xarray as xr
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError, later
+from ..framework.progress import Progress
+from ..framework.workspace import Workspace
 from ..raster.lazy import lazy_pixels
 from ..raster.purpose import Purpose, suited
 from ..raster.raster import Raster, damaged
@@ -76,7 +77,7 @@ def _chosen(source: RasterName, variables: list[Variable], purpose: Purpose) -> 
     return found[0]
 
 
-def _axes(job: Job, source: RasterName, cube: Variable, band_counts: set[int]) -> str:
+def _axes(source: RasterName, cube: Variable, band_counts: set[int], progress: Progress) -> str:
     """A letter for each axis: `b`, `y`, `x`, or `-` for a spare one of length 1, such as a single date."""
     letters = axis_letters(cube)
     kept = list(range(len(cube.shape)))
@@ -89,7 +90,7 @@ def _axes(job: Job, source: RasterName, cube: Variable, band_counts: set[int]) -
     if len(shape) == 3 and band is None and not source.axes:
         band = likely_band_axis(shape, cube.usual_band_axis, band_counts)
         if band not in (None, cube.usual_band_axis):
-            job.note(
+            progress.note(
                 "{name} does not name its axes. The one of length {count} is taken as the bands.",
                 name=Path(source.file).name,
                 count=shape[band or 0],
@@ -122,28 +123,30 @@ def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path
     return lazy_pixels(shape, dtype, read)
 
 
-def _open_variable(job: Job, name: str, source: RasterName, variables: list[Variable], purpose: Purpose) -> Raster:
-    """The raster in the variable that the `source` names, or in the only one that suits the `purpose`."""
+def _open_variable(name: str, source: RasterName, purpose: Purpose, given: str, workspace: Workspace) -> Raster:
+    variables = variables_of(Path(source.file), workspace.scratch)
     cube = _chosen(source, variables, purpose)
     wavelengths = list(wavelength_lists(cube, variables))
-    typed = (job.values.get("wavelengths") or "").split(",")
-    band_counts = {len(values) for values in (*wavelengths, typed) if len(values) > 1}
-    axes = _axes(job, source, cube, band_counts)
+    band_counts = {len(values) for values in (*wavelengths, given.split(",")) if len(values) > 1}
+    axes = _axes(source, cube, band_counts, workspace.progress)
     header = stated_header(cube, cube.shape[axes.index("b")] if "b" in axes else 1, wavelengths)
     if Path(source.file).suffix.lower() in (".nc", ".nc4") and axes.lstrip("-") in ("yx", "byx"):
         # QGIS shows these rightly, so they must lie just where GDAL puts them.
-        raster = open_gdal(job, name, f'NETCDF:"{source.file}":{"/" * ("/" in cube.name)}{cube.name}')
+        raster = open_gdal(name, f'NETCDF:"{source.file}":{"/" * ("/" in cube.name)}{cube.name}', workspace)
         return replace(raster, header=raster.header if header.wavelengths is None else header)
     grid, bottom_up = stated_grid(cube, axes, variables)
-    pixels = _pixels(name, cube, axes, bottom_up, job.scratch)
+    pixels = _pixels(name, cube, axes, bottom_up, workspace.scratch)
     nodata = stated_nodata(cube)
     if pixels.dtype.kind == "u" and cube.dtype.kind == "i":
         nodata = tuple(value % 256**cube.dtype.itemsize for value in nodata)
-    return Raster.of(name, pixels, grid, header, nodata=nodata)
+    return Raster.of(name, pixels, grid, header, nodata=nodata, workspace=workspace)
 
 
-def open_arrays(job: Job, name: str, source: RasterName, purpose: Purpose) -> Raster:
-    """Open a file of arrays."""
-    job.staging.protect([source.file])
+def open_arrays(name: str, source: RasterName, purpose: Purpose, wavelengths: str, workspace: Workspace) -> Raster:
+    """The variable that the `source` names, or the only one that suits the `purpose`.
+
+    The `wavelengths` that the user has typed may tell which axis holds the bands.
+    """
+    workspace.protect([source.file])
     with _file_faults(name):
-        return _open_variable(job, name, source, variables_of(Path(source.file), job.scratch), purpose)
+        return _open_variable(name, source, purpose, wavelengths, workspace)

@@ -1,20 +1,19 @@
 """The names and colours that another program, or the user in QGIS, has given a raster's classes."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError, fromstring  # Expat fetches no entities.  # nosec B405
 
 import rasterio.shutil
 from rasterio.io import MemoryFile
 
 from ..framework.text import decoded
 from ..raster.raster import Raster
+from ..vector.layer_styles import palette_legend, parsed_xml, style_beside
 from ..vector.legend import (
     MOST_CLASSES,
     TAG,
@@ -23,6 +22,7 @@ from ..vector.legend import (
     code_in,
     hex_colour,
     is_colour,
+    legend_json,
     parsed_legend,
     spare_colour,
     tidy,
@@ -47,19 +47,16 @@ def colour_of(raster: Raster, code: int) -> str:
 def with_classes(raster: Raster, classes: Iterable[Entry]) -> Raster:
     """With these in its legend. An empty colour, and a name that is empty or only the code, change nothing."""
     legend = {entry.code: entry for entry in stated_legend(raster)}
-    for code, name, colour in classes:
+    for entry in classes:
+        code, name = entry.code, tidy(entry.name)
         known = legend.get(code) or Entry(code, str(code), colour_of(raster, code))
-        named = tidy(name) not in ("", str(code))
-        legend[code] = Entry(code, tidy(name) if named else known.name, colour if is_colour(colour) else known.colour)
+        legend[code] = known._replace(
+            name=known.name if name in ("", str(code)) else name,
+            colour=entry.colour if is_colour(entry.colour) else known.colour,
+        )
     if not 0 < len(legend) <= MOST_CLASSES:
         return raster
-    return replace(raster, tags=raster.tags | {TAG: json.dumps(sorted(legend.values()))})
-
-
-def _xml(data: bytes) -> Element:
-    with suppress(ParseError):
-        return fromstring(str(decoded(data) or ""))  # nosec B314
-    return Element("unreadable")
+    return replace(raster, tags=raster.tags | {TAG: legend_json(sorted(legend.values()))})
 
 
 def _table_classes(columns: Mapping[str, list[Any]], name_column: str | None = None) -> Legend:
@@ -81,7 +78,7 @@ def _gdal_classes(file: str) -> Legend:
     """Category names and the attribute table. Rasterio shows neither, but GDAL writes both into a VRT."""
     with MemoryFile(ext=".vrt") as description:
         rasterio.shutil.copy(file, description.name, driver="VRT")
-        band = _xml(description.read())
+        band = parsed_xml(description.read())
     categories = [Entry(code, item.text, "") for code, item in enumerate(band.iter("Category")) if item.text]
     usages = {field.findtext("Name", ""): field.findtext("Usage") for field in band.iter("FieldDefn")}
     rows = [[cell.text for cell in row] for row in band.iter("Row")]
@@ -107,11 +104,6 @@ def _arcgis_classes(table: Path) -> Legend:
     return _table_classes({heading: [row[heading] for row in rows] for heading in (rows[0] if rows else ())})
 
 
-def _style_classes(style: Path) -> Legend:
-    entries = [(code_in(tidy(item.get("value"))), item) for item in _xml(style.read_bytes()).iter("paletteEntry")]
-    return [Entry(code, item.get("label", ""), item.get("color", "")) for code, item in entries if code is not None]
-
-
 def with_stated_classes(raster: Raster, file: Path, by_gdal: bool) -> Raster:
     """With what is stated of its classes in and beside its `file`. A QGIS style has the last word, as on screen."""
     if len(raster.bands) > 1 or not file.is_file():
@@ -123,5 +115,5 @@ def with_stated_classes(raster: Raster, file: Path, by_gdal: bool) -> Raster:
         classes += _arcgis_classes(table)
     # A style that is older than one of our class maps was made for an earlier map of that name.
     if style.is_file() and not (ours and style.stat().st_mtime < file.stat().st_mtime):
-        classes += _style_classes(style)
+        classes += palette_legend(style_beside(file))
     return with_classes(raster, classes) if classes else raster

@@ -75,6 +75,12 @@ def _data_beside(header: Path) -> Path | None:
     return max(others, key=lambda file: file.stat().st_size, default=None)
 
 
+def is_library(header: Path, fields: dict[str, str]) -> bool:
+    """Resonon saves one spectrum as a picture of one pixel, in a file that ends in .spec."""
+    single = header.stem.lower().endswith(".spec") and fields.get("samples") == fields.get("lines") == "1"
+    return single or "library" in fields.get("file type", "").lower()
+
+
 def describes_tiff(fields: dict[str, str]) -> bool:
     """ENVI also writes a header beside a TIFF, for the wavelengths and class names."""
     return "tiff" in fields.get("file type", "").lower()

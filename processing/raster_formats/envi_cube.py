@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import rasterio
 
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import Grid
 from ..raster.header import Header, plausible
 from ..raster.raster import Raster, damaged
@@ -81,10 +81,10 @@ def _unpacked(data: Path, fields: dict[str, str], scratch: Path) -> Path:
     return copy
 
 
-def open_envi(job: Job, name: str, file: str, header: Path) -> Raster:
+def open_envi(name: str, file: str, header: Path, workspace: Workspace) -> Raster:
     """Open a raster whose `file` is its header or its data."""
     data, fields = data_file(file, header), header_fields(header)
-    job.staging.protect([str(header), str(data)])
+    workspace.protect([str(header), str(data)])
     if "library" in fields.get("file type", "").lower():
         raise UserError("{path} is a library of spectra, and not a picture.", path=name)
     with header_faults(header):
@@ -96,9 +96,9 @@ def open_envi(job: Job, name: str, file: str, header: Path) -> Raster:
         bands = _bands(fields, shape[0])
         if fields.get("file type") == "ESRI" and not fields["wavelength"]:  # GDAL knows its padding and its .prj.
             check_complete(data, offset + shape[0] * shape[1] * shape[2] * int(fields["bits"]) // 8)
-            return open_gdal(job, name, str(data))
+            return open_gdal(name, str(data), workspace)
         if describes_tiff(fields) and data.suffix.lower() in (".tif", ".tiff"):
-            raster = open_gdal(job, name, str(data))
+            raster = open_gdal(name, str(data), workspace)
             if len(raster.bands) != shape[0]:
                 raise ValueError("bands")
             return with_classes(replace(raster, header=bands), _classes(fields))
@@ -106,7 +106,8 @@ def open_envi(job: Job, name: str, file: str, header: Path) -> Raster:
         nodata = (float(fields["data ignore value"]),) if fields.get("data ignore value") else ()
         major, minor = _frame_offsets(fields, "major"), _frame_offsets(fields, "minor")
         pixels = raw_pixels(
-            _unpacked(data, fields, job.scratch), stored_type(fields), shape, order, offset, major, minor
+            _unpacked(data, fields, workspace.scratch), stored_type(fields), shape, order, offset, major, minor
         )
-    raster = Raster.of(name, pixels, _grid(fields, shape[1:], job.scratch), bands, file=str(data), nodata=nodata)
+    grid = _grid(fields, shape[1:], workspace.scratch)
+    raster = Raster.of(name, pixels, grid, bands, file=str(data), nodata=nodata, workspace=workspace)
     return with_classes(raster, _classes(fields)) if shape[0] == 1 else raster

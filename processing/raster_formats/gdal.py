@@ -15,8 +15,8 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid
 from ..raster.encoding import LAB, Encoding, Mode
 from ..raster.header import Header, header_of
@@ -50,7 +50,7 @@ def _needs_warp(source: DatasetReader) -> bool:
 def _reads_by_window(source: DatasetReader) -> bool:
     """Windows of JPEG, PNG and long strips would decode the file over and over."""
     rows, columns = source.block_shapes[0]
-    # Uncompressed strips are cheap to read again while a row of cells stays in GDAL's cache.
+    # Uncompressed strips are cheap to read again while a row of chunks stays in GDAL's cache.
     costly = source.compression is not None or columns * source.count * np.dtype(source.dtypes[0]).itemsize > 2**16
     sequential = source.driver in ("JPEG", "PNG", "GIF", "WEBP", "netCDF")
     if is_interleaved_cube(source):  # Blocks of many bands do not stay in the cache either.
@@ -103,13 +103,13 @@ def _in_order(raster: Raster, jpeg: bool) -> Raster:
     return raster
 
 
-def _raster_of(job: Job, name: str, file: str, header: Header, encoding: Encoding) -> Raster:
+def _raster_of(name: str, file: str, header: Header, encoding: Encoding, workspace: Workspace) -> Raster:
     file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
     with rasterio.open(file) as source:
         if (pixels := plain_pixels(source)) is None:
             options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
             pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
-        job.stack.callback(pixels.close)
+        workspace.stack.callback(pixels.close)
         flags = source.mask_flag_enums[0]
         transparent_colour = MaskFlags.per_dataset in flags and MaskFlags.nodata in flags
         return Raster.of(
@@ -124,25 +124,26 @@ def _raster_of(job: Job, name: str, file: str, header: Header, encoding: Encodin
             nodata=() if source.nodata is None or transparent_colour else (source.nodata,),
             masked=transparent_colour or flags == [MaskFlags.per_dataset],
             encoding=encoding,
+            workspace=workspace,
         )
 
 
-def open_gdal(job: Job, name: str, file: str) -> Raster:
+def open_gdal(name: str, file: str, workspace: Workspace) -> Raster:
     """The raster that GDAL knows as `file`, and the user as `name`, with what the file states of its colour."""
     with opened(file) as source:
-        job.staging.protect(source.files)
+        workspace.protect(source.files)
         if not source.count or "complex" in source.dtypes[0] or len(set(source.dtypes)) > 1:
             raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
         check_size(name, source.count, source.height, source.width)
         header, encoding = header_of(source), encoding_of(source)
         if is_converted(source) and (encoding.mode in LAB or encoding.profile):
             header = Header.plain(3 if encoding.mode in LAB else 4)
-            raster = _raster_of(job, name, _unconverted(source, job.scratch), header, encoding)
+            raster = _raster_of(name, _unconverted(source, workspace.scratch), header, encoding, workspace)
             raster = raster if _needs_warp(source) else replace(raster, grid=Grid.stated(source))
             return _in_order(raster, source.driver == "JPEG")
         if is_converted(source):  # With no profile, GDAL's rule for inks is as good as any.
             encoding = replace(encoding, mode=Mode.RGB_OR_GREY)
         in_memory = source.name.startswith("/vsimem/")
         if in_memory or _needs_warp(source) or not _reads_by_window(source):
-            file = _tiled(source, job.scratch)
-    return _in_order(_raster_of(job, name, file, header, encoding), jpeg=False)
+            file = _tiled(source, workspace.scratch)
+    return _in_order(_raster_of(name, file, header, encoding, workspace), jpeg=False)

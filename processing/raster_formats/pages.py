@@ -15,8 +15,8 @@ import tifffile
 import xarray as xr
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.workspace import Workspace
 from ..raster.header import Header, plausible
 from ..raster.raster import Raster, damaged
 from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
@@ -142,12 +142,12 @@ def _is_hyperstack(file: tifffile.TiffFile) -> bool:
     return sum(size > 1 for size in sizes) > 1
 
 
-def open_tiff(job: Job, name: str, source: RasterName) -> Raster:
+def open_tiff(name: str, source: RasterName, workspace: Workspace) -> Raster:
     """The page that is asked for; or else the largest picture, or all the pages of that size as its bands."""
     with _tiff(name, source.file) as file:
         pages = _pictures(file)
         if not pages:  # GDAL will say what is wrong with it.
-            return open_gdal(job, name, source.file)
+            return open_gdal(name, source.file, workspace)
         if file.pages.first.is_dng or any(page.photometric in _SENSOR_DATA for page in pages):
             raise undeveloped(name)
         full = [page for page in pages if not page.is_reduced] or pages
@@ -156,9 +156,9 @@ def open_tiff(job: Job, name: str, source: RasterName) -> Raster:
 
         def opened(page: tifffile.TiffPage) -> Raster:
             if len(full) == 1 and page is pages[0]:
-                return open_gdal(job, name, source.file)
+                return open_gdal(name, source.file, workspace)
             place = f"off:{page.offset}" if page.is_subifd else page.treeindex[0] + 1
-            return open_gdal(job, name, f"GTIFF_DIR:{place}:{Path(source.file).absolute()}")
+            return open_gdal(name, f"GTIFF_DIR:{place}:{Path(source.file).absolute()}", workspace)
 
         if source.page:
             if source.page not in map(str, range(1, len(full) + 1)):
@@ -177,7 +177,7 @@ def open_tiff(job: Job, name: str, source: RasterName) -> Raster:
         if _is_hyperstack(file) or (bands[0].samplesperpixel > 1 and wavelengths is None):
             raise _several(source, len(full))
         first = opened(bands[0])
-        pixels = _stack_pixels(source, file, bands, count, job.scratch)
+        pixels = _stack_pixels(source, file, bands, count, workspace.scratch)
     grid = replace(first.grid, height=pixels.shape[1], width=pixels.shape[2])
     header = Header.plain(len(pixels), wavelengths if len(pixels) == count else None)
-    return Raster.of(name, pixels, grid, header, nodata=first.nodata)
+    return Raster.of(name, pixels, grid, header, nodata=first.nodata, workspace=workspace)

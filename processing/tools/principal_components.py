@@ -2,51 +2,43 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Principal components",
-    shared.SPECTRAL,
-    shared.CUBE,
-    Parameter("count", Kind.INTEGER, "Components", "At most as many as there are bands.", 3, least=1, most=4096),
-    shared.raster_output("Components", "Each band is named with its share of the variance."),
-    Parameter("table", Kind.FILE_OUT, "Variance and loadings", "A row for each component.", choices=(".csv",)),
-    *shared.CUBE_OPTIONS,
-    total_explained="Share of the variance explained",
-)
-def principal_components(job: Job) -> dict[str, Any]:
+class _Options(CubeOptions):
+    input: str = shared.CUBE
+    count: int = parameter(Kind.INTEGER, "Components", "At most as many as there are bands.", 3, least=1, most=4096)
+    output: Output = shared.raster_output("Components", "Each band is named with its share of the variance.")
+    table: Output | None = parameter(
+        Kind.FILE_OUT, "Variance and loadings", "A row for each component.", choices=(".csv",)
+    )
+
+
+@tool("Principal components", shared.SPECTRAL, _Options, total_explained="Share of the variance explained")
+def principal_components(options: _Options, job: Job) -> Results:
     """Condense a cube into the few bands that hold most of its variation."""
-    import numpy as np
-
-    from ...algorithms.colour.colorimetry import mixed
-    from ...algorithms.filters import pca as components
+    from ...algorithms.filters import pca
     from ..images.cube import open_cube
-    from ..raster.blocks import write_blocks
-    from ..raster.geotiff import new_floats
+    from ..images.writing import write_linear
     from ..tables.writing import write_table
 
-    cube = open_cube(job)
-    patches, valid = cube.survey(job)
-    mean, axes, shares = components.principal_components(patches[:, valid])
-    axes, shares = axes[: job.count], shares[: job.count].tolist()
-    names, centre = [f"PC{i} ({share:.2%})" for i, share in enumerate(shares, 1)], (axes @ mean).astype(np.float32)
-    job.stage("Projecting", 1)
-    with new_floats(job, job.output, cube.raster.area_grid, names) as write:
-        write_blocks(
-            job, cube.raster, cube.through(lambda bands: mixed(axes, bands) - centre[:, None, None]), write, cube.side
-        )
-    if job.table:
+    cube = open_cube(options, job.workspace)
+    patches, valid = cube.survey()
+    mean, axes, shares = pca.principal_components(patches[:, valid])
+    axes, explained = axes[: options.count], shares[: options.count].tolist()
+    names = [f"PC{number} ({share:.2%})" for number, share in enumerate(explained, 1)]
+    job.progress.stage("Projecting", 1)
+    write_linear(options.output, cube, axes, -axes @ mean, names)
+    if options.table:
         bands = [band + 1 for band in cube.raster.bands] if cube.wavelengths is None else cube.wavelengths
-        write_table(
-            job.table,
-            ["component", "share", *map(str, bands)],
-            ([i + 1, share, *axes[i]] for i, share in enumerate(shares)),
-        )
-    return {"explained_variance": shares, "total_explained": sum(shares)}
+        rows = ([i + 1, share, *axes[i]] for i, share in enumerate(explained))
+        write_table(options.table.path, ["component", "share", *map(str, bands)], rows)
+    return {"explained_variance": explained, "total_explained": sum(explained)}

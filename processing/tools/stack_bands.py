@@ -2,55 +2,54 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.options import RasterOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Stack bands",
-    shared.SPECTRAL,
-    Parameter(
-        "input",
+class _Options(RasterOptions):
+    input: str = parameter(
         Kind.FOLDER,
         "Band images",
         "A folder, a pattern such as wall/band_*.tif, or a cube or a TIFF stack to register.",
         required=True,
-    ),
-    replace(
+    )
+    wavelengths: str | None = changed(
         shared.WAVELENGTHS,
         advanced=False,
         help="400,420,440 or 400-940, in the counting order of the file names. By default: from the names.",
-    ),
-    Parameter("register", Kind.SWITCH, "Register the bands", "Switch this off for white and dark frames.", True),
-    shared.raster_output("Cube"),
-    shared.SATURATION,
-    *shared.RASTER_OPTIONS,
-    band_count="Bands",
-    largest_shift="Largest shift, in pixels",
-)
-def stack_bands(job: Job) -> dict[str, Any]:
+    )
+    register: bool = parameter(Kind.SWITCH, "Register the bands", "Switch this off for white and dark frames.", True)
+    saturation: float | None = shared.SATURATION
+    output: Output = shared.raster_output("Cube")
+
+
+@tool("Stack bands", shared.SPECTRAL, _Options, band_count="Bands", largest_shift="Largest shift, in pixels")
+def stack_bands(options: _Options, job: Job) -> Results:
     """Join band images into one cube with their wavelengths, and line the bands up to a fraction of a pixel.
 
     Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
     no-data. A shot from a colour camera gives its brightest channel.
     """
-    from ..images.cube import open_cube
+    from ..images.cube import as_cube
+    from ..images.opening import open_raster
     from ..images.writing import new_copy
     from ..imaging.stacking import registered
     from ..raster.blocks import write_blocks
 
-    job.stage("Registering the bands", 0.3)
-    cube = open_cube(job)
+    job.progress.stage("Registering the bands", 0.3)
+    cube = as_cube(open_raster(options, job.workspace, as_bands=True), options)
     if cube.wavelengths is None:
-        job.note("The file names give no wavelengths. Give 'wavelengths' if you will need colour.")
-    read, furthest = registered(job, cube) if job.register and cube.count > 1 else (cube.raster.read, 0.0)
-    job.stage("Stacking", 1)
-    with new_copy(job, cube.raster, cube.raster.area_grid) as write:
-        write_blocks(job, cube.raster, read, write, cube.side)
-    return {"band_count": cube.count, "largest_shift": furthest}
+        job.progress.note("The file names give no wavelengths. Give 'wavelengths' if you will need colour.")
+    moving = options.register and cube.count > 1
+    read, shift = registered(cube, options.saturation) if moving else (cube.raster.read, 0.0)
+    job.progress.stage("Stacking", 1)
+    with new_copy(options.output, cube.raster, cube.raster.area_grid) as write:
+        write_blocks(cube.raster, read, write)
+    return {"band_count": cube.count, "largest_shift": shift}

@@ -2,57 +2,51 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import RasterOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Superpixels",
-    shared.IMAGES,
-    shared.PHOTO,
-    Parameter(
-        "step",
-        Kind.INTEGER,
-        "Step, in pixels",
-        "By default: the one that follows the picture's edges best.",
-        least=2,
-        most=256,
-    ),
-    Parameter(
-        "compactness",
+class _Options(RasterOptions):
+    input: str = shared.PHOTO
+    step: int | None = parameter(
+        Kind.INTEGER, "Step, in pixels", "By default: the one that follows the picture's edges best.", least=2, most=256
+    )
+    compactness: float | None = parameter(
         Kind.NUMBER,
         "Compactness",
         "More gives squarer superpixels. By default it is searched for too.",
         least=0.1,
         most=1000,
-    ),
-    Parameter(
-        "output", Kind.RASTER_OUT, "Superpixels", "Each has its own number, from 1.", required=True, choices=shared.TIFF
-    ),
-    Parameter(
-        "mosaic", Kind.RASTER_OUT, "Mosaic", "Each superpixel in its mean colour.", choices=shared.TIFF, usual=True
-    ),
-    *shared.RASTER_OPTIONS,
+    )
+    output: Output = shared.raster_output("Superpixels", "Each has its own number, from 1.")
+    mosaic: Output | None = parameter(
+        Kind.RASTER_OUT, "Mosaic", "Each superpixel in its mean colour.", choices=shared.TIFF, usual=True
+    )
+
+
+@tool(
+    "Superpixels",
+    shared.IMAGES,
+    _Options,
     count="Number of superpixels",
     step_used="Step",
     compactness_used="Compactness",
 )
-def superpixels(job: Job) -> dict[str, Any]:
+def superpixels(options: _Options, job: Job) -> Results:
     """Cut a picture into small patches of even colour that follow its edges (SLIC), after removing its flecks."""
     from ..images.picture import open_picture
     from ..imaging.superpixels import slic_settings, write_superpixels
 
-    job.stage("Choosing the step", 0.1)
-    picture = open_picture(job)
-    step, compactness = slic_settings(job, picture)
-    job.stage("Cutting superpixels", 1)
-    return {
-        "count": write_superpixels(job, picture, step, compactness),
-        "step_used": step,
-        "compactness_used": compactness,
-    }
+    job.progress.stage("Choosing the step", 0.1)
+    picture = open_picture(options, job.workspace)
+    step, compactness = slic_settings(picture, options.step, options.compactness)
+    job.progress.stage("Cutting superpixels", 1)
+    count = write_superpixels(options.output, options.mosaic, picture, step, compactness)
+    return {"count": count, "step_used": step, "compactness_used": compactness}

@@ -28,8 +28,8 @@ def test_denoise_shows_no_seam(beam):
 
 def test_superpixels_are_numbered_once_and_follow_the_paint(beam):
     results = danqing.superpixels(input=beam.photo, output="s.tif", mosaic="m.tif")
-    cells = band("s.tif").astype(int)
-    assert measure.label(cells, connectivity=1).max() == cells.max() == results["count"]
+    superpixels = band("s.tif").astype(int)
+    assert measure.label(superpixels, connectivity=1).max() == superpixels.max() == results["count"]
     assert np.abs(band("m.tif") - beam.rgb[0].astype(int)).mean() < 9
     assert danqing.superpixels(input=beam.photo, output="s.tif", step=20, compactness=100)["count"] == pytest.approx(
         1200, rel=0.15

@@ -5,8 +5,9 @@ import numpy as np
 import photographs as ph
 import pytest
 from danqing.algorithms.demo_beam import draw_beam
-from danqing.algorithms.registration.alignment import align_whole, translation, upright
+from danqing.algorithms.registration.alignment import align_whole, translation
 from danqing.algorithms.registration.homography import transformed
+from danqing.algorithms.registration.orientation import upright
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps

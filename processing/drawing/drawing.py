@@ -81,8 +81,8 @@ class Drawing:
     def frame(self) -> Array:
         """The one rectangle on the map that holds everything. It has a width and a height, even around one point."""
         west, south, east, north = shapely.total_bounds(self.geometries)
-        longest = max((east - west) * self.scale.x, (north - south) * self.scale.y) or 1
-        margin = MARGIN * longest if (self.dimensions < POLYGON).any() else 0
+        longest = max((east - west) * self.scale.x, (north - south) * self.scale.y)
+        margin = (MARGIN * longest or 0.5) if (self.dimensions < POLYGON).any() else 0
         across, up = margin / self.scale.x, margin / self.scale.y
         return np.array([shapely.box(west - across, south - up, east + across, north + up)])
 

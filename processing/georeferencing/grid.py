@@ -17,7 +17,7 @@ from ...algorithms.kernel import Array
 from .scale import Scale, crs_to_write, is_picture_crs, is_stand_in, is_wall_in_degrees, scale_of
 
 BLOCK = 1024
-"""Side of the squares, fixed to the raster's first pixel, in which the work is done."""
+"""Side of the squares, fixed to the raster's first pixel, for work whose result depends on its borders."""
 AS_SHOWN = Affine(1, 0, 0, 0, -1, 0)
 """How QGIS places a picture that has no georeferencing."""
 SCALE_TAG = "DANQING_SCALE"
@@ -96,11 +96,8 @@ class Grid:
             return self
         grid = self.of(self.shape, self.transform, crs, pixel_size)
         # A coordinate system cannot place a plain picture, so neither does it take its scale away.
-        return (
-            replace(grid, scale=self.scale)
-            if grid.scale.unit == "px" and not self.crs and self.scale.unit == "m"
-            else grid
-        )
+        keeps_scale = grid.scale.unit == "px" and not self.crs and self.scale.unit == "m"
+        return replace(grid, scale=self.scale) if keeps_scale else grid
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -144,9 +141,10 @@ def spanning(top: float, left: float, bottom: float, right: float) -> Window:
 
 def overlap(a: Window, b: Window) -> Window | None:
     """The pixels in both, or None."""
-    (top, bottom), (left, right) = (
-        (max(p[0], q[0]), min(p[1], q[1])) for p, q in zip(a.toranges(), b.toranges(), strict=True)
-    )
+    top = max(a.row_off, b.row_off)
+    left = max(a.col_off, b.col_off)
+    bottom = min(a.row_off + a.height, b.row_off + b.height)
+    right = min(a.col_off + a.width, b.col_off + b.width)
     return spanning(top, left, bottom, right) if top < bottom and left < right else None
 
 

@@ -34,12 +34,11 @@ def scale_of(crs: CRS | None, x: float, y: float) -> Scale:
     system = pyproj.CRS(crs.to_wkt())
     factor = system.axis_info[0].unit_conversion_factor
     if system.is_geographic or re.search(r'METHOD\["(Popular Visualisation Pseudo )?Mercator', system.to_wkt()):
-        step, to_degrees = (
-            1e-7 / factor if system.is_geographic else 1,
-            pyproj.Transformer.from_crs(system, system.geodetic_crs, always_xy=True),
-        )
+        step = 1e-7 / factor if system.is_geographic else 1
+        to_degrees = pyproj.Transformer.from_crs(system, system.geodetic_crs, always_xy=True)
         (lon, *lons), (lat, *lats) = to_degrees.transform([x, x + step, x], [y, y, y + step])
-        across, up = (system.get_geod() or pyproj.Geod(ellps="WGS84")).inv([lon, lon], [lat, lat], lons, lats)[2]
+        ellipsoid = system.get_geod() or pyproj.Geod(ellps="WGS84")
+        across, up = ellipsoid.inv([lon, lon], [lat, lat], lons, lats)[2]
         if np.isfinite(across + up):
             return Scale(across / step, up / step, "m")
         return Scale(1, 1, "unit")

@@ -14,7 +14,7 @@ from ..framework.text import decoded
 from .legend import TAG, Entry, Legend, Symbol, code_in, hex_colour, parsed_legend, tidy
 from .sources import Source, literal, parsed_source
 
-_LOOKS = ("renderer-v2", "labeling", "blendMode", "featureBlendMode", "layerOpacity")
+_SYMBOLOGY = ("renderer-v2", "labeling", "blendMode", "featureBlendMode", "layerOpacity")
 """The parts of a style that say how features look. The others may hold folders, code and the old coordinate system."""
 
 
@@ -57,7 +57,7 @@ def stored_style(source: str) -> Element | None:
     if saved.find("renderer-v2") is None:  # It may be that of a raster with the same name.
         return None
     style = Element("qgis", saved.attrib, styleCategories="Symbology|Labeling")
-    style.extend(part for part in saved if part.tag in _LOOKS)
+    style.extend(part for part in saved if part.tag in _SYMBOLOGY)
     return style
 
 

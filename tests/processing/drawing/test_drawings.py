@@ -115,7 +115,7 @@ def test_edited_polygons():
         input=write_layer("p.gpkg", shapes, paint=["Red", "RED", "Red", None, "Red"]), output="d.dxf"
     )
     assert hatches("d.dxf").to_dict() == {"RED": 2, "Red_2": 8, "no class": 2}
-    assert results["notes"] == ["Features left out because they are not polygons: 1."]
+    assert results["notes"] == ["Features left out because they have no geometry: 1."]
 
 
 def test_names_stay_text_everywhere(small):

@@ -22,7 +22,7 @@ DRAWN = [BLUE] * 2 + [GREEN] * 3 + [RED] * 6
 
 
 def polygons(rows, style=None):
-    codes, names, colours = zip(*rows, strict=True)
+    codes, names, colours = zip(*(row[:3] for row in rows), strict=True)
     boxes = shapely.box(np.arange(len(rows)), 0, np.arange(len(rows)) + 1, 1)
     table = {"class": codes, "name": names, "colour": colours, "area": 1.0}
     Path("p.qml").unlink(missing_ok=True)

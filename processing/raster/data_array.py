@@ -16,6 +16,7 @@ from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import AS_SHOWN, Grid
+from .alpha import with_alpha
 from .header import Header, described_wavelength, plausible
 from .lazy import lazy_pixels
 from .raster import RGB, Raster
@@ -153,7 +154,7 @@ def from_data_array(data: Any, name: str = "DataArray", workspace: Workspace | N
     place = SimpleNamespace(shape=data.shape[1:], transform=_transform(data, name), crs=data.rio.crs, tags=tags.copy)
     nodata = data.rio.nodata
     masked = "valid" in data.coords and data["valid"].dims == data.dims[1:] and data["valid"].dtype == bool
-    return Raster.of(
+    raster = Raster.of(
         name,
         _pixels(data, masked),
         Grid.stated(place),
@@ -164,3 +165,4 @@ def from_data_array(data: Any, name: str = "DataArray", workspace: Workspace | N
         alpha=len(data) if masked else None,
         workspace=workspace or Workspace(),
     )
+    return raster if masked else with_alpha(raster)

@@ -26,7 +26,10 @@ def _normaliser(points: Array) -> Array:
 
 
 def _are_collinear(points: Array, kind: str) -> bool:
-    """Whether the direct linear transformation is nearly singular on these normalised points."""
+    """Whether the direct linear transformation is nearly singular on these normalised points.
+
+    scikit-image would fit them without a word.
+    """
     x, y = points.T
     own = np.c_[points, np.ones(len(points))]
     equations = np.c_[np.kron(np.eye(2), own), -np.r_[x, y][:, None] * np.r_[points, points]]
@@ -35,7 +38,7 @@ def _are_collinear(points: Array, kind: str) -> bool:
 
 
 def _refined(matrix: Array, source: Array, target: Array, kind: str) -> Array:
-    """scikit-image minimises an algebraic error, and a surveyor's residuals are distances at the target."""
+    """By least squares at the target. scikit-image minimises an algebraic error, which leaves larger residuals."""
     from scipy.optimize import least_squares
 
     free = 2 * POINTS_NEEDED[kind]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import shapely
-from danqing.algorithms.outlines.arcs import cap_area, flatten
+from danqing.algorithms.outlines.arcs import TURN, cap_area, flatten
 from danqing.algorithms.outlines.drafting import draft, with_shared_vertices
 from danqing.algorithms.outlines.drawing import draw_polygons, trace_array
 from hypothesis import given, settings
@@ -107,11 +107,15 @@ def test_a_disc_is_two_or_three_arcs(radius):
 
 def test_a_free_curve_is_smooth_and_twice_as_close_as_a_simplified_one():
     turn, errors = np.linspace(0, 2 * np.pi, 2000), []
-    for centre in 80 + np.random.default_rng(0).random((8, 2)):
+    for centre in [(80, 80), *80 + np.random.default_rng(0).random((8, 2))]:
         shape = shapely.Polygon(centre + (50 + 12 * np.sin(3 * turn))[:, None] * np.c_[np.cos(turn), np.sin(turn)])
         polygon, simplified = traced(shape), traced(shape, smoothing=0).simplify(1)  # The method of topojson.
         sides = np.diff(shapely.get_coordinates(polygon) @ (1, 1j))
-        assert np.abs(np.angle(sides / np.roll(sides, 1))).max() < np.radians(45)
+        if centre[0] == 80:
+            # On the pixel grid's corner, one joint is a jog of 0.44 pixels, which turns by -25 and then 53 degrees.
+            assert np.count_nonzero(np.abs(sides) < 0.5) <= 1
+            sides = sides[np.abs(sides) >= 0.5]
+        assert np.abs(np.angle(sides / np.roll(sides, 1))).max() < 1.2 * TURN
         errors.append(shapely.area(shapely.symmetric_difference([polygon, simplified], shape)))
     ours, theirs = np.mean(errors, 0)
     assert ours < theirs / 2

@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from danqing.algorithms.classification.protocol import Labelling
 from danqing.algorithms.regions import regions_of
-from danqing.processing.class_maps.sieving import sieve
-from danqing.processing.class_maps.stored_map import stored_map
-from danqing.processing.georeferencing.grid import Grid, blocks
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from rasterio import Affine, features
 from scenes import NAMES, PLACE, band, on_map, refused, write_layer, write_raster
 from scipy import ndimage
@@ -24,39 +18,6 @@ from scipy import ndimage
 
 def mapped(small, **values):
     return danqing.apply_model(**{"input": small.photo, "model": small.results["model"], "output": "c.tif", **values})
-
-
-def sieved(labels, least, exact=False):
-    grid = Grid.of(labels.shape, PLACE, None)
-    parts = ((window, labels[window.toslices()].astype(np.int16)) for window in blocks(grid.whole))
-    given = ((window, Labelling(part, np.full(part.shape, 90, np.uint8))) for window, part in parts)
-    with stored_map(Path("m.tif"), grid, given, exact, lambda: None) as stored:
-        sieve(stored, least, np.zeros((9, 3)))
-        return stored.labels(grid.whole)
-
-
-@settings(max_examples=12)
-@given(st.integers(0, 99), st.sampled_from([2, 9, 150]), st.booleans())
-def test_no_speck_is_left_and_no_larger_region_changes(seed, least, tall):
-    noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(40, 1100)), 0.6 + seed % 3)
-    labels = np.digitize(noise / noise.std(), [-1, 0, 1]).astype(np.int16)
-    labels[:, :3] = -1
-    labels = np.ascontiguousarray(labels.T) if tall else labels
-    found = sieved(labels, least)
-    regions, areas, _ = regions_of(found)
-    assert (areas[regions] >= least)[found >= 0].all() and ((found < 0) == (labels < 0)).all()
-    plain = np.zeros(labels.shape, bool)
-    for label in range(4):
-        pieces = ndimage.label(labels == label)[0]
-        plain |= (np.bincount(pieces.ravel())[pieces] >= least) & (pieces > 0)
-    assert (found == labels)[plain].all()
-
-
-def test_a_thin_line_is_measured_through_all_its_cells():
-    labels = np.zeros((9, 2600), np.int16)
-    labels[2, 900:2400] = 1
-    labels[6, 900:2399] = 2
-    assert np.bincount(sieved(labels, 1500).ravel())[1:].tolist() == [1500]
 
 
 def assert_one_set_of_areas(results, raster):

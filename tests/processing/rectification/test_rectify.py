@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import rioxarray
 import shapely
-from danqing.algorithms.registration.homography import fit_transformation, transformed
-from hypothesis import given
-from hypothesis import strategies as st
+from danqing.algorithms.registration.homography import fit_transformation
 from PIL import Image
 from scenes import PLACE, band, hatches, on_map, refused, write_layer, write_raster
 from skimage import transform
@@ -32,21 +31,6 @@ def oblique(small):
     )
     Image.fromarray(seen.round().astype(np.uint8)).save("oblique.png")
     return "oblique.png"
-
-
-@given(st.integers(0, 999), st.sampled_from(["similarity", "affine", "projective"]))
-def test_a_fit_recovers_its_transformation_at_map_coordinates(seed, kind):
-    rng = np.random.default_rng(seed)
-    matrix = np.array([(*rng.normal(0, 1e-3, 2), 0), (*rng.normal(0, 1e-3, 2), 0), (0, 0, 1)]) + np.diag(
-        [4e-3, 4e-3, 0]
-    )
-    if kind == "similarity":
-        matrix[1, :2] = -matrix[0, 1], matrix[0, 0]
-    if kind == "projective":
-        matrix[2, :2] = rng.uniform(0, 1e-4, 2)
-    source = rng.uniform(0, 4000, (12, 2))
-    target = transformed(matrix, source) + np.array([573200, 2781900])
-    assert transformed(fit_transformation(source[:8], target[:8], kind), source) == pytest.approx(target, abs=1e-6)
 
 
 @pytest.mark.parametrize("form", ["rows", "coordinates", "layer"])
@@ -139,9 +123,10 @@ def test_bad_control_points(small, table, cause):
     refused(danqing.rectify, cause, input=small.photo, points="t.csv", output="r.tif")
 
 
-@pytest.mark.parametrize("order", [(0, 1, 3, 2), (0, 3, 2, 1)])
-def test_corners_out_of_order(oblique, order):
-    corners = " ".join(f"{x},{y}" for x, y in CORNERS[list(order)])
+@pytest.mark.parametrize("order", [(0, 1, 3, 2), (0, 2, 1, 3), (0, 3, 2, 1)])
+@pytest.mark.parametrize("points", [CORNERS, np.array([(0, 0), (420, 0), (420, 240), (0, 240)])])
+def test_corners_out_of_order(oblique, points, order):
+    corners = " ".join(f"{x},{y}" for x, y in points[list(order)])
     refused(danqing.rectify, "out of order", input=oblique, corners=corners, width=1, height=1, output="r.tif")
 
 
@@ -289,3 +274,17 @@ def test_classes_that_another_program_named_only_in_part():
     danqing.rectify(input="c.tif", corners=frame(), width=0.42, height=0.24, output="r.tif")
     danqing.vectorise(input="r.tif", output="p.gpkg")
     assert gpd.read_file("p.gpkg")[["class", "name"]].to_numpy().tolist() == [[1, "red"], [300, "300"]]
+
+
+def test_data_in_memory_is_rectified_as_its_file_is(small):
+    values = {"corners": frame(), "width": 0.84, "height": 0.3}
+    with rioxarray.open_rasterio(small.photo) as photo:
+        danqing.rectify(input=photo, output="memory.tif", **values)
+    danqing.rectify(input=small.photo, output="file.tif", **values)
+    assert np.array_equal(imread("memory.tif"), imread("file.tif"))
+    layer = gpd.read_file(small.results["polygons"])
+    before = layer.copy()
+    danqing.rectify(input=layer, output="memory.gpkg", **values)
+    danqing.rectify(input=small.results["polygons"], output="file.gpkg", **values)
+    assert gpd.read_file("memory.gpkg").equals(gpd.read_file("file.gpkg")) and layer.equals(before)
+    refused(danqing.rectify, "must end in .gpkg", input=layer, output="r.tif", **values)

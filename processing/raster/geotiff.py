@@ -76,7 +76,8 @@ def code_table(legend: Legend) -> Array:
 
 def _write_category_names(path: Path, legend: Legend) -> None:
     """TIFF has no place for these; GDAL and ArcGIS look beside it."""
-    dataset, names = Element("PAMDataset"), {entry.code: entry.name for entry in legend}
+    names = {entry.code: entry.name for entry in legend}
+    dataset = Element("PAMDataset")
     categories = SubElement(SubElement(dataset, "PAMRasterBand", band="1"), "CategoryNames")
     for code in range(max(names) + 1):
         SubElement(categories, "Category").text = names.get(code)
@@ -101,8 +102,9 @@ def new_class_raster(output: Output, grid: Grid, legend: Legend) -> Iterator[Dat
 
 def name_bands(target: DatasetWriter, wavelengths: Array) -> None:
     """Also marks the three that a cube is best shown by as red, green and blue."""
-    gaps, roles = np.abs(wavelengths[:, None] - RED_GREEN_BLUE), [ColorInterp.undefined] * len(wavelengths)
+    gaps = np.abs(wavelengths[:, None] - RED_GREEN_BLUE)
     if len(wavelengths) > 3 and gaps.min(0).max() < 40:
+        roles = [ColorInterp.undefined] * len(wavelengths)
         red, green, blue = gaps.argmin(0)
         roles[red], roles[green], roles[blue] = RGB
         target.colorinterp = roles

@@ -37,6 +37,7 @@ class Raster:
     name: str
     file: str
     pixels: xr.DataArray
+    """All the stored bands, as the format's reader gives them. `data_array` is what they mean, in chunks."""
     grid: Grid
     bands: tuple[int, ...]
     roles: tuple[ColorInterp, ...]
@@ -54,7 +55,8 @@ class Raster:
     @classmethod
     def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":
         """All of a raster, with the bands of its `header`. Unless the `others` say so, it has no colours or gaps."""
-        bands, roles = tuple(range(len(header.good))), (ColorInterp.undefined,) * len(header.good)
+        bands = tuple(range(len(header.good)))
+        roles = (ColorInterp.undefined,) * len(bands)
         plain = cls(name, name, pixels, grid, bands, roles, {}, {}, (), None, False, grid.whole, header)
         return replace(plain, **others)
 
@@ -191,18 +193,16 @@ class Raster:
         for i, window in enumerate(windows):
             groups.setdefault((window.row_off // reach, window.col_off // reach), []).append(i)
         side = windows[0].width if windows else 1
-        values, valid = (
-            np.empty((len(self.bands), len(windows), side, side), self.dtype),
-            np.empty((len(windows), side, side), bool),
-        )
+        values = np.empty((len(self.bands), len(windows), side, side), self.dtype)
+        valid = np.empty((len(windows), side, side), bool)
 
         def fill(members: list[int]) -> None:
             corners = np.array([(windows[i].row_off, windows[i].col_off) for i in members])
             outer = spanning(*corners.min(0), *corners.max(0) + side)
-            block, block_valid = self.read(outer)
+            piece, piece_valid = self.read(outer)
             for i in members:
                 rows, columns = within(windows[i], outer).toslices()
-                values[:, i], valid[i] = block[:, rows, columns], block_valid[rows, columns]
+                values[:, i], valid[i] = piece[:, rows, columns], piece_valid[rows, columns]
 
         list(self.workspace.each(fill, (groups[key] for key in sorted(groups))))
         return values, valid

@@ -5,6 +5,7 @@ from rasterio import Affine
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
+from ...algorithms.registration.cubic_warp import cubic_warp
 from ...algorithms.registration.homography import transformed
 from ...algorithms.registration.warp import warp
 from ..georeferencing.grid import grown, overlap, spanning
@@ -20,11 +21,12 @@ def _source(read: Read, area: Window, back: Array, window: Window) -> tuple[Arra
     """The values and validity that a window is resampled from, and the matrix from its (column, row) to theirs."""
     (top, bottom), (left, right) = window.toranges()
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
-    places, seen = transformed(back, corners), area
+    places = transformed(back, corners)
+    seen = area
     depths = corners @ back[2, :2] + back[2, 2]
-    if depths.min() * depths.max() > 0:
+    if depths.min() * depths.max() > 0:  # The horizon does not cross the window.
         seen = overlap(grown(spanning(*places.min(0)[::-1], *places.max(0)[::-1]), 3), area)
-    seen = seen or Window(-9, -9, 2, 2)
+    seen = seen or Window(-9, -9, 2, 2)  # Outside the raster, so nothing is valid.
     values, valid = read(seen)
     matrix = (
         matrix_of(Affine.translation(-seen.col_off - 0.5, -seen.row_off - 0.5))
@@ -40,15 +42,5 @@ def warped(read: Read, area: Window, back: Array, window: Window, nearest: bool 
 
 
 def sharply_warped(read: Read, area: Window, back: Array, window: Window) -> tuple[Array, Array]:
-    """As `warped`, for floats, but cubic wherever the neighbours are valid. Linear blur would count as a change."""
-    from scipy import ndimage
-    from skimage import transform
-
-    shape = int(window.height), int(window.width)
-    values, valid, matrix = _source(read, area, back, window)
-    if np.allclose(matrix, matrix.round(), rtol=0, atol=1e-5):
-        return warp(values, valid, matrix, shape, nearest=True)
-    linear, known = warp(values, valid, matrix, shape, nearest=False)
-    inner = warp(values[:1], ndimage.minimum_filter(valid, 5, mode="constant"), matrix, shape, nearest=True)[1]
-    cubic = [transform.warp(band, matrix, output_shape=shape, order=3, clip=False) for band in values]
-    return np.where(inner, cubic, linear), known
+    """As `warped`, for floats, but bicubic. The blur of bilinear resampling would count as a change."""
+    return cubic_warp(*_source(read, area, back, window), (int(window.height), int(window.width)))

@@ -24,11 +24,14 @@ def survey(raster: Raster, count: int, side: int, wanted: bool = True) -> tuple[
 
     It looks ever more closely until enough is found, since a beam may fill little of its raster.
     """
-    area, looks = raster.area if wanted else raster.grid.whole, count
+    area = raster.area if wanted else raster.grid.whole
+    looks = count
     while True:
-        windows, found = raster.survey(side, looks, area), []
+        windows = raster.survey(side, looks, area)
+        found = []
         for start in range(0, len(windows), count):
-            values, valid = raster.squares(some := windows[start : start + count])
+            some = windows[start : start + count]
+            values, valid = raster.squares(some)
             if wanted:
                 valid &= np.stack([raster.wanted(window) for window in some])
             found += [(values[:, i].copy(), valid[i].copy(), some[i]) for i in np.flatnonzero(valid.any((1, 2)))]
@@ -37,8 +40,8 @@ def survey(raster: Raster, count: int, side: int, wanted: bool = True) -> tuple[
         looks *= 8
     if not found:
         raise empty(raster)
-    found = found[:: -(-len(found) // count)]
-    return np.stack([part[0] for part in found], 1), np.stack([part[1] for part in found]), [part[2] for part in found]
+    patches, validity, places = zip(*found[:: -(-len(found) // count)], strict=True)
+    return np.stack(patches, 1), np.stack(validity), list(places)
 
 
 def reduced(raster: Raster, read: Read, longest: int, side: int) -> tuple[Image.Image, int]:

@@ -8,7 +8,7 @@ from PIL import Image
 from ...algorithms.kernel import Array
 from ..framework.messages import later, tr
 from ..report.html import Section
-from .training_set import TrainingSet
+from ..vector.legend import Legend
 
 MEASURES = {
     "overall_accuracy": later("OA, %"),
@@ -24,7 +24,7 @@ def comparison_sections(
     rows: list[dict[str, Any]],
     how: str,
     pictures: list[tuple[str, Image.Image]],
-    training: TrainingSet,
+    legend: Legend,
     recalls: list[Array],
 ) -> list[Section]:
     """`rows` are the methods' figures, `how` they were obtained, and `recalls` each method's by class."""
@@ -39,7 +39,7 @@ def comparison_sections(
     ]
     by_class = [[tr("Class"), "", *(row["method"] for row in rows)]] + [
         [entry.name, entry.colour, *("-" if np.isnan(recall[i]) else f"{100 * recall[i]:.1f}" for recall in recalls)]
-        for i, entry in enumerate(training.legend)
+        for i, entry in enumerate(legend)
     ]
     sections = [
         Section(tr("Accuracy"), how, table),

@@ -4,44 +4,58 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from ...algorithms.classification.protocol import PATCH, Classifier
+from ...algorithms.classification.protocol import Classifier
+from ...algorithms.classification.registry import Method, stored_method
 from ...algorithms.kernel import Array
-from ...algorithms.segmentation.painting import AutoModel
 from ..framework.extras import need_torch
 from ..framework.files import existing
 from ..framework.messages import UserError
+from ..framework.output import Output
 from ..raster.depth import Exposure
-from ..vector.legend import Legend, parsed_legend
+from ..vector.legend import Legend, legend_json, parsed_legend
 
 FORMAT = 1
 MOST_BYTES = 2**30
-PIGMENTS, CONCENTRATION = "pigments/", "concentration/"
-"""How the names of these kinds of method begin."""
+CONCENTRATION = "concentration/"
+"""How the header's name for a method of concentration begins."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a model must know of the images that it learnt from, to be used on another."""
+
+    kind: str
+    """srgb or grey for photographs; reflectance or counts for cubes."""
+    wavelengths: Array = field(default_factory=lambda: np.empty(0))
+    """Of a cube's bands, and NaN where they are unknown."""
+    level: float = 0.0
+    """The value that 99% of a cube is below."""
+    exposure: Exposure | None = None
+    """Of a photograph."""
+    unconverted: str | None = None
+    """In a model from version 0.2, which ignored colour profiles, the name of its photograph."""
+
+    @property
+    def known_wavelengths(self) -> Array | None:
+        """None if the bands are only numbered."""
+        return None if np.isnan(self.wavelengths).any() else self.wavelengths
 
 
 @dataclass(frozen=True)
 class Model:
-    """A fitted method, the classes that its labels index, and its `input`: srgb, grey, reflectance or counts.
+    """A fitted method, the classes that its labels index, and what it learnt from."""
 
-    A model of spectra also knows their `bands`: wavelengths, NaN where unknown, and then their usual highest value.
-    """
-
-    method: str
-    legend: Legend
+    method: Method
     classifier: Classifier
-    input: str
-    bands: Array | None = None
-    exposure: Exposure | None = None
-    """Of the picture that it learnt from."""
-    unconverted: str | None = None
-    """In a model from version 0.2, which ignored colour profiles, the name of that picture."""
+    legend: Legend
+    input: Input
 
 
 def _digest(arrays: dict[str, Array]) -> str:
@@ -77,52 +91,22 @@ def model_arrays(path: str) -> Iterator[tuple[dict[str, str], dict[str, Array]]]
         ) from None
 
 
-def save_model(path: Path, model: Model, provenance: str) -> None:
+def save_model(output: Output, model: Model) -> None:
     """Write a model for class maps."""
-    arrays = model.classifier.arrays() | ({} if model.bands is None else {"bands": model.bands})
-    header = {"method": model.method, "input": model.input, "legend": json.dumps(model.legend)}
-    if model.exposure:
-        header["exposure"] = json.dumps(model.exposure._asdict())
-    write_arrays(path, arrays, provenance, **header)
+    arrays = model.classifier.arrays()
+    header = {"method": model.method.stored_name, "input": model.input.kind, "legend": legend_json(model.legend)}
+    if model.method.spectral:
+        arrays = arrays | {"bands": np.append(model.input.wavelengths, model.input.level)}
+    if model.input.exposure:
+        header["exposure"] = json.dumps(model.input.exposure._asdict())
+    write_arrays(output.path, arrays, output.provenance, **header)
 
 
-def _painting_labeller(method: str, arrays: dict[str, Array], classes: int) -> Classifier:
-    """Compiled code trusts its indices, so whatever they come from is checked here."""
-    classifier: Classifier
-    if method == "auto":
-        classifier = AutoModel.from_arrays(arrays)
-        swatches = (len(arrays["owners"]), 3)
-        sound = (arrays["specks"].shape, arrays["spreads"].shape, arrays["swatches"].shape) == (
-            (classes,),
-            (classes, 2),
-            swatches,
-        )
-    else:
-        from ...algorithms.segmentation.superpixel_svm import PublishedModel
-
-        classifier = PublishedModel.from_arrays(arrays)
-        sound = 2 <= arrays["slic"][0] <= PATCH and np.array_equal(arrays["classes"], np.arange(classes))
-    if not sound:
-        raise ValueError
-    classifier.label(np.zeros((3, PATCH, PATCH), np.uint8), np.ones((PATCH, PATCH), bool))
-    return classifier
-
-
-def _spectral_labeller(method: str, arrays: dict[str, Array], classes: int, bands: int) -> Classifier:
-    from ...algorithms.spectral.delta_e_pca import DeltaEPcaModel
-    from ...algorithms.spectral.open_set import PigmentMethod
-    from ...algorithms.spectral.weathering import ShapeModel
-
-    if method.startswith(PIGMENTS):
-        return PigmentMethod.from_arrays(arrays, method.removeprefix(PIGMENTS), bands, classes)
-    classifier = ShapeModel(**arrays) if method == "auto" else DeltaEPcaModel.from_arrays(arrays, method)
-    widths = [arrays[name].shape[-1] for name in ("votes", "output", "mixing", "shares") if name in arrays] or [
-        len(arrays["centres"])
-    ]
-    if widths != [classes] or not np.array_equal(arrays.get("classes", np.arange(classes)), np.arange(classes)):
-        raise ValueError
-    classifier.label(np.ones((bands, 4, 4), np.float32), np.ones((4, 4), bool))
-    return classifier
+def _picture_input(header: dict[str, str]) -> Input:
+    if "exposure" not in header:
+        return Input(header["input"], unconverted=json.loads(header["made"]).get("parameters", {}).get("input"))
+    stated = json.loads(header["exposure"])
+    return Input(header["input"], exposure=Exposure(float(stated["white"]), float(stated["brightness"])))
 
 
 def load_model(path: str) -> Model:
@@ -130,16 +114,13 @@ def load_model(path: str) -> Model:
     with model_arrays(path) as (header, arrays):
         if header["method"].startswith(CONCENTRATION):
             raise UserError("{path} is a model of concentration. Give it to 'Map concentration'.", path=path)
-        legend, method, bands = parsed_legend(header["legend"]), header["method"], arrays.pop("bands", None)
-        if any(name.startswith("network.") for name in arrays):
+        method = stored_method(header["method"], spectral=header["input"] in ("reflectance", "counts"))
+        if method.needs_torch:
             need_torch()
-        classifier = (
-            _painting_labeller(method, arrays, len(legend))
-            if bands is None
-            else _spectral_labeller(method, arrays, len(legend), len(bands) - 1)
-        )
-        model = Model(method, legend, classifier, header["input"], bands)
-        if "exposure" in header:
-            stated = json.loads(header["exposure"])
-            return replace(model, exposure=Exposure(float(stated["white"]), float(stated["brightness"])))
-        return replace(model, unconverted=json.loads(header["made"]).get("parameters", {}).get("input"))
+        legend = parsed_legend(header["legend"])
+        if method.spectral:
+            stored = arrays.pop("bands")
+            learnt_from, bands = Input(header["input"], stored[:-1], float(stored[-1])), len(stored) - 1
+        else:
+            learnt_from, bands = _picture_input(header), 3
+        return Model(method, method.restore(arrays, bands, len(legend)), legend, learnt_from)

@@ -1,165 +1,182 @@
-"""One model for a whole survey, from the samples on any of its images."""
+"""Which images a model learns from, and which samples are for which of them."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ..framework.declaration import OUTPUTS, Tool
-from ..framework.feedback import Feedback
-from ..framework.job import Job
 from ..framework.messages import UserError
-from ..framework.running import running
-from ..georeferencing.grid import AS_SHOWN, moved
-from ..images.cube import Cube, open_cube
-from ..images.picture import Picture, open_picture
-from ..vector.image_field import on_image, placed_parts, read_parts
+from ..framework.options import RasterOptions, SampleOptions
+from ..framework.workspace import Workspace
+from ..images.cube import Cube
+from ..images.picture import Picture
+from ..raster.raster import Raster
+from ..raster.surveying import survey
+from ..vector.image_field import on_image, placed_parts
 from ..vector.labels import read_labels
-from ..vector.layers import Note, read_layer, single_parts
-from ..vector.legend import Legend, has_own_colours
-from ..vector.rasterize import Rasterizer
-from ..vector.writing import write_scratch_layer
-from .sheet import sheet_of, tops_of
+from ..vector.layers import Note, read_layer
+from ..vector.samples import Marks, read_marks
 
 MOST_IMAGES, PALETTE_IMAGES = 60, 12
 
+Image = TypeVar("Image", Picture, Cube)
+Opener = Callable[[str, Workspace, str | None], Image]
+"""Opens the image of a name, with a mask or none."""
 
-class Placed(NamedTuple):
+
+class Marked(NamedTuple, Generic[Image]):
+    """The images to learn from, and the samples on each under one legend. Without samples, `marks` is empty."""
+
+    images: list[Image]
+    marks: list[Marks]
+
+
+class _Placed(NamedTuple):
     """An image's samples: single geometries in its pixels, their features, and how mixed the classes look."""
 
-    image: Path
+    name: str
     parts: Array
-    owners: Array
-    muddle: float
+    features: Array
+    within_class_variance: float
 
 
-def _opened(job: Job, image: Path) -> Picture | Cube:
-    job.values["input"], before = str(image), job.input
-    try:
-        return open_cube(job) if "wavelengths" in job.values else open_picture(job)
-    finally:
-        job.values["input"] = before
+def marked_image(image: Image, options: SampleOptions) -> Marked[Image]:
+    """The one image that the user has given the samples with."""
+    if not options.samples:
+        return Marked([image], [])
+    raster = image.raster
+    marks = read_marks(options.samples, options.class_field, raster.grid, raster.name, raster.workspace)
+    return Marked([image], [marks])
 
 
-def _muddle(job: Job, source: Picture | Cube, parts: Array, labels: Array) -> float:
-    """The share of the samples' variance that lies within their classes."""
+def marked_survey(
+    names: Sequence[str],
+    open_image: Callable[[RasterOptions, Workspace], Image],
+    opening: RasterOptions,
+    options: SampleOptions,
+    workspace: Workspace,
+) -> Marked[Image]:
+    """Those of a survey's images that the samples are meant for or, without samples, a few for a palette.
+
+    Broken images are passed over. The extent never counts, and the mask only for a palette.
+    """
+
+    def opened(name: str, workspace: Workspace, mask: str | None) -> Image:
+        image = open_image(RasterOptions(**vars(opening) | {"input": name, "extent": None, "mask": mask}), workspace)
+        survey(image.raster, 8, 32)  # Raises for one that cannot be read, or has only no-data.
+        return image
+
+    if options.samples:
+        marked = _sampled_images(names, opened, options.samples, options.class_field, workspace)
+    else:
+        marked = Marked(_palette_images(names, opened, opening.mask, workspace), [])
+    used = ", ".join(Path(image.raster.name).name for image in marked.images)
+    workspace.progress.note("The model learnt from: {names}.", names=used)
+    return marked
+
+
+def spread(count: int, most: int) -> Array:
+    """At most `most` indices below `count`, evenly spaced."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
+
+
+def _palette_images(names: Sequence[str], opened: Opener[Image], mask: str | None, workspace: Workspace) -> list[Image]:
+    """Each is masked, so that no masked colour becomes a class. One that lies outside the mask is passed over."""
+    layer = read_layer(mask) if mask else None
+    images, errors = [], []
+    for name in (names[i] for i in spread(len(names), PALETTE_IMAGES)):
+        is_masked = layer is not None and on_image(layer, name).any()
+        try:
+            images.append(opened(name, workspace, mask if is_masked else None))
+        except UserError as error:
+            errors.append(error)
+    if not images:
+        raise errors[0]
+    return images
+
+
+@contextmanager
+def _in_passing(workspace: Workspace) -> Iterator[Workspace]:
+    """For a look at one of perhaps thousands of images, which leaves no note, no open file and no copy behind."""
+    passing = Workspace(workers=workspace.workers)
+    with passing.stack:
+        try:
+            yield passing
+        finally:
+            passing.stop()
+
+
+def _within_class_variance(raster: Raster, parts: Array, labels: Array) -> float:
+    """As a share of the samples' whole variance."""
     some = slice(None, None, len(parts) // 500 + 1)
-    columns, rows = np.floor(shapely.get_coordinates(shapely.point_on_surface(parts[some]))).astype(int).T
-    values = pd.DataFrame(source.raster.around(job, rows, columns, 1)[0][..., 0, 0].T.astype(float))
+    points = shapely.get_coordinates(shapely.point_on_surface(parts[some]))
+    columns, rows = np.floor(points).astype(int).T
+    values = pd.DataFrame(raster.around(rows, columns, 1)[0][..., 0, 0].T.astype(float))
     within = (values - values.groupby(labels[some]).transform("mean")).pow(2).sum().sum()
-    return float(within / ((values - values.mean()).pow(2).sum().sum() or np.nan))
+    whole = (values - values.mean()).pow(2).sum().sum()
+    return float(within / (whole or np.nan))
 
 
 def _placed(
-    tool: Tool, values: dict[str, Any], layer: gpd.GeoDataFrame, labels: Array, image: Path, note: Note
-) -> Placed | None:
-    """A broken image has no samples. It is named later, when its turn comes."""
-    own = on_image(layer, image)
-    if not own.any():
-        return None
-    with suppress(UserError), running(tool, values | {"model": None, "report": None}, Feedback()) as job:
-        source = _opened(job, image)
-        grid = source.raster.grid
-        parts, owners = placed_parts(layer, own, grid, job.samples, str(image), note)
-        parts = shapely.intersection(parts, shapely.box(0, 0, grid.width, grid.height))
-        kept = ~shapely.is_empty(parts)
-        if kept.any():
-            return Placed(image, parts[kept], owners[kept], _muddle(job, source, parts[kept], labels[owners[kept]]))
-    return None
+    name: str, raster: Raster, layer: gpd.GeoDataFrame, own: Array, labels: Array, source: str, note: Note
+) -> list[_Placed]:
+    """The `own` features that fall on a raster, if any do."""
+    parts, features = placed_parts(layer, own, raster.grid, source, name, note)
+    inside = shapely.intersection(parts, shapely.box(0, 0, raster.grid.width, raster.grid.height))
+    kept = ~shapely.is_empty(inside)
+    if not kept.any():
+        return []
+    variance = _within_class_variance(raster, inside[kept], labels[features[kept]])
+    return [_Placed(name, parts[kept], features[kept], variance)]
 
 
-def _meant(placed: list[Placed]) -> list[Placed]:
+def _meant(placed: list[_Placed]) -> list[_Placed]:
     """Photographs with no place, or of different walls, lie on one another. Samples are meant for those they fit."""
-    return [
-        one
-        for one in placed
-        if not any(
-            one.muddle > 1.5 * other.muddle + 0.01 and np.isin(one.owners, other.owners).mean() > 0.5
-            for other in placed
+
+    def loses_to(one: _Placed, other: _Placed) -> bool:
+        fits_worse = one.within_class_variance > 1.5 * other.within_class_variance + 0.01
+        return fits_worse and bool(np.isin(one.features, other.features).mean() > 0.5)
+
+    return [one for one in placed if not any(loses_to(one, other) for other in placed)]
+
+
+def _sampled_images(
+    names: Sequence[str], opened: Opener[Image], source: str, field: str | None, workspace: Workspace
+) -> Marked[Image]:
+    layer, progress = read_layer(source), workspace.progress
+    legend, labels, coded = read_labels(layer, field, source)
+    placed: list[_Placed] = []
+    for number, name in enumerate(names):
+        own = on_image(layer, name) & (labels >= 0)
+        if own.any():
+            # Among several, a broken image is named later, when its turn comes to be mapped.
+            with suppress(UserError if len(names) > 1 else ()), _in_passing(workspace) as passing:
+                placed += _placed(name, opened(name, passing, None).raster, layer, own, labels, source, progress.note)
+        progress.advance(number / len(names) / 2)
+    placed = _meant(placed)
+    if not placed:
+        raise UserError(
+            "Nothing in {source} falls on any of the images. Check their coordinate systems.", source=source
         )
-    ]
-
-
-def _spread(items: Sequence[Any], most: int) -> list[Any]:
-    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
-
-
-def _on_sheet(parts: Sequence[Array], sources: Sequence[Picture | Cube]) -> Array:
-    """Each image's geometries, from its own pixels to the sheet's."""
-    tops = tops_of(sources)
-    return np.concatenate([moved(own, Affine.translation(0, top)) for own, top in zip(parts, tops, strict=False)])
-
-
-def _settled_table(legend: Legend, labels: Array, coded: bool) -> pd.DataFrame:
-    """Each feature's class as the whole layer gave it, in fields that leave no doubt."""
-    table = pd.DataFrame(legend, columns=["class", "name", "colour"]).reindex(labels)
-    return table[["name", *["class"] * coded, *["colour"] * has_own_colours(legend)]]
-
-
-def _unmasked(mask: str, source: Picture | Cube) -> Array:
-    """The polygons of an image that its mask lets through, which are all of it if the mask is not for this image."""
-    grid = source.raster.grid
-    whole = np.array([shapely.box(0, 0, grid.width, grid.height)])
-    parts = read_parts(mask, grid, source.raster.name, lambda *_, **__: None, in_batch=True)
-    return single_parts(shapely.intersection(parts, whole))[0] if len(parts) else whole
-
-
-def learn(
-    batch: Job, tool: Tool, given: dict[str, Any], images: list[Path], model: Path, feedback: Feedback
-) -> list[Path]:
-    """Write the `model`, and its report beside it. Gives the images that it learnt from."""
-    values = given | {parameter.name: None for parameter in tool.parameters if parameter.kind in OUTPUTS}
-    values |= {"input": batch.input, "extent": None, "mask": None, "corrections": None, "scheduler": "threads"}
-    values |= {"model": model, "report": model.with_name("model.html")}
-    layer, placed = read_layer(values["samples"]) if values["samples"] else None, list[Placed]()
-    if layer is not None:
-        legend, labels, coded = read_labels(layer, values["class_field"], given["samples"])
-        for number, image in enumerate(images):
-            placed += filter(None, [_placed(tool, values, layer, labels, image, batch.note)])
-            batch.advance(number / len(images) / 2)
-        if not placed:
-            raise UserError(
-                "Nothing in {source} falls on any of the images. Check their coordinate systems.",
-                source=values["samples"],
-            )
-        if len(placed := _meant(placed)) > MOST_IMAGES:
-            raise UserError(
-                "The samples lie on {count} images, and at most 60 can be learnt from. Give each a field 'image'.",
-                count=len(placed),
-            )
-    with running(tool, values, feedback) as job:
-        sources = [_opened(job, one.image) for one in placed]
-        for image in () if placed else _spread(images, PALETTE_IMAGES):
-            with suppress(UserError):
-                source = _opened(job, image)
-                if given.get("mask"):
-                    _unmasked(given["mask"], source)  # Raises for an image that lies outside it.
-                sources.append(source)
-        if not sources:
-            _unmasked(given.get("mask", ""), _opened(job, images[0]))  # Raises the reason.
-        if layer is not None:
-            geometry = moved(_on_sheet([one.parts for one in placed], sources), AS_SHOWN)
-            owners = np.concatenate([one.owners for one in placed])
-            table = _settled_table(legend, labels[owners], coded)
-            if lost := len(layer) - len(set(owners)):
-                job.note("Features left out because they are outside the raster: {count}.", count=lost)
-            job.values["samples"] = write_scratch_layer(job, Path(job.samples.split("|")[0]).stem, table, geometry)
-            job.values["class_field"] = "name"
-        job.sheet, job.learn_only = sheet_of(job, sources), True
-        if layer is None and given.get("mask"):  # No masked colour may become a class.
-            unmasked = _on_sheet([_unmasked(given["mask"], source) for source in sources], sources)
-            job.sheet = replace(job.sheet, stencil=Rasterizer(unmasked))
-        job.values |= dict.fromkeys(job.values.keys() & {"reflectance_scale", "wavelengths"})
-        job.note(
-            "The model learnt from: {names}.", names=", ".join(Path(source.raster.name).name for source in sources)
+    if len(placed) > MOST_IMAGES:
+        raise UserError(
+            "The samples lie on {count} images, and at most 60 can be learnt from. Give each a field 'image'.",
+            count=len(placed),
         )
-        tool.steps(job)
-    return [Path(source.raster.name) for source in sources]
+
+    features = np.unique(np.concatenate([one.features for one in placed]))
+    if unlabelled := np.count_nonzero(labels < 0):
+        progress.note("Features left out because they have no label: {count}.", count=unlabelled)
+    if lost := len(layer) - unlabelled - len(features):
+        progress.note("Features left out because they are outside the raster: {count}.", count=lost)
+    classes = np.unique(labels[features])
+    return Marked(
+        [opened(one.name, workspace, None) for one in placed],
+        [Marks(legend, one.parts, labels[one.features], coded).of_classes(classes) for one in placed],
+    )

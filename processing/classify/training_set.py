@@ -1,150 +1,180 @@
-"""What a method learns from: patches around the user's samples, or around those of a palette that was found."""
+"""The training set: patches around the samples, gathered from each image and joined."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
-from ...algorithms.classification.protocol import PATCH, Classifier
+from ...algorithms.classification.patches import centres
+from ...algorithms.classification.protocol import PATCH, Survey, TrainingSet
 from ...algorithms.kernel import Array
-from ..framework.job import Job
-from ..framework.messages import UserError, tr
-from ..georeferencing.grid import BLOCK, overlap, spanning
+from ..framework.messages import UserError
+from ..framework.options import SampleOptions
+from ..georeferencing.grid import BLOCK
 from ..images.cube import Cube
-from ..images.picture import Picture
+from ..images.picture import Picture, on_one_scale
+from ..raster.depth import Exposure
 from ..raster.raster import Raster
 from ..raster.surveying import survey
-from ..vector.legend import Entry, Legend, has_own_colours, hex_colour
-from ..vector.samples import Pixels, read_marks, thinned
+from ..vector.legend import Legend
+from ..vector.samples import Marks, Pixels, thinned
+from .class_colours import in_paint_colours
+from .model_file import Input
+from .palette_samples import palette_samples
+from .survey_samples import Marked, spread
 
-MOST_SVM_CLASSES = 64
-MOST_SAMPLES = 60
+MOST_PICTURE_SAMPLES = 60
 """Pixels of one class that are learnt from."""
+CUBE_PATCH = 11
+_IMAGE_STEP = 2**32
+"""Is added to a sample's row once for each image before its own, so that its place also says which image that is."""
 
 
-class TrainingSet(NamedTuple):
-    """The classes, the samples, and the values (bands, n, side, side) and validity around them."""
+class Samples(NamedTuple):
+    """A training set, the classes that its labels index, and the kind of images that it comes from."""
 
+    training: TrainingSet
     legend: Legend
-    pixels: Pixels
-    patches: Array
-    valid: Array
-
-    def where(self, chosen: Array) -> "TrainingSet":
-        """Some of the samples."""
-        return TrainingSet(self.legend, self.pixels.where(chosen), self.patches[:, chosen], self.valid[chosen])
+    input: Input
+    by_user: bool = True
+    """False for the samples of a palette that was found."""
 
 
-Fit = Callable[[TrainingSet], Classifier]
+def picture_samples(marked: Marked[Picture], options: SampleOptions, within_extent: bool = False) -> Samples:
+    """The user's samples, wherever they lie; or, without any, those of a palette of `options.classes` paints.
+
+    The palette is that of the whole pictures, unless it is wanted `within_extent`.
+    """
+    if options.samples and options.classes:
+        raise UserError("Give either samples or a number of paints, not both.")
+    _check_alike(marked.images, [picture.grey for picture in marked.images])
+    pictures = on_one_scale(marked.images)
+    if marked.marks:
+        legend = marked.marks[0].legend
+        pixels, owners = _marked_pixels(pictures, marked.marks, MOST_PICTURE_SAMPLES, BLOCK, options.seed)
+    else:
+        legend, pixels, owners = palette_samples(pictures, options.classes, options.seed, within_extent)
+    training = _gathered(pictures, legend, pixels, owners, PATCH, options.seed)
+    whites, brightnesses = zip(*(picture.exposure() for picture in pictures), strict=True)
+    exposure = Exposure(max(whites), float(np.median(brightnesses)))
+    kind = Input("grey" if pictures[0].grey else "srgb", exposure=exposure)
+    return Samples(training, in_paint_colours(legend, training), kind, by_user=bool(marked.marks))
 
 
-def centres(patches: Array) -> Array:
-    """The sampled pixel of each patch."""
-    return patches[..., patches.shape[-1] // 2, patches.shape[-1] // 2]
+def cube_samples(marked: Marked[Cube], seed: int) -> Samples:
+    """The user's samples, wherever they lie, with a survey of all the cubes."""
+    cubes, legend = marked.images, marked.marks[0].legend
+    first = cubes[0]
+    if first.count < 2:
+        raise UserError("{path} has one band, and spectra need more. Run 'Stack bands' first.", path=first.raster.name)
+    levels = [cube.level() for cube in cubes]
+    kinds = [
+        "reflectance" if cube.is_reflectance(level) else "counts" for cube, level in zip(cubes, levels, strict=True)
+    ]
+    _check_alike(cubes, [(np.round(cube.bands).tolist(), kind) for cube, kind in zip(cubes, kinds, strict=True)])
+    most = min(200, 40_000 // first.count + 20)
+    pixels, owners = _marked_pixels(cubes, marked.marks, most, first.side, seed)
+    training = _gathered(cubes, legend, pixels, owners, CUBE_PATCH, seed)
+    wavelengths = np.full(first.count, np.nan) if first.wavelengths is None else first.wavelengths
+    kind = Input(kinds[0], wavelengths=wavelengths, level=float(np.median(levels)))
+    return Samples(replace(training, survey=_joined_survey(cubes)), legend, kind)
 
 
-def check_method(method: str, legend: Legend) -> None:
-    """An SVM weighs every sample for every pair of classes, so its time and memory grow with their cube."""
-    if method.endswith("svm") and len(legend) > MOST_SVM_CLASSES:
-        raise UserError(
-            "The samples have {count} classes, and {method} takes at most {most}. Choose the method auto, or check "
-            "that these are the samples that you meant.",
-            count=len(legend),
-            method=method,
-            most=MOST_SVM_CLASSES,
-        )
+def _check_alike(images: Sequence[Picture | Cube], kinds: Sequence[object]) -> None:
+    for image, kind in zip(images, kinds, strict=True):
+        if kind != kinds[0]:
+            raise UserError(
+                "{path} and {other} differ in their bands or scale, so one model cannot learn from both.",
+                path=image.raster.name,
+                other=images[0].raster.name,
+            )
 
 
-def _paint_colour(colours: Array) -> str:
-    """The median of a class's samples (3, n)."""
-    return hex_colour(np.median(colours, 1))
+def _joined_survey(cubes: Sequence[Cube]) -> Survey:
+    """An equal share of each cube's, so that the whole is no larger than that of one."""
+    all_values, all_valid = [], []
+    for cube in cubes:
+        values, valid = cube.survey(wanted=False)
+        kept = spread(len(valid), -(-len(valid) // len(cubes)))
+        all_values.append(values.take(kept, 1))
+        all_valid.append(valid[kept])
+    return np.concatenate(all_values, 1), np.concatenate(all_valid)
 
 
-def _without_extent(raster: Raster) -> Raster:
-    """All that the mask lets through. A palette found there is the same for every part that is mapped."""
-    area = raster.grid.whole
-    if raster.stencil:
-        left, top, right, bottom = shapely.total_bounds(raster.stencil.parts).round(4)
-        area = overlap(area, spanning(top, left, np.ceil(bottom), np.ceil(right))) or area
-    return replace(raster, area=area)
+def _candidates(raster: Raster, marks: Marks, most: int, side: int, seed: int) -> list[Pixels]:
+    """The `most` pixels of each class in each block of this `side`."""
+    found = []
+    for window, pixels in marks.pixels(raster.grid.whole, raster.workspace.progress, side):
+        if len(pixels.rows) > most * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
+            valid = raster.read(window)[1]
+            pixels = pixels.where(valid[pixels.rows - window.row_off, pixels.columns - window.col_off])
+        found.append(thinned(pixels, most, seed))
+    return found
 
 
-def _palette_samples(job: Job, picture: Picture) -> tuple[Legend, Pixels]:
-    from ...algorithms.segmentation.palette import find_palette
-
-    patches, valid, windows = picture.survey(job, 300)
-    rows, columns, labels = find_palette(
-        np.ascontiguousarray(patches.reshape(3, -1, PATCH)), valid.reshape(-1, PATCH), job.classes, job.seed
-    )
-    count = int(labels.max()) + 1
-    if count < 2:
-        raise UserError("{path} is nearly all one colour, so there is nothing to tell apart.", path=job.input)
-    if job.classes and count < job.classes:
-        job.note("The picture has only {count} colours.", count=count)
-    corners = np.array([(window.row_off, window.col_off) for window in windows])[rows // PATCH]
-    legend = [Entry(code, tr("paint {code}", code=code), "") for code in range(1, count + 1)]
-    return legend, Pixels(corners[:, 0] + rows % PATCH, corners[:, 1] + columns, labels, np.arange(len(labels)))
-
-
-def _user_samples(job: Job, raster: Raster, most: int, side: int) -> tuple[Legend, Pixels]:
-    marks = read_marks(job, job.samples, job.class_field, raster.grid)
-    if len(marks.legend) < 2:
+def _marked_pixels(
+    images: Sequence[Picture | Cube], marks: Sequence[Marks], most: int, side: int, seed: int
+) -> tuple[Pixels, Array]:
+    """At most `most` pixels of each class from all the images together, and the index of each one's image."""
+    legend = marks[0].legend
+    if len(legend) < 2:
         raise UserError(
             "All the samples are of one class, '{name}'. Sample at least two, or check which field holds the class.",
-            name=marks.legend[0].name,
+            name=legend[0].name,
         )
+    first_groups = np.cumsum([0, *(len(own.parts) for own in marks)])
     found = [Pixels(*np.empty((4, 0), np.int64))]
-    for window, pixels in marks.pixels(job, raster.grid.whole, side):
-        if len(pixels.rows) > most * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
-            pixels = pixels.where(raster.read(window)[1][pixels.rows - window.row_off, pixels.columns - window.col_off])
-        found.append(thinned(pixels, most, job.seed))
-    return marks.legend, thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), most, job.seed)
+    for image, own, first_group in zip(images, marks, first_groups, strict=False):
+        candidates = _candidates(image.raster, own, most, side, seed)
+        found += [pixels._replace(groups=pixels.groups + first_group) for pixels in candidates]
+    pixels = thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), most, seed)
+    return pixels, np.searchsorted(first_groups, pixels.groups, "right") - 1
 
 
-def _usable(job: Job, raster: Raster, legend: Legend, pixels: Pixels, patches: Array, valid: Array) -> TrainingSet:
-    usable = centres(valid)
-    if not usable.any():
-        survey(job, raster, 8, 32)  # Raises if the fault is the raster's.
-    if not usable.all():
-        job.note("Samples left out because they are on no-data: {count}.", count=np.count_nonzero(~usable))
-        pixels, patches, valid = pixels.where(usable), patches[:, usable], valid[usable]
-    if lacking := [entry.name for i, entry in enumerate(legend) if i not in pixels.labels]:
+def _patches(images: Sequence[Picture | Cube], places: Array, side: int) -> tuple[Array, Array]:
+    """A picture's bytes or a cube's true values (bands, n, side, side) around n `places`, and their validity."""
+    owners, rows = np.divmod(places[:, 0], _IMAGE_STEP)
+    columns = places[:, 1]
+    pieces = []
+    for index, image in enumerate(images):
+        stored = image.raster.around(rows[owners == index], columns[owners == index], side)
+        if len(stored[1]):
+            pieces.append(image.as_bytes(*stored) if isinstance(image, Picture) else image.scaled(*stored))
+    if len(pieces) == 1:
+        return pieces[0]
+    values, valid = zip(*pieces, strict=True)
+    order = np.argsort(np.argsort(owners, kind="stable"))
+    return np.concatenate(values, 1).take(order, 1), np.concatenate(valid)[order]
+
+
+def _check_every_class(legend: Legend, labels: Array) -> None:
+    if lacking := [entry.name for label, entry in enumerate(legend) if label not in labels]:
         raise UserError(
             "No usable sample is left for: {names}. Each is outside the raster, on no-data, without geometry, or on "
             "another class's pixel. Move or remove them.",
             names=", ".join(lacking),
         )
-    return TrainingSet(legend, pixels, patches, valid)
 
 
-def picture_training_set(job: Job, picture: Picture, within_extent: bool = False) -> TrainingSet:
-    """From the job's `samples` and `class_field` or, without samples, its number of `classes`.
-
-    Samples count wherever they lie. A palette is that of the whole picture, unless it is wanted `within_extent`.
-    """
-    if not within_extent:
-        picture = replace(picture, raster=_without_extent(picture.raster))
-    if job.samples and job.classes:
-        raise UserError("Give either samples or a number of paints, not both.")
-    legend, pixels = (
-        _user_samples(job, picture.raster, MOST_SAMPLES, BLOCK) if job.samples else _palette_samples(job, picture)
-    )
-    training = _usable(
-        job, picture.raster, legend, pixels, *picture.as_bytes(*picture.raster.around(job, *pixels[:2], PATCH))
-    )
-    if has_own_colours(legend):
-        return training
-    colours = [_paint_colour(centres(training.patches)[:, training.pixels.labels == i]) for i in range(len(legend))]
-    return training._replace(
-        legend=[entry._replace(colour=colour) for entry, colour in zip(legend, colours, strict=True)]
-    )
-
-
-def cube_training_set(job: Job, cube: Cube) -> TrainingSet:
-    """From the job's `samples` and `class_field`, with patches of 11 by 11 spectra."""
-    if cube.count < 2:
-        raise UserError("{path} has one band, and spectra need more. Run 'Stack bands' first.", path=job.input)
-    legend, pixels = _user_samples(job, cube.raster, min(200, 40_000 // cube.count + 20), cube.side)
-    return _usable(job, cube.raster, legend, pixels, *cube.scaled(*cube.raster.around(job, *pixels[:2], 11)))
+def _gathered(
+    images: Sequence[Picture | Cube], legend: Legend, pixels: Pixels, owners: Array, side: int, seed: int
+) -> TrainingSet:
+    """The patches around those `pixels` that have data. `owners` are the indices of their images."""
+    raster = images[0].raster
+    if not len(owners):
+        survey(raster, 8, 32)  # Raises if the fault is the raster's.
+        _check_every_class(legend, pixels.labels)
+    places = np.c_[pixels.rows + _IMAGE_STEP * owners, pixels.columns]
+    read = partial(_patches, images)
+    training = TrainingSet(*read(places, side), pixels.labels, pixels.groups, seed, places=places, read=read)
+    usable = centres(training.valid)
+    if not usable.any():
+        survey(raster, 8, 32)  # Raises if the fault is the raster's.
+    if not usable.all():
+        count = np.count_nonzero(~usable)
+        raster.workspace.progress.note("Samples left out because they are on no-data: {count}.", count=count)
+        training = training.where(usable)
+    _check_every_class(legend, training.labels)
+    return training

@@ -2,50 +2,42 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
-from ..framework.messages import tr
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import ClassMapOptions, CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
 
 
-@tool(
-    "Apply a model",
-    shared.CHECKING,
-    Parameter(
-        "input", Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
-    ),
-    Parameter(
-        "model", Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True, handed_on="model"
-    ),
-    *shared.CLASS_MAP,
-    *shared.CUBE_OPTIONS,
-    class_count="Classes",
-    polygon_count="Number of polygons",
-)
-def apply_model(job: Job) -> dict[str, Any]:
+class _Options(ClassMapOptions, CubeOptions):
+    input: str = parameter(
+        Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
+    )
+    model: str = parameter(
+        Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True, handed_on="model"
+    )
+
+
+@tool("Apply a model", shared.CHECKING, _Options, class_count="Classes", polygon_count="Number of polygons")
+def apply_model(options: _Options, job: Job) -> Results:
     """Map the next beam or wall with a model from an earlier one, under the same names, codes and colours.
 
     Photographs should have a like resolution and white balance. Spectra are resampled to the bands of the model.
     """
     from ..class_maps.outputs import check_outputs, finish
-    from ..classify import spectral
     from ..classify.model_file import load_model
-    from ..classify.painting import labelled
-    from ..images.cube import Cube, open_cube
+    from ..classify.predict import predict
+    from ..framework.messages import tr
+    from ..images.cube import open_cube
     from ..images.picture import open_picture
     from ..report.html import Accuracy
 
-    model = load_model(job.model)
-    picture = open_picture(job) if model.bands is None else open_cube(job)
-    check_outputs(job, picture)
-    accuracy = Accuracy(
-        tr("This picture has no samples, so its accuracy is not known. 'Assess accuracy' measures it."),
-        None,
-        model.legend,
-    )
-    cells = spectral.labelled(job, picture, model) if isinstance(picture, Cube) else labelled(job, picture, model)
-    return finish(job, picture, cells, model.legend, accuracy)
+    model = load_model(options.model)
+    image = open_cube(options, job.workspace) if model.method.spectral else open_picture(options, job.workspace)
+    check_outputs(options, image)
+    why = tr("This picture has no samples, so its accuracy is not known. 'Assess accuracy' measures it.")
+    accuracy = Accuracy(why, None, model.legend)
+    return finish(image, predict(model, image), model.legend, accuracy, options.output, options)

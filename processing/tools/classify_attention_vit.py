@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import tool
+from ..framework.declaration import Results, tool
 from ..framework.methods import VIT_ABLATIONS
+from ..framework.options import PigmentMapOptions
+from .classify_pigments import map_pigments, train_pigments
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ..framework.job import Job
 
 
-@tool(
-    "Classify pigments with attention and ViT",
-    shared.PIGMENTS,
-    shared.CUBE,
-    shared.PIGMENT_SAMPLES,
-    shared.CLASS_FIELD,
-    shared.ablation(VIT_ABLATIONS),
-    *shared.PIGMENT_MAP,
-    *shared.TRAINING,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
-    **shared.CLASS_FIGURES,
-)
-def classify_attention_vit(job: Job) -> dict[str, Any]:
+class _Options(PigmentMapOptions):
+    samples: str = shared.PIGMENT_SAMPLES
+    class_field: str | None = shared.CLASS_FIELD
+    ablation: str = shared.ablation(VIT_ABLATIONS)
+
+
+def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
+    return train_pigments(VIT_ABLATIONS[options.ablation], options, images, job)
+
+
+@tool("Classify pigments with attention and ViT", shared.PIGMENTS, _Options, _train, **shared.CLASS_FIGURES)
+def classify_attention_vit(options: _Options, job: Job) -> Results:
     """Map pigments with a network of spectral attention, spatial attention and a vision transformer.
 
     It needs torch, and trains in a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
     """
-    from ..classify.pigments import map_pigments
-
-    return map_pigments(job, VIT_ABLATIONS[job.ablation])
+    return map_pigments(VIT_ABLATIONS[options.ablation], options, job)

@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import tool
+from ..framework.declaration import Results, tool
 from ..framework.methods import SSJF_ABLATIONS
+from ..framework.options import PigmentMapOptions
+from .classify_pigments import map_pigments, train_pigments
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from ..framework.job import Job
 
 
-@tool(
-    "Classify pigments with SSJF",
-    shared.PIGMENTS,
-    shared.CUBE,
-    shared.PIGMENT_SAMPLES,
-    shared.CLASS_FIELD,
-    shared.ablation(SSJF_ABLATIONS),
-    *shared.PIGMENT_MAP,
-    *shared.TRAINING,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
-    **shared.CLASS_FIGURES,
-)
-def classify_ssjf(job: Job) -> dict[str, Any]:
+class _Options(PigmentMapOptions):
+    samples: str = shared.PIGMENT_SAMPLES
+    class_field: str | None = shared.CLASS_FIELD
+    ablation: str = shared.ablation(SSJF_ABLATIONS)
+
+
+def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
+    return train_pigments(SSJF_ABLATIONS[options.ablation], options, images, job)
+
+
+@tool("Classify pigments with SSJF", shared.PIGMENTS, _Options, _train, **shared.CLASS_FIGURES)
+def classify_ssjf(options: _Options, job: Job) -> Results:
     """Map pigments with the space-spectrum joint feature network: an LSTM on the spectrum, a CNN on its surroundings.
 
     It needs torch, and trains in a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
     """
-    from ..classify.pigments import map_pigments
-
-    return map_pigments(job, SSJF_ABLATIONS[job.ablation])
+    return map_pigments(SSJF_ABLATIONS[options.ablation], options, job)

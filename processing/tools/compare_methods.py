@@ -2,76 +2,86 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, Text, tool
+from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
 from ..framework.methods import PLAIN_METHODS
+from ..framework.options import CubeOptions, NetworkOptions, SampleOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Compare methods",
-    shared.PIGMENTS,
-    shared.CUBE,
-    shared.PIGMENT_SAMPLES,
-    shared.CLASS_FIELD,
-    Parameter(
-        "methods",
+class _Options(NetworkOptions, SampleOptions, CubeOptions):
+    input: str = shared.CUBE
+    samples: str = shared.PIGMENT_SAMPLES
+    class_field: str | None = shared.CLASS_FIELD
+    methods: str = parameter(
         Kind.TEXT,
         "Methods",
         "Names with commas between, or all. With torch there are also cnn, lstm, hybridsn, ssrn, ssjf, "
         "ssjf_single_scale, attention_vit, no_attention and no_vit, which take minutes for each repeat.",
         ",".join(PLAIN_METHODS),
-    ),
-    Parameter(
-        "split",
+    )
+    split: str = parameter(
         Kind.CHOICE,
         "Hold-out",
         "spatial tests on places that training never saw. random is the papers' split of pixels, which flatters.",
         "spatial",
         choices=("spatial", "random"),
-    ),
-    Parameter(
-        "train_share",
-        Kind.NUMBER,
-        "Share of the samples to train on",
-        "The papers use 0.1 and 0.8.",
-        0.6,
-        least=0.01,
-        most=0.99,
-    ),
-    Parameter("repeats", Kind.INTEGER, "Repeats", "Each with another split.", 3, least=1, most=100),
-    Parameter(
-        "reference", Kind.RASTER, "Reference map", "True classes on the input's pixels, for RMSE, PSNR and SSIM."
-    ),
-    replace(shared.REPORT, required=True),
-    Parameter("table", Kind.FILE_OUT, "Table of figures", "One row for each method.", choices=(".csv",)),
-    *shared.TRAINING,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
-    best_method=Text("Most accurate method"),
-)
-def compare_methods(job: Job) -> dict[str, Any]:
+    )
+    train_share: float = parameter(
+        Kind.NUMBER, "Share of the samples to train on", "The papers use 0.1 and 0.8.", 0.6, least=0.01, most=0.99
+    )
+    repeats: int = parameter(Kind.INTEGER, "Repeats", "Each with another split.", 3, least=1, most=100)
+    reference: str | None = parameter(
+        Kind.RASTER, "Reference map", "True classes on the input's pixels, for RMSE, PSNR and SSIM."
+    )
+    report: Output = changed(shared.REPORT, required=True)
+    table: Output | None = parameter(Kind.FILE_OUT, "Table of figures", "One row for each method.", choices=(".csv",))
+
+
+@tool("Compare methods", shared.PIGMENTS, _Options, best_method=Text("Most accurate method"))
+def compare_methods(options: _Options, job: Job) -> Results:
     """Run several methods for pigments on your own image and samples, and set their accuracy and maps side by side.
 
     Gives OA, AA, kappa, precision, recall and F1 as mean and spread over repeats, and the time of each method.
     """
-    from ..classify.comparison import chosen_methods, compare
-    from ..classify.pigments import in_own_colours
-    from ..classify.training_set import cube_training_set
+    from ..classify.class_colours import in_pigment_colours
+    from ..classify.comparison import chosen_methods, hold_out_splits, trial
+    from ..classify.comparison_report import comparison_sections
+    from ..classify.likeness import first_pictures, mapped, open_reference, shown_part
+    from ..classify.survey_samples import marked_image
+    from ..classify.train import check_class_count
+    from ..classify.training_set import cube_samples
     from ..images.cube import open_cube
     from ..report.html import write_report
     from ..tables.writing import write_table
 
-    methods, cube = chosen_methods(job.methods), open_cube(job)
-    training = cube_training_set(job, cube)
-    rows, sections = compare(job, cube, training._replace(legend=in_own_colours(job, cube, training)), methods)
-    write_report(job, None, sections=sections)
-    if job.table:
-        write_table(job.table, list(rows[0]), (list(row.values()) for row in rows))
-    best = max(rows, key=lambda row: row["overall_accuracy"])["method"]
-    return {"best_method": best, "methods": rows, "accuracy_method": sections[0].text}
+    methods = chosen_methods(options.methods)
+    cube = open_cube(options, job.workspace)
+    samples = cube_samples(marked_image(cube, options), options.seed)
+    samples = samples._replace(legend=in_pigment_colours(samples.legend, samples.training, samples.input))
+    for method in methods:
+        check_class_count(method, samples.legend)
+    shown = cube if options.reference else shown_part(cube)
+    splits = hold_out_splits(samples, options.split == "random", options.train_share, options.repeats, job.progress)
+    reference = open_reference(options.reference, cube) if options.reference else None
+
+    rows, recalls, pictures = [], [], first_pictures(shown, reference, samples.legend)
+    for done, method in enumerate(methods, 1):
+        tried = trial(method, samples, splits, options, job.progress, until=done / len(methods))
+        picture, likeness = mapped(tried.model, shown, reference)
+        rows.append(tried.row() | likeness)
+        recalls.append(tried.recall)
+        pictures.append((method.name, picture))
+
+    write_report(
+        options.report, None, sections=comparison_sections(rows, splits.how, pictures, samples.legend, recalls)
+    )
+    if options.table:
+        write_table(options.table.path, list(rows[0]), (list(row.values()) for row in rows))
+    best = max(rows, key=lambda row: row["overall_accuracy"])
+    return {"best_method": best["method"], "methods": rows, "accuracy_method": splits.how}

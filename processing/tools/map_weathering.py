@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.options import SampleOptions, SpectralMapOptions
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ..classify.survey_samples import Marked
+    from ..classify.train import Trained
     from ..framework.job import Job
+    from ..framework.output import Output
+    from ..images.cube import Cube
 
 METHODS = (
     "auto",
@@ -23,48 +30,65 @@ METHODS = (
 )
 
 
-@tool(
-    "Map weathering",
-    shared.COLOUR,
-    shared.CUBE,
-    replace(shared.SAMPLES, required=True, help="About ten points or small polygons on each kind of surface."),
-    shared.CLASS_FIELD,
-    Parameter(
-        "method",
+class _Options(SpectralMapOptions, SampleOptions):
+    samples: str = changed(
+        shared.SAMPLES, required=True, help="About ten points or small polygons on each kind of surface."
+    )
+    class_field: str | None = shared.CLASS_FIELD
+    method: str = parameter(
         Kind.CHOICE,
         "Method",
         "auto is the most accurate. delta_e_pca_rf is the published method, and the rest change its features or its "
         "classifier.",
         "auto",
         choices=METHODS,
-    ),
-    *shared.SPECTRAL_MAP,
-    shared.MODEL,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
-    **shared.CLASS_FIGURES,
-)
-def map_weathering(job: Job) -> dict[str, Any]:
+    )
+    model: Output | None = shared.MODEL
+
+
+def _learn(marked: Marked[Cube], options: _Options, job: Job) -> Trained:
+    from ...algorithms.classification import registry
+    from ..classify.class_colours import in_weathering_colours
+    from ..classify.cross_validation import cross_validated_accuracy
+    from ..classify.train import Trained, train
+    from ..classify.training_set import cube_samples
+
+    method = registry.METHODS[registry.WEATHERING][options.method]
+    samples = cube_samples(marked, options.seed)
+    samples = samples._replace(legend=in_weathering_colours(samples.legend))
+    if registry.DELTA_E in method.features:
+        samples = samples._replace(training=replace(samples.training, colour_weights=marked.images[0].colour_weights()))
+    model = train(method, samples, options.model)
+    accuracy = cross_validated_accuracy(method, samples, job.workspace) if options.report else None
+    return Trained(model, accuracy)
+
+
+def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
+    from ..classify.survey_samples import marked_survey
+    from ..classify.train import finish_training
+    from ..images.cube import open_cube
+
+    job.progress.stage("Learning", 1)
+    marked = marked_survey(images, open_cube, options, options, job.workspace)
+    return finish_training(marked.images, _learn(marked, options, job), options.report)
+
+
+@tool("Map weathering", shared.COLOUR, _Options, _train, **shared.CLASS_FIGURES)
+def map_weathering(options: _Options, job: Job) -> Results:
     """Map kinds and grades of weathering, such as salt and dust, from a spectral image and a few samples of each.
 
     Sample sound stone as a class too. The default goes by the shape of the spectrum, so the shading of carved relief
     does not mislead it.
     """
     from ..class_maps.outputs import check_outputs, finish
-    from ..classify.cross_validation import cross_validated_accuracy
-    from ..classify.model_file import save_model
-    from ..classify.spectral import labelled, model_of
-    from ..classify.training_set import cube_training_set
-    from ..classify.weathering import fitter, importance, in_papers_colours
+    from ..classify.predict import predict
+    from ..classify.survey_samples import marked_image
+    from ..classify.training_report import feature_importance
     from ..images.cube import open_cube
 
-    job.stage("Learning", 0.2)
-    cube = open_cube(job)
-    check_outputs(job, cube)
-    training, fit = cube_training_set(job, cube), fitter(job, cube)
-    training = training._replace(legend=in_papers_colours(training.legend))
-    model = model_of(job, cube, job.method, training.legend, fit(training))
-    if job.model:
-        save_model(job.model, model, job.provenance)
-    accuracy = cross_validated_accuracy(job, training, fit) if job.report else None
-    return finish(job, cube, labelled(job, cube, model), model.legend, accuracy, importance=importance(cube, model))
+    job.progress.stage("Learning", 0.2)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    model, accuracy, _ = _learn(marked_image(cube, options), options, job)
+    importance = feature_importance(model, cube)
+    return finish(cube, predict(model, cube), model.legend, accuracy, options.output, options, importance=importance)

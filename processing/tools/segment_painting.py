@@ -2,40 +2,64 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Parameter, tool
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import ClassMapOptions, RasterOptions, SampleOptions
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from ..classify.survey_samples import Marked
+    from ..classify.train import Trained
     from ..framework.job import Job
+    from ..framework.output import Output
+    from ..images.picture import Picture
 
 METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_pso_svm", "pso_rf")
 
 
-@tool(
-    "Segment a painting",
-    shared.PAINTING,
-    shared.PHOTO,
-    shared.SAMPLES,
-    shared.CLASS_FIELD,
-    shared.CLASSES,
-    Parameter(
-        "method",
+class _Options(ClassMapOptions, SampleOptions, RasterOptions):
+    input: str = shared.PHOTO
+    samples: str | None = shared.SAMPLES
+    class_field: str | None = shared.CLASS_FIELD
+    classes: int | None = shared.CLASSES
+    method: str = parameter(
         Kind.CHOICE,
         "Method",
         "auto is the most accurate and the fastest. missa_svm is the published method, and the rest are its rivals.",
         "auto",
         choices=METHODS,
-    ),
-    *shared.CLASS_MAP,
-    shared.MODEL,
-    shared.SEED,
-    *shared.RASTER_OPTIONS,
-    **shared.CLASS_FIGURES,
-)
-def segment_painting(job: Job) -> dict[str, Any]:
+    )
+    model: Output | None = shared.MODEL
+
+
+def _learn(marked: Marked[Picture], options: _Options, job: Job) -> Trained:
+    from ...algorithms.classification import registry
+    from ..classify.cross_validation import cross_validated_accuracy
+    from ..classify.train import Trained, train
+    from ..classify.training_set import picture_samples
+
+    method = registry.METHODS[registry.PAINTING][options.method]
+    samples = picture_samples(marked, options)
+    model = train(method, samples, options.model)
+    accuracy = cross_validated_accuracy(method, samples, job.workspace) if options.report else None
+    return Trained(model, accuracy)
+
+
+def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
+    from ..classify.survey_samples import marked_survey
+    from ..classify.train import finish_training
+    from ..images.picture import open_picture
+
+    job.progress.stage("Learning the paints", 1)
+    marked = marked_survey(images, open_picture, options, options, job.workspace)
+    return finish_training(marked.images, _learn(marked, options, job), options.report)
+
+
+@tool("Segment a painting", shared.PAINTING, _Options, _train, **shared.CLASS_FIGURES)
+def segment_painting(options: _Options, job: Job) -> Results:
     """Turn an orthophoto of painted work into a class map, polygons and a CAD drawing.
 
     Click about 15 points on each colour, in light and in shade, and name each point's paint. Gilding that looks like
@@ -43,22 +67,12 @@ def segment_painting(job: Job) -> dict[str, Any]:
     too. With no samples the paints are found for you.
     """
     from ..class_maps.outputs import check_outputs, finish
-    from ..classify.cross_validation import cross_validated_accuracy
-    from ..classify.model_file import save_model
-    from ..classify.painting import fit_painting, labelled, train
-    from ..classify.training_set import picture_training_set
+    from ..classify.predict import predict
+    from ..classify.survey_samples import marked_image
     from ..images.picture import open_picture
 
-    job.stage("Learning the paints", 0.15)
-    picture = open_picture(job)
-    check_outputs(job, picture)
-    training = picture_training_set(job, picture)
-    model = train(job, picture, training, job.method)
-    if job.model:
-        save_model(job.model, model, job.provenance)
-    accuracy = (
-        cross_validated_accuracy(job, training, partial(fit_painting, method=job.method, seed=job.seed))
-        if job.report
-        else None
-    )
-    return finish(job, picture, labelled(job, picture, model), model.legend, accuracy)
+    job.progress.stage("Learning the paints", 0.15)
+    picture = open_picture(options, job.workspace)
+    check_outputs(options, picture)
+    model, accuracy, _ = _learn(marked_image(picture, options), options, job)
+    return finish(picture, predict(model, picture), model.legend, accuracy, options.output, options)

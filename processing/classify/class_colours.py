@@ -1,0 +1,57 @@
+"""The colours in which classes are shown."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...algorithms.classification.protocol import TrainingSet
+from ...algorithms.colour.colorimetry import colours_of
+from ...algorithms.kernel import Array
+from ..vector.legend import Legend, has_own_colours, hex_colour, meaning, told_apart
+from .model_file import Input
+
+_WEATHERING_COLOURS = {
+    "#ff0000": ("strong", "强"),
+    "#0000ff": ("weak", "弱"),
+    "#00ffff": ("slight", "微"),
+    "#00ff00": ("dust", "尘"),
+}
+
+
+def _coloured(legend: Legend, colours: Iterable[str]) -> Legend:
+    return [entry._replace(colour=colour) for entry, colour in zip(legend, colours, strict=True)]
+
+
+def mean_spectra(training: TrainingSet) -> Array:
+    """Of each class's samples (bands, classes)."""
+    return np.stack([training.spectra[:, training.labels == label].mean(1) for label in range(training.classes)], 1)
+
+
+def in_paint_colours(legend: Legend, training: TrainingSet) -> Legend:
+    """Each class in the median colour of its samples on a photograph, if the layer gave no colours."""
+    if has_own_colours(legend):
+        return legend
+    medians = (np.median(training.spectra[:, training.labels == label], 1) for label in range(len(legend)))
+    return _coloured(legend, map(hex_colour, medians))
+
+
+def in_pigment_colours(legend: Legend, training: TrainingSet, cubes: Input) -> Legend:
+    """Each class in the colour of its mean spectrum, where the `cubes` show colour and the layer gave none."""
+    if has_own_colours(legend) or cubes.known_wavelengths is None or cubes.kind != "reflectance":
+        return legend
+    colours = colours_of(cubes.known_wavelengths, mean_spectra(training))
+    if not colours:
+        return legend
+    _, srgb = colours
+    return told_apart(_coloured(legend, map(hex_colour, 255 * srgb.T)))
+
+
+def in_weathering_colours(legend: Legend) -> Legend:
+    """The paper's red, blue, cyan and green, if the classes are strong, weak and slight salt, and dust."""
+    found = [
+        [colour for colour, words in _WEATHERING_COLOURS.items() if any(word in meaning(entry.name) for word in words)]
+        for entry in legend
+    ]
+    if sorted(found) != sorted([colour] for colour in _WEATHERING_COLOURS):
+        return legend
+    return _coloured(legend, (colour for (colour,) in found))

@@ -1,0 +1,27 @@
+"""Places to sample. Each is a row of four figures: its row and column in the file, its label, and its confidence."""
+
+import numpy as np
+
+from ...algorithms.classification.protocol import TrainingSet, required
+from ...algorithms.classification.uncertainty_sampling import spread_out, uncertain_places
+from ...algorithms.kernel import Array
+from ..images.picture import Picture
+from .model_file import Model
+from .predict import predict
+
+
+def sampled_places(training: TrainingSet) -> Array:
+    """Those that are samples already, and so have no confidence."""
+    return np.c_[required(training.places), training.labels, np.full(len(training.labels), np.nan)]
+
+
+def least_sure(model: Model, picture: Picture, count: int) -> Array:
+    """Uncertainty sampling: `count` places, well apart, where the model's map is least sure."""
+    area = picture.raster.area
+    picture.raster.workspace.progress.stage("Looking for doubt", 1)
+    found = []
+    for window, labelling in predict(model, picture, whole_blocks=True):
+        places = uncertain_places(labelling.labels, labelling.confidence, count)
+        places[:, :2] += area.row_off + window.row_off, area.col_off + window.col_off
+        found.append(places)
+    return spread_out(np.concatenate(found), count)

@@ -7,7 +7,7 @@ import numpy as np
 from ...algorithms.classification.protocol import HALO, PATCH
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.slic import COMPACTNESSES, STEPS, search_slic
-from ...algorithms.segmentation.superpixel_svm import clean_channels, describe, lab_of
+from ...algorithms.segmentation.superpixel_svm import clean_channels, lab_of, superpixel_moments
 from ..framework.output import Output
 from ..georeferencing.grid import BLOCK
 from ..images.picture import Picture
@@ -28,7 +28,7 @@ def write_superpixels(output: Output, mosaic: Output | None, picture: Picture, s
 
     def cut(chunk: Chunk) -> tuple[Array, Array]:
         channels = clean_channels(chunk.values, chunk.valid)[chunk.core].copy()
-        superpixels, moments = describe(channels, chunk.valid[chunk.core] & chunk.wanted, step, compactness)
+        superpixels, moments = superpixel_moments(channels, chunk.valid[chunk.core] & chunk.wanted, step, compactness)
         colours = np.zeros((len(moments) + 1, 4), np.uint8)  # The last is clear, for no-data.
         colours[:-1, :3] = moments[:, :3].round()
         colours[:-1, 3] = 255

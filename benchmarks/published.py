@@ -43,14 +43,14 @@ def described(folder: Path) -> Beam:
     """A scene, cut into superpixels."""
     with rasterio.open(folder / "ortho.tif") as source:
         channels = published.clean_channels(source.read(), valid := np.ones(source.shape, bool))
-    cells, moments = published.describe(
+    superpixels, moments = published.superpixel_moments(
         channels, valid, *search_slic(published.lab_of(channels[:256, :256]), valid[:256, :256])
     )
     samples = gpd.read_file(folder / "samples.gpkg")
-    truth = np.bincount((cells * 9 + score.band(folder / "truth.tif")).ravel(), minlength=9 * len(moments)).reshape(
-        -1, 9
-    )
-    sampled = cells[tuple(rasterio.transform.rowcol(source.transform, samples.geometry.x, samples.geometry.y))]
+    truth = np.bincount(
+        (superpixels * 9 + score.band(folder / "truth.tif")).ravel(), minlength=9 * len(moments)
+    ).reshape(-1, 9)
+    sampled = superpixels[tuple(rasterio.transform.rowcol(source.transform, samples.geometry.x, samples.geometry.y))]
     return Beam(moments, truth, sampled, samples["class"].to_numpy())
 
 
@@ -79,7 +79,8 @@ def compare_optimisers(beams: list[Beam]) -> None:
     for name, run in {**searches, "pso_rf": published.SEARCHES["pso"]}.items():
         found = defaultdict(list)
         for seed in range(RUNS if name in searches else len(beams)):
-            beam, (fit, box) = beams[seed % len(beams)], published.tunable(name.rsplit("_", 1)[1], seed)
+            beam = beams[seed % len(beams)]
+            fit, box = published.tunable("svm" if name in searches else "forest", seed)
             x, start = beam.reduced() if name in searches else beam.moments, time.perf_counter()
             error = published.validation_error(fit, x[beam.sampled], beam.labels, seed)
             run(search := Search(error, *box, np.random.default_rng(seed), patience=100, budget=BUDGET))

@@ -23,7 +23,9 @@ def fit_learner(name: str, features: Array, labels: Array, seed: int) -> Learner
         return fit_forest(features, labels, 100, max(int(features.shape[1] ** 0.5), 1), seed)
     if name == "knn":
         return fit_neighbours(features, labels)
-    return {"mlp": fit_perceptron, "rbf": fit_radial_basis_network}[name](features, labels, seed)
+    if name == "mlp":
+        return fit_perceptron(features, labels, seed)
+    return fit_radial_basis_network(features, labels, seed)
 
 
 def stored_learner(name: str, arrays: dict[str, Array], classes: int) -> Learner:

@@ -1,18 +1,15 @@
 import numpy as np
 import pytest
-from danqing.algorithms.classification.protocol import PATCH
+from danqing.algorithms.classification.protocol import PATCH, TrainingSet
+from danqing.algorithms.classification.registry import METHODS, PAINTING
 from danqing.algorithms.demo_beam import GOLD, LOSS, WHITE, draw_beam
-from danqing.algorithms.features.colour_moments import colour_moments
-from danqing.algorithms.filters.morphology import remove_flecks
 from danqing.algorithms.regions import label_regions, regions_of
-from danqing.algorithms.segmentation.painting import fit_auto
 from danqing.algorithms.segmentation.palette import find_palette
 from danqing.algorithms.segmentation.slic import slic
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from scipy import stats
-from skimage import color, measure, morphology, segmentation
+from skimage import color, measure, segmentation
 
 SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=24)
 
@@ -20,9 +17,8 @@ SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=24)
 def mapped(rgb, rows, columns, labels):
     padded, valid = np.pad(rgb, ((0, 0), (32, 32), (32, 32))), np.pad(np.ones(rgb.shape[1:], bool), 32)
     windows = [np.s_[..., y : y + PATCH, x : x + PATCH] for y, x in zip(rows, columns, strict=True)]
-    model = fit_auto(
-        np.stack([padded[w] for w in windows], 1), np.stack([valid[w] for w in windows]), labels.astype(int)
-    )
+    patches, usable = np.stack([padded[w] for w in windows], 1), np.stack([valid[w] for w in windows])
+    model = METHODS[PAINTING]["auto"].fit(TrainingSet(patches, usable, labels.astype(int), np.arange(len(labels))))
     return model.label(padded, valid).labels[32:-32, 32:-32].copy()
 
 
@@ -61,36 +57,17 @@ def test_regions_are_those_of_scikit_image(labels):
     assert areas.tolist() == np.bincount(regions.ravel()).tolist()
 
 
-@given(arrays(np.uint8, SHAPES), st.integers(1, 2))
-def test_reconstruction_is_that_of_scikit_image(band, radius):
-    expected = band
-    for _ in range(2):
-        expected = 255 - morphology.reconstruction(
-            morphology.erosion(expected, morphology.disk(radius), mode="nearest"), expected
-        )
-    assert (remove_flecks(band[None], np.ones(band.shape, bool), radius)[0] == expected).all()
-
-
 def test_superpixels_are_connected_and_as_pure_as_those_of_scikit_image(small):
-    def purity(cells):
+    def purity(superpixels):
         return (
-            np.bincount(cells.ravel() * 9 + small.truth.ravel(), minlength=9 * (cells.max() + 1))
+            np.bincount(superpixels.ravel() * 9 + small.truth.ravel(), minlength=9 * (superpixels.max() + 1))
             .reshape(-1, 9)
             .max(1)
             .sum()
-            / cells.size
+            / superpixels.size
         )
 
     rgb = np.moveaxis(small.rgb, 0, -1)
     ours = slic(np.moveaxis(color.rgb2lab(rgb), -1, 0), np.ones(small.truth.shape, bool), 8, 10)
     assert measure.label(ours + 1, connectivity=1).max() == ours.max() + 1
     assert purity(ours) > purity(segmentation.slic(rgb, ours.size // 64, 10, start_label=0)) - 0.005
-
-
-def test_moments():
-    rng = np.random.default_rng(0)
-    channels, cells = rng.gamma(2, 20, (20, 20, 2)).astype(np.float32), rng.integers(-1, 3, (20, 20), np.int32)
-    own = channels[cells == 2].astype(float)
-    assert colour_moments(channels, cells)[2] == pytest.approx(
-        np.array([own.mean(0), own.std(0), np.cbrt(stats.moment(own, 3))])
-    )

@@ -125,12 +125,12 @@ def speed() -> None:
         ),
         ("Unmixing 8 pigments, against `nnls`", one_by_one, Unmixer(paints, constants[:0], 3), mixtures),
     ):
-        cells = [np.ascontiguousarray(part.T) for part in np.split(spectra, 8)]
+        chunks = [np.ascontiguousarray(part.T) for part in np.split(spectra, 8)]
         seconds = [timeit.timeit(theirs, number=1)]
         for threads in (1, 2):
             with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
                 seconds.append(
-                    min(timeit.repeat(lambda f=function, c=cells, p=pool: list(p.map(f, c)), number=1, repeat=3))
+                    min(timeit.repeat(lambda f=function, c=chunks, p=pool: list(p.map(f, c)), number=1, repeat=3))
                 )
         row([name, *np.round(seconds, 2)])
     ours = Unmixer(paints, constants[:0], 3)(mixtures[:9999].T)[:8].T

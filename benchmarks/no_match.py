@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from bench import DATA, heading, row, run_chosen
 from danqing.algorithms.colour.colorimetry import resampling
-from danqing.algorithms.mixing.acceptance import Acceptance
-from danqing.algorithms.mixing.concentration import Camera, fit_concentration
+from danqing.algorithms.mixing.acceptance import Acceptance, Limits
+from danqing.algorithms.mixing.calibration import fit_concentration
+from danqing.algorithms.mixing.concentration import Camera
 from danqing.algorithms.mixing.kubelka_munk import Paints, Surface, layer, remission
 from danqing.algorithms.mixing.ladder import Ladder
 from danqing.algorithms.mixing.palettes import shortlist
@@ -99,7 +100,7 @@ def unmix(library: Library, spectrum: np.ndarray) -> int | None:
     unmixer = Unmixer(Paints(ratios, np.ones_like(ratios), Surface()), ratios[:0], 3)
     chosen, found = shortlist(unmixer, spectrum), np.zeros((len(library) + 2, 1))
     found[[*chosen, -2, -1]] = unmixer.among(chosen)(spectra, wall=True)
-    shares = Acceptance.of(*flat(library), MIXTURE_MISFIT, 0, 0.05).shares(spectra, found, roughness(spectra))
+    shares = Acceptance.of(*flat(library), Limits(MIXTURE_MISFIT, 0.05), 0).shares(spectra, found, roughness(spectra))
     return int(shares.argmax()) if np.isfinite(shares).all() else None
 
 

@@ -33,6 +33,13 @@ def theory_error(unmixer: Unmixer, spectra: Array, shares: Array) -> float:
     return float(np.quantile(found, 0.95))
 
 
+class Limits(NamedTuple):
+    """The greatest misfit of a match, in degrees, and its greatest RMS residual."""
+
+    misfit: float
+    residual: float
+
+
 class Acceptance(NamedTuple):
     """The limits of a mixture's misfit and residual, and an `identifier` of the pigments' pure shades."""
 
@@ -41,12 +48,12 @@ class Acceptance(NamedTuple):
     identifier: Identifier
 
     @classmethod
-    def of(cls, shades: Array, owners: Array, max_misfit: float, error: float, max_residual: float) -> "Acceptance":
+    def of(cls, shades: Array, owners: Array, limits: Limits, error: float) -> "Acceptance":
         """For pigments with these pure `shades` (n, bands), which the theory mixes with an `error` in degrees."""
         order = np.argsort(owners, kind="stable")
         shades, owners = shades[order], owners[order]
-        identifier = Identifier(Matcher.of("auto", shades.T, owners), shades, owners, 180, PURE * max_misfit)
-        return cls(float(np.hypot(max_misfit, error)), max_residual, identifier)
+        identifier = Identifier(Matcher.of("auto", shades.T, owners), shades, owners, 180, PURE * limits.misfit)
+        return cls(float(np.hypot(limits.misfit, error)), limits.residual, identifier)
 
     def shares(self, spectra: Array, found: Array, noise: Array) -> Array:
         """The shares (pigments, n) of what an `Unmixer` `found` on a wall, or NaN where there is no match.
@@ -55,8 +62,8 @@ class Acceptance(NamedTuple):
         """
         shares, residuals = found[:-2].copy(), found[-2]
         failed = (mixture_misfits(spectra, residuals, noise) > self.max_misfit) | (residuals > self.max_residual)
-        doubtful = np.flatnonzero(failed)
-        rows, _, matched = self.identifier.judge(spectra[:, doubtful], noise[doubtful])
-        shares[:, doubtful] = np.where(matched, 0, np.nan)
-        shares[self.identifier.matcher.owners[rows[0, matched]], doubtful[matched]] = 1
+        rejected = np.flatnonzero(failed)
+        rows, _, matched = self.identifier.judge(spectra[:, rejected], noise[rejected])
+        shares[:, rejected] = np.where(matched, 0, np.nan)
+        shares[self.identifier.matcher.owners[rows[0, matched]], rejected[matched]] = 1
         return shares

@@ -19,9 +19,12 @@ def fit_paints(ladder: Ladder, surface: Surface | None = None, gain: float = GAI
     Unless it is given, the `surface` is fitted if there are steps to spare, and is otherwise that of glossy paint.
     `gain` is how far a swatch's brightness is trusted.
     """
-    (spectra, shares, grounds), weights = ladder.pooled(), np.sqrt(np.bincount(ladder.steps()))[:, None] / NOISE
-    (steps, pigments), bands = shares.shape, grounds.shape[1]
-    curves, usual = np.polynomial.legendre.legvander(np.linspace(-1, 1, bands), 3).T, surface or glossy(spectra)
+    spectra, shares, grounds = ladder.pooled()
+    weights = np.sqrt(np.bincount(ladder.steps()))[:, None] / NOISE
+    steps, pigments = shares.shape
+    bands = grounds.shape[1]
+    curves = np.polynomial.legendre.legvander(np.linspace(-1, 1, bands), 3).T
+    usual = surface or glossy(spectra)
     surface = surface or (usual if steps < 2 * pigments + 2 else None)
     lengths = np.linalg.norm(spectra, axis=1, keepdims=True) + 1e-9
     units, discount = spectra / lengths, 1 - 1 / np.hypot(1, gain * lengths / NOISE)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, fast_kernel
-from ..spectral.library_matching import DUST
+from ..spectral.dust import dustier, sloping_veil, thicker
 from .forward import Forward
 
 MAX_MISFIT = math.radians(2.5)
@@ -59,12 +59,11 @@ class Gate(NamedTuple):
     def of(cls, forward: Forward, recipes: Array, seeing: Array, variances: Array) -> "Gate":
         """For spectra that the matrix `seeing` gives from the forward model's, at each of the noise `variances`."""
         spectra = forward.spectra(recipes)
-        slope = np.resize(np.linspace(-1, 1, forward.grounds.shape[1]), spectra.shape)
         on_a_wall = [
             GAIN * spectra,
-            VEIL * (DUST - spectra),
-            VEIL_SLOPE * slope,
-            THICKNESS * spectra * np.log(spectra.clip(0.01)),
+            VEIL * dustier(spectra),
+            VEIL_SLOPE * sloping_veil(spectra, forward.grounds.shape[1]),
+            THICKNESS * thicker(spectra),
         ]
         ways = [
             np.stack(on_a_wall, 1),

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from ..kernel import Array
+from ..spectral.dust import veil
 from .constants import THICKNESS, fit_paints
 from .kubelka_munk import Paints, Surface
 from .ladder import Ladder
@@ -51,7 +52,8 @@ class Forward(NamedTuple):
 
     def changes(self, shares: Array, noise: Array) -> Array:
         """(n, ways, bands): how a swatch may differ, each way by one deviation, noise in single bands aside."""
-        spectra, (_, gain, offset, shape, mixing, bent, astray) = self.spectra(shares), noise
+        _, gain, offset, shape, mixing, bent, astray = noise
+        spectra = self.spectra(shares)
         gaps, bands = cdist(shares, self.steps).min(1) / 2**0.5, self.grounds.shape[1]
         waves = (
             np.cos(np.pi * np.arange(10)[:, None] * np.linspace(0, 1, bands))
@@ -62,7 +64,7 @@ class Forward(NamedTuple):
         return np.concatenate(
             [
                 gain * spectra[:, None],
-                offset * np.ones_like(spectra)[:, None],
+                offset * veil(spectra)[:, None],
                 np.hypot(shape, bent * gaps)[:, None, None] * waves * np.sqrt(2 * spectra.clip(0.02))[:, None],
                 np.hypot(mixing * (shares.max(1) < 1), astray * gaps)[:, None, None] * self.slopes(shares),
                 (THICKNESS * (self.spectra(shares, 1.01) - spectra) / 0.01)[:, None],
@@ -97,8 +99,12 @@ def _noise(forward: Forward, ladder: Ladder) -> Array:
 
 
 def fit_forward(ladder: Ladder) -> Forward:
-    """The physics first. It is bent towards the steps only as far as that predicts each of them from the others."""
-    paints, (spectra, shares, grounds) = fit_paints(ladder), ladder.pooled()
+    """The physics first. It is bent towards the steps only as far as that predicts each of them from the others.
+
+    Kernel ridge regression gives those leave-one-out errors in closed form, with no fold fitted.
+    """
+    paints = fit_paints(ladder)
+    spectra, shares, grounds = ladder.pooled()
     forward = Forward(*paints[:2], np.array(paints.surface), grounds, shares, 0 * spectra, np.zeros(7))
     noise = _noise(forward, ladder)
     if len(shares) < 2 * shares.shape[1] + 2:
@@ -111,7 +117,7 @@ def fit_forward(ladder: Ladder) -> Forward:
         unseen = inverse @ missed / inverse.diagonal()[:, None]
         trials.append((float(np.einsum("ni,nij,nj", unseen, precisions, unseen)), ridge, inverse @ missed, unseen))
     _, _, bends, unseen = min(trials, key=lambda trial: trial[0] * (1 if trial[1] > 100 else 1.3))
-    nuisances = np.linalg.qr(np.stack([spectra, np.ones_like(spectra)], 2))[0]
+    nuisances = np.linalg.qr(np.stack([spectra, veil(spectra)], 2))[0]
     left = np.square(unseen - (nuisances @ (nuisances.mT @ unseen[..., None]))[..., 0]).mean()
     excess = max(left - (noise[0] ** 2 + noise[3] ** 2) / np.bincount(ladder.steps()).mean(), 0) ** 0.5
     return forward._replace(bends=bends, noise=np.r_[noise[:3], np.hypot(noise[3], excess), noise[4], 0, 0])

@@ -17,7 +17,7 @@ LEVELS = np.array([0, 0.003, 0.008, 0.02, 0.05])
 LIGHT = 0.07
 """The unevenness of light that is expected of any spectrum with a camera's noise."""
 ON_A_WALL = np.array([0, 0.2, 0.015, 0.008, 0, 0, 0])
-"""What shade, dust and another instrument add to `Forward.noise`, for a spectrum that is not like the ladder's."""
+"""What shade, a `veil` of dust and another instrument add to `Forward.noise`, for a spectrum unlike the ladder's."""
 DIMMEST = 2.2
 """The factor in brightness beyond which a spectrum is no longer the same paint in other light."""
 UNLIKE, FOREIGN = 3.5, 4.0
@@ -109,16 +109,16 @@ class Inverse(NamedTuple):
     @classmethod
     def of(cls, forward: Forward, camera: Array, noise: float) -> "Inverse":
         """For spectra that the matrix `camera` gives from the forward model's, with about this `noise` in each band."""
-        nodes = _recipes(pigments := forward.steps.shape[1])
+        pigments = forward.steps.shape[1]
+        nodes = _recipes(pigments)
         spectra, slopes = forward.spectra(nodes) @ camera.T, forward.slopes(nodes) @ camera.T
         changes = [
             forward.changes(nodes, way) @ camera.T for way in (forward.noise, np.hypot(forward.noise, ON_A_WALL))
         ]
         units = slopes / (np.linalg.norm(slopes, axis=2, keepdims=True) + 1e-9)
         every = np.concatenate([part.reshape(-1, spectra.shape[1]) for part in (3 * changes[1], units)])
-        depth = (AXES + 2 * (pigments - 2)) * camera.reshape(len(camera), -1, forward.grounds.shape[1]).any(
-            (0, 2)
-        ).sum()
+        grounds_seen = camera.reshape(len(camera), -1, forward.grounds.shape[1]).any((0, 2)).sum()
+        depth = (AXES + 2 * (pigments - 2)) * grounds_seen
         axes = np.linalg.eigh(every.T @ every)[1][:, ::-1][:, :depth].T
         expected, slopes, eye = spectra @ axes.T, slopes @ axes.T, np.eye(len(axes))
         # With few bands a pixel's noise cannot be told from its shape, and the camera's usual noise is taken.
@@ -129,16 +129,17 @@ class Inverse(NamedTuple):
         whitening = np.linalg.inv(np.linalg.cholesky((ways.mT @ ways)[:, None] + whites + lit))
         lines = whitening @ slopes.mT
         centring = np.eye(pigments) - 1 / pigments
-        doubts = centring @ np.linalg.inv(lines.mT @ lines + 4 * np.eye(pigments)) @ centring
-        steps = doubts @ lines.mT
+        posteriors = centring @ np.linalg.inv(lines.mT @ lines + 4 * np.eye(pigments)) @ centring
+        steps = posteriors @ lines.mT
         matrices = np.concatenate([steps, eye - lines @ steps], -2) @ whitening
-        calm = ways[1, :, 1 : -pigments - 1]
-        metric = np.linalg.inv((calm.mT @ calm).mean(0) + (forward.noise[0] ** 2 + LEVELS[1] ** 2) * eye)
-        neighbours = KDTree(nodes).query(nodes, min(3 if pigments == 2 else 3 * pigments**2, len(nodes)))[1]
+        nuisances = ways[1, :, 1 : -pigments - 1]
+        metric = np.linalg.inv((nuisances.mT @ nuisances).mean(0) + (forward.noise[0] ** 2 + LEVELS[1] ** 2) * eye)
         if pigments == 2:
             neighbours = (np.arange(len(nodes))[:, None] + [-1, 0, 1]).clip(0, len(nodes) - 1)
+        else:
+            neighbours = KDTree(nodes).query(nodes, min(3 * pigments**2, len(nodes)))[1]
         gate = Gate.of(forward, nodes, axes @ camera, forward.noise[0] ** 2 + levels**2)
-        deviations = np.sqrt(doubts.diagonal(0, -2, -1).clip(1e-8))
+        deviations = np.sqrt(posteriors.diagonal(0, -2, -1).clip(1e-8))
         nodes, expected, matrices, deviations, axes, probes = (
             np.ascontiguousarray(part, np.float32)
             for part in (nodes, expected, matrices, deviations, axes, expected @ metric)
@@ -151,7 +152,8 @@ class Inverse(NamedTuple):
         spectra, spare = np.asarray(spectra, np.float32), self.axes.shape[1] - len(self.axes)
         found = np.empty((2 * self.tables[0].shape[1], spectra.shape[1]), np.float32)
         limits = (2 * self.rough**2 + LEVELS[1:] * np.maximum(LEVELS[:-1], 0.0003)) * max(spare, 1)
-        for start in range(0, spectra.shape[1], run := max(160_000 // len(self.probes), 256)):
+        run = max(160_000 // len(self.probes), 256)
+        for start in range(0, spectra.shape[1], run):
             part = spectra[:, start : start + run]
             places = part.T @ self.axes.T
             roughness = np.einsum("ij,ij->j", part, part) - np.einsum("ij,ij->i", places, places)

@@ -7,6 +7,8 @@ import numpy as np
 from ..kernel import Array
 
 DARKEST = 0.002
+CARD = (0.05, 0.85)
+"""The reflectance of a contrast card's black and white, where they were not measured."""
 
 
 def remission(reflectance: Array) -> Array:

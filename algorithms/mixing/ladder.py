@@ -41,18 +41,26 @@ class Ladder(NamedTuple):
             turns[steps == step] = np.arange(np.count_nonzero(steps == step))
         return turns
 
-    def replicate_folds(self) -> list[Array]:
-        """Up to three ways to hold out whole replicates, each of which leaves every step to train on."""
-        steps, turns = self.steps(), self.replicates()
+    def replicate_folds(self) -> Array | None:
+        """Up to three folds of whole replicates, each of which leaves every step to train on. -1 is in none."""
+        steps = self.steps()
         spare = np.bincount(steps)[steps] > 1
-        return [held for fold in range(3) if (held := spare & (turns % 3 == fold)).any()] if spare.mean() > 0.5 else []
+        return np.where(spare, self.replicates() % 3, -1) if spare.mean() > 0.5 else None
 
-    def step_folds(self) -> list[Array]:
-        """Up to three ways to hold out whole steps. The ends stay, and so do enough steps for the constants."""
-        steps, shares = self.steps(), self.pooled().shares
+    def step_folds(self) -> Array | None:
+        """Up to three folds of whole steps. The ends are in none, and enough steps stay for the constants."""
+        shares = self.pooled().shares
         inner = np.flatnonzero((shares < shares.max(0)).all(1))
-        folds = (inner[fold::3] for fold in range(3))
-        return [np.isin(steps, some) for some in folds if 0 < len(some) < len(shares) - shares.shape[1]]
+        folds = np.full(len(shares), -1)
+        for fold in range(3):
+            if len(inner[fold::3]) < len(shares) - shares.shape[1]:
+                folds[inner[fold::3]] = fold
+        return folds[self.steps()] if folds.max() >= 0 else None
+
+    def folds(self) -> Array | None:
+        """For cross-validation: of replicates if there are any, or else of steps. None if no swatch can be spared."""
+        replicates = self.replicate_folds()
+        return self.step_folds() if replicates is None else replicates
 
     def interpolated(self) -> "Ladder":
         """With a swatch halfway between neighbouring steps, for each replicate: cubic in K/S, and so not linear."""
@@ -60,9 +68,10 @@ class Ladder(NamedTuple):
         far = cdist(recipes, recipes) + np.diag(np.full(len(recipes), np.inf))
         between = (np.maximum(far[:, None], far[None]).min(2) >= far - 1e-9) if len(far) < 200 else far < 0
         halves = recipes[np.argwhere(np.triu(between, 1))].mean(1)
+        members = [np.flatnonzero(steps == step) for step in range(len(recipes))]
         spectra, shares = [self.spectra], [self.shares]
         for turn in range(min(turns.max() + 1, 10) if len(halves) else 0):
-            chosen = [(mine := np.flatnonzero(steps == step))[turn % len(mine)] for step in range(len(recipes))]
+            chosen = [own[turn % len(own)] for own in members]
             known = remission(self.spectra[chosen])
             curve = RBFInterpolator(recipes[:, :-1], known, kernel="cubic", smoothing=1e-9)
             spectra.append(layer(curve(halves[:, :-1]).clip(known.min(0), known.max(0)), np.ones(1)))

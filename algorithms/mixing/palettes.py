@@ -54,14 +54,9 @@ def shortlist(unmixer: Unmixer, spectrum: Array) -> Array:
     tried = np.unique([*np.argsort(-weights)[: min(np.count_nonzero(free), 10)], *_partners(columns, [], 3)])
     for _ in range(4):
         best = tried[unmixer.among(tried).amounts(spectrum[:, None])[:, 0] > 0]
-        rests: list[list[int]] = [
-            [],
-            *(
-                best[some].tolist()
-                for size in range(1, min(len(best) + 1, unmixer.most))
-                for some in all_subsets(len(best), size)
-            ),
-        ]
+        rests: list[list[int]] = [[]]
+        for size in range(1, min(len(best) + 1, unmixer.most)):
+            rests += best[all_subsets(len(best), size)].tolist()
         fresh = np.unique([*best, *(partner for rest in rests for partner in _partners(columns, rest, 2))])
         if np.array_equal(fresh, tried):
             break
@@ -72,7 +67,7 @@ def shortlist(unmixer: Unmixer, spectrum: Array) -> Array:
 def palette(unmixer: Unmixer, spectra: Array, seed: int) -> Array:
     """At most `MOST` pigments for an image, of which `spectra` (bands, n) are a sample.
 
-    Its typical spectra each put some forward, and the one that is least missed is dropped until few are left.
+    Its k-means centres each put some forward, and the one that is least missed is dropped until few are left.
     """
     if len(unmixer.paints.absorption) <= MOST:
         return np.arange(len(unmixer.paints.absorption))
@@ -80,15 +75,11 @@ def palette(unmixer: Unmixer, spectra: Array, seed: int) -> Array:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         centres, members = kmeans2(points, min(32, len(points)), minit="++", rng=seed)
     weights = np.sqrt(np.bincount(members, minlength=len(centres)))
-    lists = (shortlist(unmixer, centre) for centre in centres)
-    chosen = np.unique(
-        np.concatenate(
-            [
-                some[unmixer.among(some).amounts(centre[:, None])[:, 0] > 0]
-                for some, centre in zip(lists, centres, strict=True)
-            ]
-        )
-    )
+    proposed = []
+    for centre in centres:
+        some = shortlist(unmixer, centre)
+        proposed.append(some[unmixer.among(some).amounts(centre[:, None])[:, 0] > 0])
+    chosen = np.unique(np.concatenate(proposed))
     typical = centres.T
     while len(chosen) > 1:
         found = unmixer.among(chosen)(typical)
@@ -103,9 +94,29 @@ def palette(unmixer: Unmixer, spectra: Array, seed: int) -> Array:
     return chosen
 
 
-def unmixed_palette(matcher: Matcher, spectra: Array) -> tuple[Array, float]:
-    """The commonest entries of a wall that is painted in pure pigments, and its median RMS misfit as such."""
+def pure_palette(shades: Array, owners: Array, mixtures: Unmixer, spectra: Array) -> Array | None:
+    """The commonest `owners` of the pure `shades` (n, bands), if they fit a wall's `spectra` better than `mixtures`.
+
+    Among hundreds of pigments, some wrong three will always mimic a pure one that is dusty or thinly laid.
+    """
+    spectra = spectra[:, :: spectra.shape[1] // 5000 + 1]
+    pigments, entries = np.unique(owners, return_inverse=True)
+    matcher = Matcher.of("auto", shades.T, entries)
     rows, angles = (part[0] for part in matcher.favouring(spectra).match(spectra))
     counts = np.bincount(matcher.owners[rows])
     commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts > len(rows) / 100), MOST)]
-    return np.sort(commonest), float(np.median(np.sin(np.radians(angles)) * np.sqrt(np.square(spectra).mean(0))))
+    misfit = np.median(np.sin(np.radians(angles)) * np.sqrt(np.square(spectra).mean(0)))
+    if len(commonest) and misfit < np.median(mixtures(spectra, wall=True)[-2]):
+        return pigments[np.sort(commonest)]
+    return None
+
+
+def unmix_each(unmixer: Unmixer, spectra: Array) -> tuple[Array, Array]:
+    """What the `unmixer` finds for (bands, n) as measured, and as on a wall. A large library gives each a shortlist."""
+    count, total = len(unmixer.paints.absorption), spectra.shape[1]
+    found = np.zeros((2, count + 2, total))
+    for some in np.arange(total).reshape(1 if count <= MOST else total, -1):
+        chosen = shortlist(unmixer, spectra[:, some[0]])
+        for values, wall in zip(found, (False, True), strict=True):
+            values[np.ix_(np.r_[chosen, -2, -1], some)] = unmixer.among(chosen)(spectra[:, some], wall)
+    return found[0], found[1]

@@ -28,7 +28,8 @@ def _polished(unmixer: Unmixer, pigments: Array, shares: Array, weights: Array, 
     paints, grounds = unmixer.paints.where(pigments), unmixer.grounds[-1:]
 
     def mixture(logs: Array) -> Array:
-        return (parts := np.exp(np.r_[0, logs].clip(-12, 12))) / parts.sum()
+        parts = np.exp(np.r_[0, logs].clip(-12, 12))
+        return parts / parts.sum()
 
     def miss(logs: Array) -> Array:
         return lab_of(weights, paints.reflectance(mixture(logs)[None], grounds).T)[:, 0] - lab
@@ -43,7 +44,9 @@ def _polished(unmixer: Unmixer, pigments: Array, shares: Array, weights: Array, 
 
 def recipes_for(unmixer: Unmixer, weights: Array, lab: Array, seed: int) -> list[Recipe]:
     """The best first. `weights` turn the paints' bands into XYZ."""
-    rng, (absorption, scattering, _), found = np.random.default_rng(seed), unmixer.paints, list[Recipe]()
+    rng = np.random.default_rng(seed)
+    absorption, scattering, _ = unmixer.paints
+    found: list[Recipe] = []
     for size in range(1, min(unmixer.most, len(absorption)) + 1):
         sets = (
             np.sort(rng.integers(len(absorption), size=(DRAWS, size)), 1)

@@ -67,16 +67,17 @@ def fit_frnn(
         gradient = np.concatenate(
             [(inputs.T @ (errors @ output[:-1].T * slopes)).ravel(), (units.T @ errors).ravel(), errors.sum(0)]
         )
-        return 500 * (np.square(errors).sum() / len(errors) + held @ flat**2), 1000 * (
-            gradient / len(errors) + held * flat
-        )
+        value = np.square(errors).sum() / len(errors) + held @ flat**2
+        return 500 * value, 1000 * (gradient / len(errors) + held * flat)
 
-    speed = 0 * weights
-    for _ in range(1000 * descent):
-        weights = weights + (speed := 0.9 * speed - 2e-5 * loss(weights)[1])
-    hidden, output = parts(
-        weights if descent else minimize(loss, weights, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x
-    )
+    if descent:
+        speed = 0 * weights
+        for _ in range(1000):
+            speed = 0.9 * speed - 2e-5 * loss(weights)[1]
+            weights = weights + speed
+    else:
+        weights = minimize(loss, weights, jac=True, method="L-BFGS-B", options={"maxiter": 500}).x
+    hidden, output = parts(weights)
     hidden = np.r_[hidden[:-1] / deviation[:, None], [hidden[-1] - mean / deviation @ hidden[:-1]]]
     return Frnn(hidden, output, np.array([list(ACTIVATIONS).index(activation)]))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, kernel
+from ..spectral.dust import left_on_a_wall
 from .kubelka_munk import DARKEST, Paints, Surface, remission
 from .lattice import film_distances, film_lattice
 from .subsets import all_subsets, best_subsets
@@ -13,8 +14,6 @@ NOISE, LIGHT = 0.005, 0.04
 """How far a spectrum is trusted: in one band, and in its brightness."""
 WORTH = 0.6
 """One more pigment must cut the squared misfit to this share, and by more than noise would."""
-SHADE, VEIL = 0.05, 0.25
-"""On a wall: the residual that a change in brightness counts as, and that an even veil of dust does, for each unit."""
 
 
 class Problem(NamedTuple):
@@ -30,7 +29,8 @@ class Problem(NamedTuple):
 
     def normal(self, paints: Paints) -> tuple[Array, Array, Array]:
         """The packed Gram matrix, the pulls, and the target's own square, with the shade fitted out of each."""
-        (k, s, _), (a, b, shade, target) = paints, self
+        k, s, _ = paints
+        a, b, shade, target = self
         i, j = np.triu_indices(len(k))
         gram = (k[i] * k[j]) @ (a * a)
         if (s == 1).all():  # Single-constant paint needs a third of the work.
@@ -68,21 +68,13 @@ def _take(
 def _fewest(problem: Problem, paints: Paints, most: int) -> Array:
     """Amounts (pigments, n)."""
     gram, pulls, own = problem.normal(paints)
-    (count, total), floor = pulls.shape, 4 * (NOISE / 4) ** 2
+    count, total = pulls.shape
+    floor = 4 * (NOISE / 4) ** 2
     amounts, least = np.zeros((count, total), np.float32), np.full(total, np.inf, np.float32)
     for size, (gains, chosen, found) in enumerate(best_subsets(gram, pulls, most), 1):
         misfit = own - gains if len(own) else 1 / (gains + np.float32(1e-30))
         _take(amounts, least, misfit.astype(np.float32), floor, all_subsets(count, size), chosen, found)
     return amounts if len(own) else amounts / amounts.sum(0)
-
-
-def _left_on_a_wall(misses: Array, fitted: Array) -> Array:
-    """The mean square of `misses` (n, bands) once light and dust have explained what they can of them."""
-    bands = misses.shape[1]
-    own, mean = np.einsum("ij,ij->i", fitted, fitted) / bands + SHADE**2, fitted.mean(1)
-    by_light, by_dust = np.einsum("ij,ij->i", misses, fitted) / bands, misses.mean(1)
-    explained = (1 + VEIL**2) * by_light**2 - 2 * mean * by_light * by_dust + own * by_dust**2
-    return (np.einsum("ij,ij->i", misses, misses) / bands - explained / (own * (1 + VEIL**2) - mean**2)).clip(0)
 
 
 class Unmixer(NamedTuple):
@@ -95,11 +87,12 @@ class Unmixer(NamedTuple):
     def opaque(self, spectra: Array, scattering: Array | float = 1) -> Problem:
         """Σ c (K - θ S) = 0, weighted so that its errors are those of reflectance."""
         surface = self.paints.surface
-        body = (surface.body(spectra) if any(surface) else spectra).clip(5 * DARKEST, 0.95)
+        under = surface.body(spectra) if any(surface) else spectra
+        body = under.clip(5 * DARKEST, 0.95)
         weights = body * body / (0.5 * scattering * (1 - body * body))
         if any(surface):
             weights *= (1 - surface.outer) * (1 - surface.inner) / (1 - surface.inner * body) ** 2
-        return Problem(weights, -weights * remission(surface.body(spectra) if any(surface) else spectra), spectra)
+        return Problem(weights, -weights * remission(under), spectra)
 
     def film(self, spectra: Array, amounts: Array) -> tuple[Problem, Paints]:
         """The problem near these amounts, and the paints with their bands repeated for each ground."""
@@ -134,10 +127,8 @@ class Unmixer(NamedTuple):
         for pace in (0.5, 0.5, 0.5, 0.5, 0.7, 0.7, 0.7, 0.7, 1, 1):
             fresh = _fewest(*self.film(spectra, amounts), self.most)
             amounts += pace * (fresh * (fresh.sum(0).clip(0.02, 50) / fresh.sum(0)) - amounts)
-        before, after = (
-            _left_on_a_wall((fitted := self.paints.reflectance(tried.T, self.grounds)) - spectra.T, fitted)
-            for tried in (start, amounts)
-        )
+        fits = (self.paints.reflectance(tried.T, self.grounds) for tried in (start, amounts))
+        before, after = (left_on_a_wall(fitted - spectra.T, fitted) for fitted in fits)
         return np.where(after <= 2 * before + NOISE**2, amounts, start)
 
     def __call__(self, spectra: Array, wall: bool = False) -> Array:
@@ -148,11 +139,13 @@ class Unmixer(NamedTuple):
         found = np.empty((len(self.paints.absorption) + 2, spectra.shape[1]), np.float32)
         k, s, surface = self.paints
         single = self._replace(paints=Paints(k.astype(np.float32), s.astype(np.float32), Surface(*map(float, surface))))
-        for start in range(0, spectra.shape[1], run := max(65_536 // len(spectra), 256)):
+        run = max(65_536 // len(spectra), 256)
+        for start in range(0, spectra.shape[1], run):
             part, out = spectra[:, start : start + run].astype(np.float32), found[:, start : start + run]
             amounts = single.amounts(part)
-            misses = (fitted := single.paints.reflectance(amounts.T, self.grounds)) - part.T
-            squares = _left_on_a_wall(misses, fitted) if wall else np.einsum("ij,ij->i", misses, misses) / len(part)
+            fitted = single.paints.reflectance(amounts.T, self.grounds)
+            misses = fitted - part.T
+            squares = left_on_a_wall(misses, fitted) if wall else np.einsum("ij,ij->i", misses, misses) / len(part)
             out[-1] = amounts.sum(0)
             out[:-2], out[-2] = amounts / out[-1], np.sqrt(squares)
         return found

@@ -58,3 +58,9 @@ def distances(measure: str, references: Array, spectra: Array) -> Array:
     if measure == "mdc":
         return own + theirs[:, None] - 2 * references.T @ spectra
     return (-2 * references / np.sqrt(theirs)).T @ spectra / np.sqrt(own) + 2
+
+
+def spectral_angles(references: Array, spectra: Array) -> Array:
+    """(references, spectra) in degrees, from arrays with the band first."""
+    chords = np.sqrt(distances("sam", references, spectra).clip(0, 4))
+    return np.degrees(2 * np.arcsin(chords / 2))

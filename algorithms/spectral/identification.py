@@ -15,7 +15,7 @@ SHORTLIST = 30
 BATCH = 50
 """Spectra that are searched for together."""
 SHARPENINGS = (0.75, 1.5)
-"""The strengths of unsharp masking that are tried on a pixel that may be a blend."""
+"""The strengths of unsharp masking that are tried on what may be a mixed pixel."""
 BLUR_LEFT = 0.15
 """The share of a pixel's contrast that may be left by the nearest of those, and so counts as noise."""
 
@@ -62,25 +62,37 @@ class Identifier(NamedTuple):
     def judge_pixels(self, bands: Array, valid: Array, wanted: Array, noise: float) -> Verdict:
         """For the `wanted` pixels of (bands, rows, columns), which leave a rim of one pixel.
 
-        The lens blends two paints at an edge, so a pixel with no match is judged again with the blur taken out.
+        The lens mixes two paints at an edge, so a pixel with no match is judged again with the blur taken out.
         """
         spectra = bands[:, wanted]
         verdict = self.judge(spectra, noise)
-        doubtful = np.flatnonzero(~verdict.matched)
-        if not len(doubtful):
+        rejected = np.flatnonzero(~verdict.matched)
+        if not len(rejected):
             return verdict
         rows, columns = np.nonzero(wanted)
-        detail = detail_at(bands, valid, rows[doubtful], columns[doubtful])
+        detail = detail_at(bands, valid, rows[rejected], columns[rejected])
         # Where only noise sets a pixel off from its neighbours, more tries would be more chances of a false match.
         contrasts = np.sqrt(np.square(detail).mean(0))
         on_edge = contrasts > 2**0.5 * noise
         noises = np.hypot(noise, BLUR_LEFT * contrasts)
         for strength in SHARPENINGS:
-            tried = on_edge & ~verdict.matched[doubtful]
-            again = self.judge(spectra[:, doubtful[tried]] + strength * detail[:, tried], noises[tried])
+            tried = on_edge & ~verdict.matched[rejected]
+            again = self.judge(spectra[:, rejected[tried]] + strength * detail[:, tried], noises[tried])
             for old, new in zip(verdict, again, strict=True):
-                old[..., doubtful[tried][again.matched]] = new[..., again.matched]
+                old[..., rejected[tried][again.matched]] = new[..., again.matched]
         return verdict
+
+    def ranks(self, verdict: Verdict) -> Array:
+        """(3, n): the best entry, the runner-up, and the confidence in percent.
+
+        Unknown is one past the last entry. What has no match has no runner-up either.
+        """
+        rows, angles, matched = verdict
+        owners = self.matcher.owners
+        named = matched & (angles <= self.max_angle) & (rows >= 0)
+        entries = np.where(named, owners[rows], owners[-1] + 1)
+        lead = np.where(rows[1] < 0, 1, angles[1] / (angles.sum(0) + 1e-9)) * matched
+        return np.r_[entries, [100 * lead + 0.5]].astype(np.int32)
 
 
 def nearest_shades(library: Array, owners: Array, spectra: Array, count: int) -> tuple[Array, Array]:

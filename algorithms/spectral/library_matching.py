@@ -6,9 +6,8 @@ import numpy as np
 
 from ..kernel import Array, kernel
 from .distances import distances_from
+from .dust import COVERS, under_dust
 
-DUSTS, DUST = (0, 0.08, 0.18), 0.3
-"""For `auto`: the shares of the paint that dust may hide, and its reflectance."""
 RUN = 700_000
 """Distances at a time, which stay in the processor's cache."""
 RAREST = 2.5
@@ -53,9 +52,10 @@ class Matcher(NamedTuple):
     @classmethod
     def of(cls, measure: str, spectra: Array, owners: Array) -> "Matcher":
         """Thirty-two axes hold all of a library but its noise. Divergence needs the bands themselves."""
-        dusts = DUSTS if measure == "auto" else (0,)
-        dust, owners = np.tile(dusts, len(owners)), owners.repeat(len(dusts))
-        spectra = spectra.repeat(len(dusts), 1) * (1 - dust) + DUST * dust
+        covers = COVERS if measure == "auto" else (0,)
+        dust = np.tile(covers, len(owners))
+        owners = owners.repeat(len(covers))
+        spectra = under_dust(spectra.repeat(len(covers), 1), dust)
         few = measure != "sid" and len(spectra) > 32
         axes = np.linalg.eigh(spectra @ spectra.T)[1][:, -32:].T if few else np.eye(len(spectra))
         return cls(measure, spectra, owners, dust, (1 + dust).astype(np.float32), axes.astype(np.float32))
@@ -63,7 +63,7 @@ class Matcher(NamedTuple):
     def favouring(self, sample: Array) -> "Matcher":
         """Of entries that fit alike, `auto` then takes the commoner in the image of which (bands, n) is a `sample`.
 
-        Each entry's share of the image is found by expectation and maximisation.
+        Each entry's share of the image is found by expectation-maximisation (EM).
         """
         if self.measure != "auto" or not sample.size:
             return self
@@ -79,7 +79,8 @@ class Matcher(NamedTuple):
     def match(self, spectra: Array) -> tuple[Array, Array]:
         """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees."""
         places, references = self.axes @ spectra.astype(np.float32), self.axes @ self.spectra
-        far, run = distances_from(self.measure, references, self.handicaps), max(RUN // len(self.owners), 32)
+        far = distances_from(self.measure, references, self.handicaps)
+        run = max(RUN // len(self.owners), 32)
         starts = range(0, max(places.shape[1], 1), run)
         rows = np.concatenate([two_best(far(places[:, start : start + run]), self.owners)[0] for start in starts], 1)
         units = (references / (np.linalg.norm(references, axis=0) + 1e-30)).T.astype(np.float32)

@@ -1,4 +1,4 @@
-"""Open-set rejection: how far a spectrum is from every way in which a library's pigment could look.
+"""Open-set rejection: how far a spectrum is from every spectrum that a library's pigment could have.
 
 Each swatch is the centre of a Gaussian whose axes are what thickness, dust and light do to it. The misfit is the
 Mahalanobis distance from the nearest such centre, scaled to be the spectral angle where none of those can help.
@@ -10,7 +10,7 @@ import numpy as np
 from scipy.fft import dct
 
 from ..kernel import Array
-from .library_matching import DUST, DUSTS
+from .dust import COVERS, dustier, sloping_veil, thicker, under_dust
 
 MAX_MISFIT = 2.5
 """In degrees. A spectrum with a greater misfit is not of that pigment."""
@@ -39,14 +39,14 @@ RUN = 400_000
 def _changes(shades: Array, dust: float) -> Array:
     """(shades, ways, bands): how each of a pigment's `shades`, darkest first, may differ under so much `dust`."""
     steps = np.diff(shades, axis=0, prepend=shades[:1], append=shades[-1:])
-    slope = np.linspace(-1, 1, shades.shape[1])
-    dusty = shades + dust * (DUST - shades)
+    slope = sloping_veil(shades, shades.shape[1])
+    dusty = under_dust(shades, dust)
     ways = [
         DARKER * steps[:-1],
         LIGHTER * steps[1:],
-        THICKNESS * shades * np.log(shades.clip(0.01)),
-        VEIL * (DUST - shades),
-        VEIL_SLOPE * dust * slope * np.ones_like(shades),
+        THICKNESS * thicker(shades),
+        VEIL * dustier(shades),
+        VEIL_SLOPE * dust * slope,
         TILT * slope * dusty,
         GAIN * dusty,
     ]
@@ -70,7 +70,7 @@ def _misfits(shades: Array, spectra: Array) -> Array:
     """In degrees, of `spectra` (bands, n) from the one pigment of which `shades` (shades, bands) were measured."""
     cosines = _cosines(len(spectra))
     shades = shades[np.argsort(np.linalg.norm(shades, axis=1))]
-    changes = np.concatenate([_changes(shades, dust) for dust in DUSTS]) @ cosines.T
+    changes = np.concatenate([_changes(shades, dust) for dust in COVERS]) @ cosines.T
     lengths = np.linalg.norm(changes[:, -1], axis=1, keepdims=True) / GAIN + 1e-6
     changes /= lengths[..., None]
     triangles = np.linalg.cholesky(changes @ changes.mT + np.eye(changes.shape[1]))
@@ -78,7 +78,7 @@ def _misfits(shades: Array, spectra: Array) -> Array:
     # The gain is eliminated last, so its deviation and its estimate can be read from the last row.
     deviations = (GAIN / triangles[:, -1, -1:]).astype(np.float32)
     to_gain = (deviations / lengths).astype(np.float32)
-    charges = np.square(DUST_COST * np.repeat(DUSTS, len(shades)), dtype=np.float32)[:, None]
+    charges = np.square(DUST_COST * np.repeat(COVERS, len(shades)), dtype=np.float32)[:, None]
 
     places = cosines @ spectra
     sizes = np.linalg.norm(places, axis=0) + np.float32(1e-9)

@@ -2,117 +2,125 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
-from ...algorithms.colour.colorimetry import averaging, mixed, resampling
+from ...algorithms.colour.colorimetry import averaging, mixed
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.concentration import Z90, Camera
+from ...algorithms.mixing.concentration import Z90, Camera, concentration_classes
 from ...algorithms.mixing.inverse import AXES, LEVELS
 from ..classify.spectral import check_covered
-from ..framework.job import Job
+from ..framework.declaration import Results
 from ..framework.messages import UserError, tr
+from ..framework.options import ShareMapOptions
+from ..framework.output import Output
+from ..framework.progress import Progress
 from ..images.cube import Cube
 from ..images.smoothed_cube import QUIETED, band_noise, in_bands, quietly
-from ..spectra.recipes import Films
+from ..spectra.recipes import Films, views_of
 from ..spectra.swatch_tables import write_swatch_table
-from ..spectra.swatches import Swatch, common_bands, on_bands
-from ..vector.legend import Entry, hex_colour, with_unknown
+from ..spectra.swatches import END_ALLOWANCE, Swatch, common_bands, on_bands
+from ..vector.legend import Entry, Legend, hex_colour, with_unknown
 from .concentration_file import ConcentrationModel
 from .shares import SHARE_RAMP, Measure, map_shares
 
+SPARE_END = 20
+"""Nanometres at either end of a ladder that the physics can do without, and a regression cannot."""
+UNCERTAINTY_RAMP = {0: "#ffffff", 0.02: "#9ecae1", 0.1: "#08306b"}
 
-def _compared_bands(job: Job, model: ConcentrationModel, given: Array) -> Array:
-    """The input's or the model's, whichever are fewer: interpolating to more bands would make errors look like shape.
 
-    The physics can do without the last 20 nm at either end, and a regression cannot.
-    """
-    wanted = model.wavelengths
-    check_covered(job, given, wanted, 5 if model.fitted.regression else 20)
-    ours, theirs = (a[(a >= b[0] - 5) & (a <= b[-1] + 5)] for a, b in ((wanted, given), (given, wanted)))
+def _within(bands: Array, others: Array) -> Array:
+    return bands[(bands >= others[0] - END_ALLOWANCE) & (bands <= others[-1] + END_ALLOWANCE)]
+
+
+def _compared_bands(model: ConcentrationModel, source: str, given: Array, progress: Progress) -> Array:
+    """The input's or the model's, whichever are fewer: interpolating to more would make errors look like shape."""
+    check_covered(source, given, model.wavelengths, progress, END_ALLOWANCE if model.fitted.regression else SPARE_END)
+    ours, theirs = _within(model.wavelengths, given), _within(given, model.wavelengths)
     return theirs if 3 <= len(theirs) < len(ours) else ours
 
 
-def _camera(model: ConcentrationModel, bands: Array, black: bool, white: bool, noise: float = 0) -> Camera:
-    """Of measurements in these bands, over these grounds."""
-    views = np.eye(2)[[black, white]] if len(model.fitted.forward.grounds) else np.eye(1)
+def _camera(model: ConcentrationModel, bands: Array, grounds: Array, noise: float = 0) -> Camera:
+    """Of measurements in these bands. Two flags say whether they are over black and over white."""
+    views = np.eye(2)[grounds] if len(model.fitted.forward.grounds) else np.eye(1)
     if model.fitted.regression and views.shape == (1, 2):
         raise UserError(
             "This model learnt from films over both black and white, and only one from the method auto can do with "
             "less."
         )
-    seeing, back = resampling(model.wavelengths, bands), resampling(bands, model.wavelengths)
-    return Camera(np.kron(views, seeing), np.kron(views.T, back), noise)
+    return Camera.of(model.wavelengths, bands, views, noise)
 
 
-def for_table(job: Job, model: ConcentrationModel, swatches: Sequence[Swatch]) -> dict[str, Any]:
+def predict_table(
+    output: Output, model: ConcentrationModel, swatches: Sequence[Swatch], source: str, ground: str, progress: Progress
+) -> Results:
     """Both rows of a film that was measured over black and over white get the one answer that they give together."""
-    bands = _compared_bands(job, model, common_bands(job, swatches, 5000))
-    spectra, films, count = on_bands(swatches, bands), Films.of(swatches), len(model.pigments)
-    found = np.full((len(swatches), 2 * count), np.nan)
-    for (black, white), some in films.by_grounds(bool(len(model.fitted.forward.grounds)), job.ground == "black"):
-        estimate = model.fitted.estimator(_camera(model, bands, black, white))
+    bands = _compared_bands(model, source, common_bands(swatches, source, 5000), progress)
+    spectra = on_bands(swatches, bands)
+    films = Films.of(swatches)
+    found = np.full((len(swatches), 2 * len(model.pigments)), np.nan)
+    for grounds, some in films.by_grounds(bool(len(model.fitted.forward.grounds)), ground == "black"):
+        estimate = model.fitted.estimator(_camera(model, bands, grounds))
         found[some] = estimate(spectra[some].reshape(len(some), -1).T).T[:, None]
-    shares, deviations = found[:, :count], found[:, count:]
+    shares, deviations = np.split(found.T, 2)
     columns = {
-        "predicted": shares[:, 0],
-        "uncertainty": deviations[:, 0],
-        "low_90": (shares[:, 0] - Z90 * deviations[:, 0]).clip(0, 1),
-        "high_90": (shares[:, 0] + Z90 * deviations[:, 0]).clip(0, 1),
+        "predicted": shares[0],
+        "uncertainty": deviations[0],
+        "low_90": (shares[0] - Z90 * deviations[0]).clip(0, 1),
+        "high_90": (shares[0] + Z90 * deviations[0]).clip(0, 1),
     }
-    for name, share, deviation in zip(model.pigments, shares.T, deviations.T, strict=True):
-        columns |= {f"predicted {name}": share, f"uncertainty {name}": deviation} if count > 2 else {}
-    write_swatch_table(job.output, swatches, columns)
+    if len(model.pigments) > 2:
+        for name, share, deviation in zip(model.pigments, shares, deviations, strict=True):
+            columns |= {f"predicted {name}": share, f"uncertainty {name}": deviation}
+    write_swatch_table(output.path, swatches, columns)
     painted = len(swatches) - len(films.cards)
-    if foreign := painted - np.isfinite(shares[:, 0]).sum():
-        job.note("Spectra that are no mixture of these pigments, and have no concentration: {count}.", count=foreign)
+    if foreign := painted - np.isfinite(shares[0]).sum():
+        progress.note(
+            "Spectra that are no mixture of these pigments, and have no concentration: {count}.", count=foreign
+        )
     return {"pigments": model.pigments, "answered": float(1 - foreign / painted)}
 
 
-def for_cube(job: Job, model: ConcentrationModel, cube: Cube) -> dict[str, Any]:
-    """The class map is of the first pigment's share, in the job's number of `steps`."""
-    bands = _compared_bands(job, model, given := cube.known_wavelengths())
-    cube.check_reflectance(job)
-    matrix, count, steps = averaging(given, bands).astype(np.float32), len(model.pigments), job.steps
-    patches, valid = cube.survey(job, wanted=False)
+def _step_legend(steps: int) -> Legend:
+    """Equal ranges of concentration, in the colours of the shares' own ramp."""
+    channels = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()]).T
+    legend = []
+    for i, (low, high) in enumerate(pairwise(np.linspace(0, 100, steps + 1))):
+        colour = hex_colour(np.interp(i / (steps - 1), list(SHARE_RAMP), channel) for channel in channels)
+        legend.append(Entry(i + 1, f"{low:.0f}-{high:.0f}%", colour))
+    return with_unknown(legend)
+
+
+def predict_cube(
+    output: Output,
+    uncertainty: Output | None,
+    model: ConcentrationModel,
+    cube: Cube,
+    ground: str,
+    steps: int,
+    options: ShareMapOptions,
+) -> Results:
+    """The class map is of the first pigment's share, in so many `steps`."""
+    given = cube.known_wavelengths()
+    bands = _compared_bands(model, cube.raster.name, given, cube.raster.workspace.progress)
+    cube.check_reflectance()
+    matrix = averaging(given, bands).astype(np.float32)
+    patches, valid = cube.survey(wanted=False)
     read, noise = in_bands(cube, matrix), band_noise(mixed(matrix, patches), valid)
     if len(bands) <= AXES + 2 and noise > LEVELS[1]:  # One noisy pixel of few bands could be almost any dark paint.
         read, noise = quietly(cube, matrix / noise, noise * np.eye(len(bands))), noise * QUIETED
-    estimate = model.fitted.estimator(_camera(model, bands, job.ground == "black", job.ground == "white", noise))
-    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in SHARE_RAMP.values()])
-    legend = [
-        Entry(
-            i + 1,
-            f"{low:.0f}-{high:.0f}%",
-            hex_colour(np.interp(i / (steps - 1), list(SHARE_RAMP), part) for part in colours.T),
-        )
-        for i, (low, high) in enumerate(pairwise(np.linspace(0, 100, steps + 1)))
-    ]
+    estimate = model.fitted.estimator(_camera(model, bands, views_of(ground), noise))
+    count = len(model.pigments)
 
     def classify(values: Array) -> tuple[Array, Array]:
-        share, labels = values[0], np.nan_to_num(np.minimum(np.floor(values[0] * steps), steps - 1), nan=steps)
-        low, high = np.where(labels > 0, labels / steps, -9), np.where(labels < steps - 1, (labels + 1) / steps, 9)
-        return labels, ndtr((high - share) / values[count]) - ndtr((low - share) / values[count])
+        return concentration_classes(values[0], values[count], steps)
 
     measures = [
-        Measure("output", model.pigments, slice(0, count), SHARE_RAMP),
-        Measure(
-            "uncertainty", model.pigments, slice(count, 2 * count), {0: "#ffffff", 0.02: "#9ecae1", 0.1: "#08306b"}
-        ),
+        Measure(output, model.pigments, slice(0, count), SHARE_RAMP),
+        Measure(uncertainty, model.pigments, slice(count, 2 * count), UNCERTAINTY_RAMP),
     ]
     how = tr(
         "The uncertainty is one standard deviation. Nine in ten true shares should lie within 1.645 of them, if the "
         "paint is like the ladder's."
     )
-    return map_shares(
-        job,
-        cube,
-        read,
-        estimate,
-        measures,
-        classify,
-        with_unknown(legend),
-        how,
-    )
+    return map_shares(cube, read, estimate, measures, classify, _step_legend(steps), how, options)

@@ -1,13 +1,13 @@
 """A model of concentration, in the same kind of file as any other model."""
 
 import json
-from pathlib import Path
 from typing import NamedTuple
 
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import Concentration
 from ..classify.model_file import CONCENTRATION, model_arrays, write_arrays
 from ..framework.messages import UserError
+from ..framework.output import Output
 from ..vector.legend import tidy
 
 
@@ -19,10 +19,11 @@ class ConcentrationModel(NamedTuple):
     pigments: list[str]
     wavelengths: Array
 
-    def save(self, path: Path, provenance: str) -> None:
+    def save(self, output: Output) -> None:
         """Write the model."""
         arrays = {**self.fitted.arrays(), "wavelengths": self.wavelengths}
-        write_arrays(path, arrays, provenance, method=CONCENTRATION + self.method, pigments=json.dumps(self.pigments))
+        header = {"method": CONCENTRATION + self.method, "pigments": json.dumps(self.pigments)}
+        write_arrays(output.path, arrays, output.provenance, **header)
 
     @classmethod
     def load(cls, path: str) -> "ConcentrationModel":
@@ -30,10 +31,8 @@ class ConcentrationModel(NamedTuple):
         with model_arrays(path) as (header, arrays):
             if not header["method"].startswith(CONCENTRATION):
                 raise UserError("{path} is a model for class maps. Give it to 'Apply a model'.", path=path)
-            method, pigments = (
-                header["method"].removeprefix(CONCENTRATION),
-                list(map(tidy, json.loads(header["pigments"]))),
-            )
+            method = header["method"].removeprefix(CONCENTRATION)
+            pigments = list(map(tidy, json.loads(header["pigments"])))
             fitted = Concentration.from_arrays(arrays, method)
             if (len(pigments), *arrays["wavelengths"].shape) != fitted.forward.absorption.shape:
                 raise ValueError

@@ -8,8 +8,8 @@ import numpy as np
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import MOST_PIGMENTS
 from ...algorithms.mixing.ladder import Ladder
-from ..framework.job import Job
 from ..framework.messages import UserError, tr
+from ..framework.progress import Progress
 from ..spectra.pigment_names import chinese_name
 from ..spectra.recipes import Films, compositions, fractions
 from ..spectra.swatches import Swatch, common_bands, on_bands, without_unit
@@ -27,17 +27,19 @@ class NamedLadder(NamedTuple):
     wavelengths: Array
 
 
-def _by_columns(job: Job, swatches: Sequence[Swatch], targets: list[str]) -> tuple[list[str], Array]:
-    shares, names = fractions(job, swatches, targets), [without_unit(name) or name for name in targets]
+def _by_columns(swatches: Sequence[Swatch], targets: list[str], shares: Array) -> tuple[list[str], Array]:
+    """From the `shares` in the target columns. What they leave is one more pigment."""
+    names = [without_unit(name) or name for name in targets]
     left = 1 - shares.sum(1)
     if np.nanmin(left, initial=0) < -0.011:
         raise UserError(
             "The shares of '{name}' add up to more than the whole.", name=swatches[int(np.nanargmin(left))].name
         )
     if len(targets) == 1 or np.nanmax(left, initial=0) > 0.011:
-        shares, names = np.c_[shares, left.clip(0)], [*names, tr("the rest")]
-        both = {tuple(map(tidy, swatch.field("composition").split("+"))) for swatch in swatches}
-        names = list(pair) if len(targets) == len(both) == 1 and len(pair := both.pop()) == 2 else names
+        shares = np.c_[shares, left.clip(0)]
+        stated, *others = {tuple(map(tidy, swatch.field("composition").split("+"))) for swatch in swatches}
+        is_pair = len(targets) == 1 and len(stated) == 2 and not others
+        names = list(stated) if is_pair else [*names, tr("the rest")]
     return names, shares / shares.sum(1, keepdims=True)
 
 
@@ -58,27 +60,29 @@ def _by_chinese_name(names: list[str]) -> dict[str, str]:
     return {own: name for own, name in zip(chinese, names, strict=True) if own and chinese.count(own) == 1}
 
 
-def _shares(job: Job, swatches: Sequence[Swatch]) -> tuple[list[str], Array]:
-    """The pigments that the job's `target` stands for, and each swatch's shares, or NaN."""
+def _shares(
+    swatches: Sequence[Swatch], source: str, target: str | None, unit: str, progress: Progress
+) -> tuple[list[str], Array]:
+    """The pigments that the `target` stands for, and each swatch's shares, or NaN."""
     headings = list(dict.fromkeys(heading for swatch in swatches for heading in swatch.fields))
     every = swatches[0]._replace(fields=dict.fromkeys(headings, ""))
-    text = job.target or every.heading("concentration") or (headings[0] if len(headings) == 1 else "")
+    text = target or every.heading("concentration") or (headings[0] if len(headings) == 1 else "")
     targets = [text] if every.heading(text) else typed_names(text)
     if targets and all(map(every.heading, targets)):
-        return _by_columns(job, swatches, targets)
-    known = compositions(job, swatches)
+        return _by_columns(swatches, targets, fractions(swatches, targets, unit, progress))
+    known = compositions(swatches, unit, progress)
     pigments = {meaning(name): name for shares in known for name in shares}
     named = _by_chinese_name(list(pigments.values())) | pigments
     if pigments and all(meaning(name) in named for name in targets):
         return _by_composition(known, [named[meaning(name)] for name in targets] or list(pigments.values()))
     raise UserError(
         "'target' must name the columns of concentration, or pigments of the compositions. {path} has: {names}.",
-        path=job.input,
+        path=source,
         names=", ".join([*headings, *pigments.values()][:40]) or "-",
     )
 
 
-def films_of(job: Job, swatches: Sequence[Swatch], spectra: Array, shares: Array) -> Ladder:
+def films_of(swatches: Sequence[Swatch], spectra: Array, shares: Array, progress: Progress) -> Ladder:
     """The swatches whose `shares` are known: over black and white if most were measured so, and otherwise as opaque."""
     films = Films.of(swatches)
     known = np.isfinite(shares[films.swatches.max(1)]).all(1)
@@ -87,25 +91,30 @@ def films_of(job: Job, swatches: Sequence[Swatch], spectra: Array, shares: Array
         single = np.where(single[:, 1] >= 0, single[:, 1], single[:, 0])
         return Ladder(spectra[single], shares[single], np.empty((0, spectra.shape[1])))
     if lone := np.count_nonzero(known & ~films.paired):
-        job.note("Swatches left out because they were not measured over both black and white: {count}.", count=lone)
+        progress.note(
+            "Swatches left out because they were not measured over both black and white: {count}.", count=lone
+        )
     pairs = films.swatches[known & films.paired]
-    if len(odd := pairs[np.abs(shares[pairs[:, 0]] - shares[pairs[:, 1]]).max(1) > 1e-6]):
+    odd = pairs[np.abs(shares[pairs[:, 0]] - shares[pairs[:, 1]]).max(1) > 1e-6]
+    if len(odd):
         raise UserError("'{name}' has one recipe over black and another over white.", name=swatches[odd[0, 0]].name)
     return Ladder(spectra[pairs].reshape(len(pairs), -1), shares[pairs.max(1)], films.grounds(spectra))
 
 
-def read_ladder(job: Job, swatches: Sequence[Swatch]) -> NamedLadder:
-    """By the job's `target`."""
-    pigments, shares = _shares(job, swatches)
+def read_ladder(
+    swatches: Sequence[Swatch], source: str, target: str | None, unit: str, progress: Progress
+) -> NamedLadder:
+    """Of the swatches from a `source`, whose concentrations the `target` names as columns or as pigments."""
+    pigments, shares = _shares(swatches, source, target, unit, progress)
     known, cards = np.isfinite(shares.sum(1)), Films.of(swatches).cards
     if blank := sum(not known[i] and i not in cards for i in range(len(swatches))):
-        job.note("Swatches left out because they have no concentration of these pigments: {count}.", count=blank)
+        progress.note("Swatches left out because they have no concentration of these pigments: {count}.", count=blank)
     used = [i for i in range(len(swatches)) if known[i] or i in cards]
     swatches, shares = [swatches[i] for i in used], shares[used]
     if not known.any():
-        raise UserError("{path} has no swatches with a concentration.", path=job.input)
-    wavelengths = common_bands(job, swatches, MOST_BANDS)
-    ladder = films_of(job, swatches, on_bands(swatches, wavelengths), shares)
+        raise UserError("{path} has no swatches with a concentration.", path=source)
+    wavelengths = common_bands(swatches, source, MOST_BANDS)
+    ladder = films_of(swatches, on_bands(swatches, wavelengths), shares, progress)
     steps = ladder.pooled().shares
     if not 2 <= len(pigments) <= MOST_PIGMENTS or len(steps) > MOST_STEPS:
         raise UserError(

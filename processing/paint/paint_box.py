@@ -1,4 +1,4 @@
-"""A library's pigments with their Kubelka-Munk constants, by the theory that its swatches allow."""
+"""A user's library as the named pigments of a paint box."""
 
 import re
 from collections.abc import Sequence
@@ -7,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.acceptance import theory_error
-from ...algorithms.mixing.constants import GAIN, fit_paints
-from ...algorithms.mixing.kubelka_munk import Paints, Surface, glossy, remission
-from ...algorithms.mixing.unmixing import Unmixer
-from ..framework.job import Job
+from ...algorithms.mixing.ladder import Ladder
+from ...algorithms.mixing.paint_box import PaintBox, Theory, fit_paint_box
 from ..framework.messages import UserError
+from ..framework.progress import Progress
 from ..spectra.pigment_names import chinese_name
-from ..spectra.recipes import CARD, Films, compositions
-from ..spectra.swatches import Swatch
+from ..spectra.recipes import bare_cards, compositions
+from ..spectra.swatches import Swatch, on_bands
 from ..vector.legend import meaning
 from ..vector.typed import typed_names
 from .ladders import films_of
@@ -23,104 +21,95 @@ from .references import covered_bands
 
 MOST_FITTED = 1500
 """Pigments times bands."""
-FIRM_GAIN = 0.004
-"""How far brightness is trusted among many pigments, where a fit would else spend it to hide the theory's errors."""
+Recipes = list[dict[str, float]]
 
 
-class PaintBox(NamedTuple):
-    """Pigments by name, the `bands` of the input that they cover, the theory, and a card's black and white.
+class NamedBox(NamedTuple):
+    """With its pigments' names, its wavelengths, and which `bands` those are of all that were asked for."""
 
-    `error` is the misfit, in degrees, with which the theory explains the library's own mixtures and films.
-    """
-
+    box: PaintBox
     names: list[str]
-    paints: Paints
+    wavelengths: Array
     bands: Array
-    theory: str
-    grounds: Array
-    error: float
+
+    def among(self, chosen: Array) -> "NamedBox":
+        """With only the pigments of these rising indices."""
+        return self._replace(box=self.box.among(chosen), names=[self.names[i] for i in chosen])
 
 
-def _recipes(job: Job, swatches: Sequence[Swatch]) -> list[dict[str, float]]:
+def _with_pure_paints(recipes: Recipes, swatches: Sequence[Swatch]) -> Recipes:
     """A swatch with no composition is a pure pigment; but of a pigment's several shades, only the first is."""
-    recipes, cards, first = compositions(job, swatches), Films.of(swatches).cards, dict[str, str]()
-    mixed = any(recipes)
-    for i, swatch in enumerate(swatches):
+    cards, has_mixtures = bare_cards(swatches), any(recipes)
+    first: dict[str, str] = {}
+    found = []
+    for i, (swatch, recipe) in enumerate(zip(swatches, recipes, strict=True)):
         name = re.sub(r"[_ -]o[bw]$", "", swatch.entry)
         thinner = "--" in swatch.name and first.setdefault(name, swatch.name) != swatch.name
-        if not (
-            recipes[i]
-            or i in cards
-            or thinner
-            or swatch.field("composition")
-            or (mixed and swatch.field("concentration"))
-        ):
-            recipes[i] = {name: 1.0}
-    wanted = list(map(meaning, typed_names(job.pigments)))
-    names, kept = {name for recipe in recipes for name in recipe}, set[str]()
-    for word in wanted:
-        if not (
-            found := {name for name in names if meaning(name) == word}
+        described = recipe or swatch.field("composition") or (has_mixtures and swatch.field("concentration"))
+        found.append(recipe if described or thinner or i in cards else {name: 1.0})
+    return found
+
+
+def _only_of(recipes: Recipes, wanted: list[str]) -> Recipes:
+    """Recipes that hold any other than the `wanted` pigments are emptied. A name may be Chinese, or part of one."""
+    names = {name for recipe in recipes for name in recipe}
+    kept: set[str] = set()
+    for word in map(meaning, wanted):
+        found = (
+            {name for name in names if meaning(name) == word}
             or {name for name in names if chinese_name(name) == word}
             or {name for name in names if word in meaning(name)}
-        ):
+        )
+        if not found:
             raise UserError("The library has no pigment '{name}'.", name=word)
         kept |= found
     return [recipe if not wanted or recipe.keys() <= kept else {} for recipe in recipes]
 
 
-def paint_box(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> PaintBox:
-    """By the job's `theory`, `saunderson` and `pigments`."""
-    swatches, bands, spectra = covered_bands(job, swatches, wavelengths)
-    recipes = _recipes(job, swatches)
-    names = list(dict.fromkeys(name for recipe in recipes for name in recipe))
-    if not names:
-        raise UserError("{path} has no swatch of a pure pigment or of a known composition.", path=job.library)
-    shares = np.array([[recipe.get(name, 0) if recipe else np.nan for name in names] for recipe in recipes])
-    ladder, theory = films_of(job, swatches, spectra, shares), job.theory
-    tinted, films = (ladder.shares[ladder.shares.max(1) < 1] > 0).any(0), bool(len(ladder.grounds))
-    if theory == "auto":
-        theory = "finite" if films else "two_constant" if tinted.any() else "single_constant"
-    if theory == "two_constant" and not (films or tinted.any()):
+def _pure_shades(swatches: Sequence[Swatch], names: list[str], bands: Array) -> tuple[Array, Array]:
+    """The spectra (n, bands) of the unmixed swatches of these pigments, and their rising indices in `names`."""
+    places = {name: i for i, name in enumerate(names)}
+    pure = [swatch for swatch in swatches if swatch.entry in places and not swatch.field("composition")]
+    pure.sort(key=lambda swatch: places[swatch.entry])
+    return on_bands(pure, bands), np.array([places[swatch.entry] for swatch in pure], int)
+
+
+def _check_fittable(ladder: Ladder, theory: Theory) -> None:
+    count, bands = theory.fitted(ladder).sum(), ladder.grounds.shape[1]
+    if theory.name == "two_constant" and not count:
         raise UserError(
             "Two constants need swatches of known mixtures, or films over black and white. The library has only pure "
             "pigments."
         )
-    whole, grounds = (
-        ladder.spectra[:, -bands.sum() :],
-        ladder.grounds if films else np.outer(CARD, np.ones(bands.sum())),
-    )
-    fitted = (
-        np.zeros(len(names), bool) if theory == "single_constant" else (ladder.shares > 0).any(0) if films else tinted
-    )
-    surface = {"yes": glossy(whole), "no": Surface(), "auto": None if fitted.any() else Surface()}[job.saunderson]
-    scattering = np.ones((len(names), bands.sum()))
-    if fitted.any():
-        if fitted.sum() * bands.sum() > MOST_FITTED:
-            raise UserError(
-                "Constants can be fitted for {most} pigments at once, and the library mixes {count}. Name those to "
-                "use in 'pigments'.",
-                most=MOST_FITTED // bands.sum(),
-                count=fitted.sum(),
-            )
-        some = ladder.where(ladder.shares[:, fitted].sum(1) > 0.999)
-        own = fit_paints(
-            some._replace(shares=some.shares[:, fitted]), surface, GAIN if fitted.sum() <= 2 else FIRM_GAIN
+    if count * bands > MOST_FITTED:
+        raise UserError(
+            "Constants can be fitted for {most} pigments at once, and the library mixes {count}. Name those to "
+            "use in 'pigments'.",
+            most=MOST_FITTED // bands,
+            count=count,
         )
-        scattering[:], surface = np.median(own.scattering, 0), own.surface
-    surface = surface or Surface()
-    # K/S is linear in the shares, so a pigment that was never painted pure is found from its mixtures.
-    pure = (ladder.shares == 1).any(0)
-    weights = np.where((ladder.shares.max(1) == 1) | (ladder.shares[:, ~pure].sum(1) > 0), 1.0, 0)[:, None]
-    ratios = remission(surface.body(whole) if any(surface) else whole)
-    absorption = np.linalg.lstsq(weights * ladder.shares, weights * ratios)[0].clip(1e-5) * scattering
-    if fitted.any():
-        absorption[fitted], scattering[fitted] = own[:2]
-    used = ladder.shares.max(0) > 0
-    paints, error = Paints(absorption, scattering, surface), 0.0
-    if theory == "finite" and films:
-        error = theory_error(Unmixer(paints, grounds, job.max_pigments), ladder.spectra, ladder.shares)
-    elif tinted.any():
-        error = theory_error(Unmixer(paints, grounds[:0], job.max_pigments), whole, ladder.shares)
-    names = [name for name, kept in zip(names, used, strict=True) if kept]
-    return PaintBox(names, paints.where(used), bands, theory, grounds, error)
+
+
+class PaintLibrary(NamedTuple):
+    """The swatches from a `source`, any `pigments` that the user named, their concentrations' `unit`, and a theory."""
+
+    swatches: Sequence[Swatch]
+    source: str
+    pigments: str | None
+    unit: str
+    theory: Theory
+
+    def fitted(self, wavelengths: Array, progress: Progress) -> NamedBox:
+        """On those of the `wavelengths` that it covers."""
+        swatches, bands, spectra = covered_bands(self.swatches, wavelengths, progress)
+        recipes = _with_pure_paints(compositions(swatches, self.unit, progress), swatches)
+        recipes = _only_of(recipes, typed_names(self.pigments))
+        names = list(dict.fromkeys(name for recipe in recipes for name in recipe))
+        if not names:
+            raise UserError("{path} has no swatch of a pure pigment or of a known composition.", path=self.source)
+        shares = np.array([[recipe.get(name, 0) if recipe else np.nan for name in names] for recipe in recipes])
+        ladder = films_of(swatches, spectra, shares, progress)
+        theory = self.theory.suiting(ladder)
+        _check_fittable(ladder, theory)
+        box = fit_paint_box(ladder, theory, *_pure_shades(swatches, names, wavelengths[bands]))
+        return NamedBox(box, names, wavelengths[bands], bands).among(np.flatnonzero(ladder.shares.max(0) > 0))

@@ -7,14 +7,18 @@ import numpy as np
 
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
-from ..framework.job import Job
+from ...algorithms.spectral.identification import Identifier
+from ...algorithms.spectral.library_matching import Matcher
 from ..framework.messages import UserError
+from ..framework.progress import Progress
 from ..spectra.pigment_names import chinese_name
 from ..spectra.swatches import Swatch, on_bands
 from ..vector.legend import Entry, Legend, hex_colour, meaning, spare_colour
 
 
-def covered_bands(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> tuple[list[Swatch], Array, Array]:
+def covered_bands(
+    swatches: Sequence[Swatch], wavelengths: Array, progress: Progress
+) -> tuple[list[Swatch], Array, Array]:
     """The swatches that can be used, which of the `wavelengths` nine in ten cover, and their spectra (n, bands)."""
     spectra = on_bands(swatches, wavelengths)
     known = np.isfinite(spectra)
@@ -31,20 +35,20 @@ def covered_bands(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> t
             last=wavelengths[-1],
         )
     if not bands.all():
-        job.note(
+        progress.note(
             "Only the bands from {low:g} to {high:g} nm were used, as the library has no others.",
             low=wavelengths[bands][0],
             high=wavelengths[bands][-1],
         )
     if not whole.all():
-        job.note("Library spectra left out because they lack some of those bands: {count}.", count=(~whole).sum())
+        progress.note("Library spectra left out because they lack some of those bands: {count}.", count=(~whole).sum())
     return [swatch for swatch, kept in zip(swatches, whole, strict=True) if kept], bands, spectra[whole][:, bands]
 
 
-def colourless(job: Job) -> UserError:
+def colourless(source: str) -> UserError:
     """The error for seeking a colour in a library of infrared spectra."""
     return UserError(
-        "The spectra in {path} do not cover the visible range, so their colour cannot be known.", path=job.library
+        "The spectra in {path} do not cover the visible range, so their colour cannot be known.", path=source
     )
 
 
@@ -70,10 +74,15 @@ class References(NamedTuple):
     spectra: Array
     bands: Array
 
+    def identifier(self, measure: str, max_angle: float, max_misfit: float) -> Identifier:
+        """By this measure of likeness, within these limits in degrees."""
+        matcher = Matcher.of(measure, self.spectra.T, self.owners)
+        return Identifier(matcher, self.spectra, self.owners, max_angle, max_misfit)
 
-def references(job: Job, swatches: Sequence[Swatch], wavelengths: Array) -> References:
+
+def references(swatches: Sequence[Swatch], wavelengths: Array, progress: Progress) -> References:
     """One entry for each pigment, which may have several shades."""
-    swatches, bands, spectra = covered_bands(job, swatches, wavelengths)
+    swatches, bands, spectra = covered_bands(swatches, wavelengths, progress)
     numbers: dict[str, int] = {}
     owners = np.array([numbers.setdefault(meaning(swatch.entry), len(numbers)) for swatch in swatches])
     first, order = np.unique(owners, return_index=True)[1], np.argsort(owners, kind="stable")

@@ -8,28 +8,27 @@ import numpy as np
 
 from ...algorithms.colour.difference import delta_e
 from ...algorithms.kernel import Array
-from ...algorithms.spectral.distances import distances
+from ...algorithms.spectral.distances import spectral_angles
 from ...algorithms.spectral.identification import nearest_shades
 from ...algorithms.spectral.library_rejection import MANY_BANDS, limits, roughness
-from ..framework.job import Job
 from ..framework.messages import tr
-from ..images.cube import open_cube
+from ..framework.progress import Progress
+from ..images.cube import Cube
 from ..images.smoothed_cube import band_noise
 from ..report.html import Section
 from ..report.plots import Series, plot
-from ..spectra.cube_or_table import holds_spectra
-from ..spectra.library import read_library
 from ..spectra.library_writing import swatch_colours
 from ..spectra.swatches import Swatch, on_bands
 from ..vector.legend import meaning
 from ..vector.typed import typed_lab
 from .references import colourless, covered_bands
 from .swatch_sheet import swatch_sheet
-from .zonal_statistics import zone_spectra, zone_swatches
 
 MAX_DELTA_E = 10
 """A colour further than this from a swatch is another colour."""
 PLOTS = 48
+COLOUR_HEADING = ["sought", "rank", "name", "delta_e", "source", "match", "chinese_name"]
+SPECTRUM_HEADING = ["sought", "rank", "name", "angle", "source", "match", "chinese_name", "plain_angle"]
 
 
 class Hit(NamedTuple):
@@ -41,45 +40,49 @@ class Hit(NamedTuple):
     plain_angle: float | None = None
 
 
-def by_colour(job: Job, library: Sequence[Swatch], lab: Array) -> list[Hit]:
-    """The job's `count` of swatches, by their ΔE 2000."""
-    labs = swatch_colours(library)[0]
-    if not len(known := np.flatnonzero(np.isfinite(labs[:, 0]))):
-        raise colourless(job)
-    differences = delta_e(lab, labs[known].T)
-    nearest = np.argsort(differences, kind="stable")[: job.count]
-    return [Hit(library[known[i]], float(differences[i]), differences[i] <= MAX_DELTA_E) for i in nearest]
+class Findings(NamedTuple):
+    """The hits for each thing sought, the report, and the curves of the first spectrum sought and its nearest."""
+
+    hits: list[tuple[str, list[Hit]]]
+    sections: list[Section]
+    curves: list[dict[str, Any]]
+
+    def rows(self) -> list[list[Any]]:
+        """Under one of the two headings."""
+        return [_row(name, rank, hit) for name, hits in self.hits for rank, hit in enumerate(hits, 1)]
+
+    def best(self) -> Swatch | None:
+        """The swatch that matches the first thing sought, if any does."""
+        return next((hits[0].swatch for _, hits in self.hits[:1] if hits[0].matched), None)
 
 
-def by_spectrum(
-    job: Job, library: Sequence[Swatch], sought: Sequence[Swatch], noise: Array | float = 0
+def _nearest(
+    library: Sequence[Swatch],
+    sought: Sequence[Swatch],
+    noise: Array | float,
+    count: int,
+    max_misfit: float,
+    progress: Progress,
 ) -> Iterator[list[Hit]]:
-    """For each, the nearest swatch of each of the job's `count` of entries, by their misfit in degrees.
-
-    `noise` is the least that the spectra are known to have in a band. Spectra of one cube may each have their own.
-    """
     for _, alike in groupby(sought, lambda swatch: swatch.wavelengths.tobytes()):
         some = list(alike)
         wavelengths = some[0].wavelengths[:: len(some[0].wavelengths) // 300 + 1]
-        usable, bands, shades = covered_bands(job, library, wavelengths)
+        usable, bands, shades = covered_bands(library, wavelengths, progress)
         entries = np.unique([meaning(swatch.entry) for swatch in usable], return_inverse=True)[1]
         spectra = on_bands(some, wavelengths[bands]).T
-        widest = limits(spectra, np.maximum(roughness(spectra), noise), job.max_misfit)
-        nearest = nearest_shades(shades, entries, spectra, job.count)
+        widest = limits(spectra, np.maximum(roughness(spectra), noise), max_misfit)
+        nearest = nearest_shades(shades, entries, spectra, count)
         for spectrum, limit, rows, misfits in zip(spectra.T, widest, *nearest, strict=True):
-            chords = np.sqrt(distances("sam", shades[rows].T, spectrum[:, None])[:, 0].clip(0, 4))
-            angles = np.degrees(2 * np.arcsin(chords / 2))
+            angles = spectral_angles(shades[rows].T, spectrum[:, None])[:, 0]
             yield [
                 Hit(usable[row], float(misfit), misfit <= limit, round(float(angle), 2))
                 for row, misfit, angle in zip(rows, misfits, angles, strict=True)
             ]
 
 
-def _noise_of_places(job: Job) -> Array:
-    """In one band of the mean spectrum of each of the job's `samples` that lies on its cube."""
-    cube = open_cube(job)
-    counts = zone_spectra(job, cube, job.samples).counts
-    return band_noise(*cube.survey(job, wanted=False)) / np.sqrt(counts[counts > 0])
+def noise_of_means(cube: Cube, counts: Array) -> Array | float:
+    """In one band of means over these `counts` of pixels, where bands are too few for a spectrum to show its own."""
+    return band_noise(*cube.survey(wanted=False)) / np.sqrt(counts) if cube.count < MANY_BANDS else 0
 
 
 def _curves(sought: Swatch, hits: list[Hit]) -> list[Series]:
@@ -102,42 +105,46 @@ def _table(found: list[tuple[str, list[Hit]]], measure: str) -> Section:
     return Section(tr("Nearest swatches"), table=table)
 
 
-def heading(by_colours: bool) -> list[str]:
-    """Of the rows that `search` gives."""
-    names = ["sought", "rank", "name", "delta_e" if by_colours else "angle", "source", "match", "chinese_name"]
-    return names if by_colours else [*names, "plain_angle"]
-
-
 def _row(sought: str, rank: int, hit: Hit) -> list[Any]:
     swatch, verdict = hit.swatch, "yes" if hit.matched else "no"
     row = [sought, rank, swatch.name, round(hit.distance, 2), swatch.source, verdict, swatch.chinese_name]
     return row if hit.plain_angle is None else [*row, hit.plain_angle]
 
 
-def search(job: Job, library: list[Swatch]) -> tuple[list[list[Any]], list[Section], list[dict[str, Any]]]:
-    """Rows of matches, the report, and the curves of the first spectrum sought and of its three nearest swatches."""
-    if not (job.colour or job.input):
-        return [], swatch_sheet(library), []
-    if job.colour:
-        hits = by_colour(job, library, typed_lab(job, "colour"))
-        found = [(job.colour, hits)]
-        sections, curves = [_table(found, "ΔE"), *swatch_sheet([hit.swatch for hit in hits])], []
-    else:
-        in_cube = not holds_spectra(job.input)
-        sought = zone_swatches(job) if in_cube else read_library(job, job.input, job.reflectance_scale)
-        noise = _noise_of_places(job) if in_cube and len(sought[0].wavelengths) < MANY_BANDS else 0
-        found = [(own.name, hits) for own, hits in zip(sought, by_spectrum(job, library, sought, noise), strict=True)]
-        lines = [_curves(own, hits) for own, (_, hits) in zip(sought[:PLOTS], found, strict=False)]
-        plots = [
-            plot(own.name, (tr("Wavelength, nm"), tr("Reflectance")), series)
-            for own, series in zip(sought, lines, strict=False)
-        ]
-        sections = [_table(found, tr("Misfit, degrees")), Section(tr("Spectra"), plots=plots)]
-        curves = [
-            {"name": name, "points": [point for point in np.c_[x, y].tolist() if np.isfinite(point[1])]}
-            for name, x, y, _ in lines[0]
-        ]
-    if strangers := sum(not hits[0].matched for _, hits in found):
-        job.note("No match in the library for {count} of {total}.", count=strangers, total=len(found))
-    rows = [_row(name, rank, hit) for name, hits in found for rank, hit in enumerate(hits, 1)]
-    return rows, sections, curves
+def _points(series: Series) -> list[list[float]]:
+    return np.c_[series.x, series.y][np.isfinite(series.y)].tolist()
+
+
+def search_colour(library: Sequence[Swatch], source: str, colour: str, count: int) -> Findings:
+    """So many swatches, by their ΔE 2000 from a colour as the user typed it."""
+    lab = typed_lab(colour, "colour")
+    labs = swatch_colours(library)[0]
+    known = np.flatnonzero(np.isfinite(labs[:, 0]))
+    if not len(known):
+        raise colourless(source)
+    differences = delta_e(lab, labs[known].T)
+    nearest = np.argsort(differences, kind="stable")[:count]
+    hits = [Hit(library[known[i]], float(differences[i]), differences[i] <= MAX_DELTA_E) for i in nearest]
+    found = [(colour, hits)]
+    return Findings(found, [_table(found, "ΔE"), *swatch_sheet([hit.swatch for hit in hits])], [])
+
+
+def search_spectra(
+    library: Sequence[Swatch],
+    sought: Sequence[Swatch],
+    noise: Array | float,
+    count: int,
+    max_misfit: float,
+    progress: Progress,
+) -> Findings:
+    """For each, the nearest swatch of each of so many entries, by their misfit in degrees.
+
+    `noise` is the least that the spectra are known to have in a band. Spectra of one cube may each have their own.
+    """
+    hits = list(_nearest(library, sought, noise, count, max_misfit, progress))
+    found = list(zip((swatch.name for swatch in sought), hits, strict=True))
+    lines = list(map(_curves, sought[:PLOTS], hits))
+    labels = tr("Wavelength, nm"), tr("Reflectance")
+    plots = [plot(swatch.name, labels, series) for swatch, series in zip(sought, lines, strict=False)]
+    sections = [_table(found, tr("Misfit, degrees")), Section(tr("Spectra"), plots=plots)]
+    return Findings(found, sections, [{"name": series.name, "points": _points(series)} for series in lines[0]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -11,12 +11,15 @@ from rasterio.windows import Window
 from ...algorithms.classification.protocol import Labelling
 from ...algorithms.kernel import Array
 from ..class_maps.outputs import finish
-from ..framework.job import Job
+from ..framework.declaration import Results
 from ..framework.messages import UserError, tr
+from ..framework.options import ShareMapOptions
+from ..framework.output import Output
+from ..framework.progress import Progress
 from ..images.cube import Cube
+from ..raster.chunks import Chunk, Read
 from ..raster.geotiff import new_floats
 from ..raster.previews import Preview
-from ..raster.raster import Read
 from ..report.html import Accuracy, Section
 from ..spectra.pigment_names import bilingual
 from ..vector.legend import Legend
@@ -28,9 +31,9 @@ SHARE_RAMP = {0: "#fff7ec", 0.25: "#fdd49e", 0.5: "#fc8d59", 0.75: "#d7301f", 1:
 
 
 class Measure(NamedTuple):
-    """An output raster: its parameter, the names of its bands, their rows among the values, and its style."""
+    """A raster that may be wanted: the names of its bands, their rows among the values, and its style."""
 
-    parameter: str
+    output: Output | None
     names: list[str]
     rows: slice
     ramp: dict[float, str]
@@ -43,23 +46,21 @@ def _picture(shares: Array) -> Image.Image:
     return picture
 
 
-def _write_averages(job: Job, zones: Zones, measures: Sequence[Measure]) -> None:
-    layer, means = (
-        zones.layer.rename(columns={name: f"{name}_" for name in zones.layer if name.lower() == "fid"}),
-        zones.means,
-    )
+def _write_averages(output: Output, zones: Zones, measures: Sequence[Measure], progress: Progress) -> None:
+    layer = zones.layer.rename(columns={name: f"{name}_" for name in zones.layer if str(name).lower() == "fid"})
     columns = {"pixels": zones.counts}
     for measure in measures:
-        prefix = "" if measure.parameter == "output" or len(measure.names) == 1 else "sd_"
-        columns |= {prefix + name: values for name, values in zip(measure.names, means[:, measure.rows].T, strict=True)}
+        prefix = "" if measure is measures[0] or len(measure.names) == 1 else "sd_"
+        means = zones.means[:, measure.rows].T
+        columns |= {prefix + name: values for name, values in zip(measure.names, means, strict=True)}
     for name, values in columns.items():
         taken = {str(column).casefold() for column in layer} | {"fid", "geom"}
-        layer[next(tried for n in range(99) if (tried := name + "_" * n).casefold() not in taken)] = values
-    write_layer(job, "averages", layer)
+        spellings = (name + "_" * n for n in range(99))
+        layer[next(spelling for spelling in spellings if spelling.casefold() not in taken)] = values
+    write_layer(output, layer, progress)
 
 
 def map_shares(
-    job: Job,
     cube: Cube,
     read: Read,
     solve: Callable[[Array], Array],
@@ -67,68 +68,67 @@ def map_shares(
     classify: Callable[[Array], tuple[Array, Array]],
     legend: Legend,
     how: str,
-) -> dict[str, Any]:
-    """`solve` takes the spectra (bands, n) that `read` gives to values (rows, n), shares first.
+    options: ShareMapOptions,
+) -> Results:
+    """`solve` takes the spectra (bands, n) that `read` gives to values (rows, n). The first measure is the shares.
 
-    From those, `classify` gives label and confidence.
+    From those values, `classify` gives label and confidence.
     """
-    if bool(job.zones) != bool(job.averages):
+    if bool(options.zones) != bool(options.averages):
         raise UserError("'zones' and 'averages' go together: the polygons, and the layer to write for them.")
-    grid, depth, pigments = cube.raster.area_grid, max(measure.rows.stop for measure in measures), measures[0].names
-    zones, counts = (
-        job.zones and Zones(job.zones, cube.raster.grid, depth, cube.raster.area, job.input, job.note),
-        np.zeros(2, int),
-    )
-    previews, pictures = [Preview(grid.shape, 700, np.float32) for _ in pigments], list[tuple[str, Image.Image]]()
+    raster, grid = cube.raster, cube.raster.area_grid
+    progress = raster.workspace.progress
+    pigments = measures[0].names
+    depth = max(measure.rows.stop for measure in measures)
+    zones = Zones(options.zones, raster, depth) if options.zones else None
+    previews = [Preview(grid.shape, 700, np.float32) for _ in pigments]
+    pictures: list[tuple[str, Image.Image]] = []
+    answered = total = 0
 
-    def solved(window: Window) -> tuple[Array, Array, Labelling]:
-        bands, valid = read(window)
-        valid = valid & cube.raster.wanted(window)
+    def solved(chunk: Chunk) -> tuple[Array, Array, Labelling]:
+        valid = chunk.valid & chunk.wanted
         values = np.full((depth, *valid.shape), np.nan, np.float32)
         if valid.all():
-            values[:] = solve(bands.reshape(len(bands), -1))[:depth].reshape(values.shape)
+            values[:] = solve(chunk.values.reshape(len(chunk.values), -1))[:depth].reshape(values.shape)
         elif valid.any():
-            values[:, valid] = solve(bands[:, valid])[:depth]
+            values[:, valid] = solve(chunk.values[:, valid])[:depth]
         labels, confidence = classify(values)
-        return (
-            values,
-            valid,
-            Labelling(
-                np.where(valid, labels, -1).astype(np.int16), (100 * np.nan_to_num(confidence) + 0.5).astype(np.uint8)
-            ),
-        )
+        percents = (100 * np.nan_to_num(confidence) + 0.5).astype(np.uint8)
+        return values, valid, Labelling(np.where(valid, labels, -1).astype(np.int16), percents)
 
-    def cells() -> Iterator[tuple[Window, Labelling]]:
+    def chunks() -> Iterator[tuple[Window, Labelling]]:
+        nonlocal answered, total
         with ExitStack() as stack:
-            asked = [measure for measure in measures if job.values[measure.parameter]]
             writers = [
-                stack.enter_context(new_floats(job, getattr(job, measure.parameter), grid, measure.names))
-                for measure in asked
+                (stack.enter_context(new_floats(output, grid, names)), rows)
+                for output, names, rows, _ in measures
+                if output
             ]
-            for window, (values, valid, labelling) in cube.raster.map(job, solved, cube.side):
-                answered = np.isfinite(values[0])
-                for measure, write in zip(asked, writers, strict=True):
-                    write(window, values[measure.rows], valid)
+            for window, (values, valid, labelling) in raster.map_chunks(solved, read):
+                known = np.isfinite(values[0])
+                for write, rows in writers:
+                    write(window, values[rows], valid)
                 for preview, shares in zip(previews, values, strict=False):
                     preview.add(window, shares)
                 if zones:
-                    zones.add(window, values, answered)
-                counts[:] += valid.sum(), answered.sum()
+                    zones.add(window, values, known)
+                answered += int(known.sum())
+                total += int(valid.sum())
                 yield window, labelling
-        if counts[1] < counts[0]:
-            job.note(
+        # The report is written as soon as the last chunk has gone by, and must have this note and these pictures.
+        if answered < total:
+            progress.note(
                 "{share:.1%} of the pixels are no mixture of these pigments, and have no concentration.",
-                share=1 - counts[1] / counts[0],
+                share=1 - answered / total,
             )
-        for measure in asked:
-            attach_style(job, measure.parameter, ramp_style(measure.ramp))
-        if job.report:
-            pictures.extend(
-                (bilingual(name), _picture(preview.values)) for name, preview in zip(pigments, previews, strict=True)
-            )
+        if options.report:
+            pictures.extend(zip(map(bilingual, pigments), (_picture(one.values) for one in previews), strict=True))
 
     section = Section(tr("Shares"), tr("From pale, for none, to dark red, for all."), pictures=pictures)
-    results = finish(job, cube, cells(), legend, Accuracy(how, None, legend), "class_map", [section])
-    if zones:
-        _write_averages(job, zones, measures)
-    return {**results, "pigments": pigments, "answered": float(counts[1] / counts[0])}
+    results = finish(cube, chunks(), legend, Accuracy(how, None, legend), options.class_map, options, [section])
+    for measure in measures:
+        if measure.output:
+            attach_style(measure.output, ramp_style(measure.ramp))
+    if zones and options.averages:
+        _write_averages(options.averages, zones, measures, progress)
+    return {**results, "pigments": pigments, "answered": answered / total}

@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from ...algorithms.mixing.concentration import Trial, held_out
+from ...algorithms.kernel import Array
+from ...algorithms.mixing.calibration import Trial, cross_validated, error_figures
+from ...algorithms.mixing.ladder import Ladder
 from ...algorithms.mixing.tuning import KINDS, Search
-from ..framework.job import Job
 from ..framework.messages import tr
+from ..framework.progress import Progress
 from ..report.html import Section
-from ..report.plots import Series, plot
+from ..report.plots import Plot, Series, plot
 from .ladders import NamedLadder
 
 
-def validation(named: NamedLadder) -> str:
+def validation(ladder: Ladder) -> str:
     """How the errors were obtained, or why there are none."""
-    if named.ladder.replicate_folds():
+    if ladder.replicate_folds() is not None:
         return tr(
             "Whole replicates were held out in turn, from the fit, the interpolation and any search. No interpolated "
             "spectrum was tested."
         )
-    if named.ladder.step_folds():
+    if ladder.step_folds() is not None:
         return tr(
             "There are no replicates, so whole steps were held out in turn, from the fit, the interpolation and any "
             "search. The pure ends were always kept."
@@ -29,70 +31,64 @@ def validation(named: NamedLadder) -> str:
     )
 
 
-def errors_of(trial: Trial | None) -> dict[str, float | None]:
-    """In points of concentration, and R²."""
-    if not trial or not len(errors := 100 * trial.errors):
-        return dict.fromkeys(("rmse", "mae", "max_error", "r2"))
-    r2 = 1 - np.square(errors).mean() / max(1e4 * trial.true.var(0).mean(), 1e-9)
-    return {
-        "rmse": float(np.sqrt(np.square(errors).mean())),
-        "mae": float(np.abs(errors).mean()),
-        "max_error": float(np.abs(errors).max()),
-        "r2": float(r2),
-    }
+def other_trials(ladder: Ladder, method: str, compare: bool, seed: int, progress: Progress) -> dict[str, Trial | None]:
+    """To `compare`, every other method on the same folds; and this one on whole steps, if those are not its folds."""
+    folds, steps = ladder.folds(), ladder.step_folds()
+    trials = {}
+    for name in ("auto", *KINDS) if compare and folds is not None else ():
+        if name != method:
+            progress.stage(tr("Comparing with {method}", method=name), progress.reached + 0.1)
+            trials[name] = cross_validated(ladder, folds, name, seed, progress.creep)
+    if ladder.replicate_folds() is not None and steps is not None:
+        name = tr("{method}, whole steps held out", method=method)
+        trials[name] = cross_validated(ladder, steps, method, seed, progress.creep)
+    return trials
 
 
 def _row(name: str, trial: Trial | None) -> list[str]:
-    return [
-        name,
-        *("-" if value is None else f"{value:.{4 if key == 'r2' else 2}f}" for key, value in errors_of(trial).items()),
+    figures = error_figures(trial).items()
+    return [name, *("-" if value is None else f"{value:.{4 if key == 'r2' else 2}f}" for key, value in figures)]
+
+
+def _scatter(pigment: str, true: Array, found: Array) -> Plot:
+    ends = np.array([0, 100])
+    series = [Series("", ends, ends), Series("", 100 * true, 100 * found, True)]
+    return plot(pigment, (tr("True, %"), tr("Predicted, %")), series)
+
+
+def _errors_section(named: NamedLadder, trials: dict[str, Trial | None]) -> Section:
+    section = Section(tr("Errors, in points of concentration"), validation(named.ladder))
+    own, *_ = trials.values()
+    if not own:
+        return section
+    table = [[tr("Method"), "RMSE", "MAE", tr("Largest error"), "R²"], *map(_row, trials, trials.values())]
+    shown = named.pigments[:1] if len(named.pigments) == 2 else named.pigments
+    return section._replace(table=table, plots=list(map(_scatter, shown, own.true.T, own.found.T)))
+
+
+def _search_section(search: Search) -> Section:
+    numbers = np.arange(len(search.errors)) + 1
+    chosen = ", ".join(f"{name} = {value}" for name, value in search.settings.items())
+    lines = [
+        Series(tr("best so far"), numbers, 100 * np.minimum.accumulate(search.errors)),
+        Series(tr("each trial"), numbers, 100 * search.errors, True),
     ]
+    return Section(tr("The search"), chosen, plots=[plot("", (tr("Trial"), "RMSE"), lines)])
 
 
-def sections(job: Job, named: NamedLadder, trial: Trial | None, search: Search | None) -> list[Section]:
-    """Every method is tried on the same folds, unless the job's `compare` is off."""
-    (ladder, pigments, wavelengths), table, plots = named, [], []
-    if trial:
-        table = [[tr("Method"), "RMSE", "MAE", tr("Largest error"), "R²"], _row(job.method, trial)]
-        folds = ladder.replicate_folds() or ladder.step_folds()
-        for name in ("auto", *KINDS) if job.compare else ():
-            if name != job.method:
-                job.stage(tr("Comparing with {method}", method=name), job.reached + 0.1)
-                table.append(_row(name, held_out(ladder, folds, name, job.seed, job.creep)))
-        if ladder.replicate_folds() and ladder.step_folds():
-            table.append(
-                _row(
-                    tr("{method}, whole steps held out", method=job.method),
-                    held_out(ladder, ladder.step_folds(), job.method, job.seed, job.creep),
-                )
-            )
-        ends = np.array([0, 100])
-        plots = [
-            plot(
-                name,
-                (tr("True, %"), tr("Predicted, %")),
-                [Series("", ends, ends), Series("", 100 * trial.true[:, i], 100 * trial.found[:, i], True)],
-            )
-            for i, name in enumerate(pigments[: 1 if len(pigments) == 2 else None])
-        ]
-    found = [Section(tr("Errors, in points of concentration"), validation(named), table, plots)]
-    if search:
-        trials, chosen = (
-            np.arange(len(search.errors)) + 1,
-            ", ".join(f"{name} = {value}" for name, value in search.settings.items()),
-        )
-        lines = [
-            Series(tr("best so far"), trials, 100 * np.minimum.accumulate(search.errors)),
-            Series(tr("each trial"), trials, 100 * search.errors, True),
-        ]
-        found.append(Section(tr("The search"), chosen, plots=[plot("", (tr("Trial"), "RMSE"), lines)]))
+def _ladder_section(named: NamedLadder) -> Section:
+    ladder, pigments, wavelengths = named
     spectra, shares, _ = ladder.pooled()
     shown = np.unique(np.linspace(0, len(shares) - 1, 8).round().astype(int))
     lines = [
         Series(" : ".join(f"{100 * share:.3g}" for share in shares[i]), wavelengths, spectra[i, -len(wavelengths) :])
         for i in shown
     ]
-    return [
-        *found,
-        Section(tr("The ladder"), plots=[plot(" : ".join(pigments), (tr("Wavelength, nm"), tr("Reflectance")), lines)]),
-    ]
+    labels = tr("Wavelength, nm"), tr("Reflectance")
+    return Section(tr("The ladder"), plots=[plot(" : ".join(pigments), labels, lines)])
+
+
+def training_sections(named: NamedLadder, trials: dict[str, Trial | None], search: Search | None) -> list[Section]:
+    """The first of the `trials` is the model's own."""
+    searched = [_search_section(search)] if search else []
+    return [_errors_section(named, trials), *searched, _ladder_section(named)]

@@ -1,7 +1,6 @@
-"""Means under each feature of a layer, gathered as cells go by. Features may overlap."""
+"""Zonal statistics: means under each feature of a layer, gathered as chunks go by. Features may overlap."""
 
 from operator import attrgetter
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -10,36 +9,35 @@ from rasterio import Affine
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
-from ..georeferencing.grid import Grid, blocks, moved, overlap, spanning, within
-from ..images.cube import Cube, open_cube
+from ..framework.provenance import bare_name
+from ..georeferencing.grid import blocks, moved, overlap, spanning, within
+from ..images.cube import Cube
+from ..raster.chunks import chunk_side, map_windows
+from ..raster.raster import Raster
 from ..spectra.swatches import Swatch
 from ..vector.image_field import meant_for
 from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, class_field, feature_labels, field_named
-from ..vector.layers import Note, in_pixels, read_layer
+from ..vector.layers import in_pixels, read_layer
 from ..vector.legend import tidy
 from ..vector.rasterize import Rasterizer
 
 
 class Zones:
-    """The features of `layer` on a grid, with their `sums` of so many values, and their `counts` of pixels.
+    """The features of a `layer` that are meant for a raster, with `sums` of so many values and `counts` of pixels.
 
-    Windows count from the corner of `area`, if that is given. Of a layer for many images, only this `image`'s count.
+    Windows are those of the outputs.
     """
 
-    def __init__(
-        self, source: str, grid: Grid, depth: int, area: Window | None = None, image: str = "", note: Note | None = None
-    ) -> None:
+    def __init__(self, source: str, raster: Raster, depth: int) -> None:
+        note = raster.workspace.progress.note
         layer = read_layer(source)
-        if image and note:
-            layer = layer[meant_for(layer, source, image, note)].reset_index(drop=True)
-        self.layer: gpd.GeoDataFrame = layer
-        parts, self.owners = in_pixels(layer, grid, source, image, note)
-        if area:
-            parts = moved(parts, Affine.translation(-area.col_off, -area.row_off))
-        self.source, self.stencil = source, Rasterizer(parts)
-        self.sums, self.counts = np.zeros((len(self.layer), depth)), np.zeros(len(self.layer), int)
+        self.source = source
+        self.layer: gpd.GeoDataFrame = layer[meant_for(layer, source, raster.name, note)].reset_index(drop=True)
+        parts, self.owners = in_pixels(self.layer, raster.grid, source, raster.name, note)
+        self.stencil = Rasterizer(moved(parts, Affine.translation(-raster.area.col_off, -raster.area.row_off)))
+        self.sums = np.zeros((len(self.layer), depth))
+        self.counts = np.zeros(len(self.layer), int)
 
     def names(self, field: str | None = None) -> list[str]:
         """Each feature's name, or else its number."""
@@ -58,7 +56,7 @@ class Zones:
         return np.sort(self.stencil.tree.query(shapely.box(left, top, right, bottom)))
 
     def add(self, window: Window, values: Array, valid: Array) -> None:
-        """Take in a cell's values (depth, rows, columns)."""
+        """Take in a chunk's values (depth, rows, columns)."""
         for i in self.near(window):
             left, top, right, bottom = np.floor(self.stencil.parts[i].bounds)
             if part := overlap(window, spanning(top, left, bottom + 1, right + 1)):
@@ -73,31 +71,33 @@ class Zones:
         return np.where(self.counts[:, None], self.sums / np.maximum(self.counts, 1)[:, None], np.nan)
 
 
-def zone_spectra(job: Job, cube: Cube, source: str) -> Zones:
-    """The mean spectrum under each feature. The zones are on the grid of the outputs."""
-    area = cube.raster.area
-    zones = Zones(source, cube.raster.grid, cube.count, area, job.input, job.note)
-    windows = [window for window in blocks(area, cube.side) if len(zones.near(within(window, area)))]
-    for window, found in zip(windows, job.each_cell(cube.raster.read_wanted, windows), strict=True):
-        zones.add(within(window, area), *cube.scaled(*found))
+def zone_spectra(cube: Cube, source: str) -> Zones:
+    """The mean spectrum under each feature. Only the chunks that have features are read."""
+    raster, workspace = cube.raster, cube.raster.workspace
+    zones = Zones(source, raster, cube.count)
+    every = blocks(raster.area, chunk_side(workspace.tile_size, len(raster.pixels)))
+    windows = [window for window in every if len(zones.near(within(window, raster.area)))]
+    for window, found in zip(windows, map_windows(raster.read_wanted, windows, workspace), strict=True):
+        zones.add(within(window, raster.area), *cube.scaled(*found))
     if not zones.counts.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
     if empty := np.count_nonzero(zones.counts == 0):
-        job.note("Samples left out because they are on no-data: {count}.", count=empty)
+        workspace.progress.note("Samples left out because they are on no-data: {count}.", count=empty)
     return zones
 
 
-def zone_swatches(job: Job) -> list[Swatch]:
-    """A swatch for each of the job's `samples` in its `input`, with the feature's fields."""
-    cube = open_cube(job)
-    if not job.samples:
-        raise UserError("{path} is a picture. Give 'samples', with a polygon on each swatch.", path=job.input)
+def zone_swatches(cube: Cube, samples: str | None, field: str | None) -> tuple[list[Swatch], Array]:
+    """A swatch for each of the `samples` that lies on the cube, with the feature's fields; and its count of pixels."""
+    if not samples:
+        raise UserError("{path} is a picture. Give 'samples', with a polygon on each swatch.", path=cube.raster.name)
     wavelengths = cube.known_wavelengths()
-    cube.check_reflectance(job)
-    zones = zone_spectra(job, cube, job.samples)
+    cube.check_reflectance()
+    zones = zone_spectra(cube, samples)
+    names, means = zones.names(field), zones.means
     table = zones.layer.drop(columns=zones.layer.geometry.name)
-    return [
-        Swatch(name, wavelengths, mean, {str(field): tidy(table[field][i]) for field in table}, Path(job.input).name)
-        for i, (name, mean) in enumerate(zip(zones.names(job.class_field), zones.means, strict=True))
-        if zones.counts[i]
+    source = bare_name(cube.raster.name)
+    swatches = [
+        Swatch(names[i], wavelengths, means[i], {str(column): tidy(table[column][i]) for column in table}, source)
+        for i in np.flatnonzero(zones.counts)
     ]
+    return swatches, zones.counts[zones.counts > 0]

@@ -1,15 +1,16 @@
 """An input that may be a spectral image or a table of spectra."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..framework.declaration import InMemory
 from ..framework.files import ARRAYS, PICTURES, listed
-from ..framework.job import Job
 from ..framework.messages import UserError
+from ..framework.output import Output
 from ..framework.parameters import TIFF
-from ..raster_formats.envi import header_fields
-from .envi_library import is_library
+from ..raster_formats.envi import header_fields, is_library
 from .instruments import is_asd
 from .library import has_spectral_ending, header_beside, read_file, sorted_out
 
@@ -58,6 +59,8 @@ def _is_spectral_folder(files: list[Path]) -> bool:
 
 def holds_spectra(name: str) -> bool:
     """Whether a name is that of a table, a library or instrument files, and not of a picture."""
+    if isinstance(name, InMemory):
+        return False
     files = listed(name)
     if files is None:
         return _is_spectral_file(Path(name.split("|layer")[0]))
@@ -67,10 +70,11 @@ def holds_spectra(name: str) -> bool:
     return _is_spectral_folder(files)
 
 
-def check_table_outputs(job: Job, table: bool) -> None:
-    """A table gives a table, and nothing that needs a picture."""
-    job.need_ending("output", (".csv",) if table else TIFF)
-    if table and (others := [name for name in job.staging.outputs if name != "output"]):
+def check_table_outputs(output: Output, table: bool, asked: Iterable[str]) -> None:
+    """A table gives a table as its `output`, and no other of the outputs that were `asked` for."""
+    output.need_ending((".csv",) if table else TIFF)
+    others = [name for name in asked if name != output.parameter]
+    if table and others:
         raise UserError(
             "These outputs are maps, and need a spectral image as the input: {names}.", names=", ".join(others)
         )

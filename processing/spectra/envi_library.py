@@ -7,7 +7,7 @@ import numpy as np
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from ..raster.header import plausible
-from ..raster_formats.envi import data_file, header_faults, header_fields, number_list, stored_type
+from ..raster_formats.envi import data_file, header_faults, header_fields, is_library, number_list, stored_type
 from ..vector.legend import tidy
 from .blocks import Block
 from .quantities import Stated, stated_in
@@ -15,12 +15,6 @@ from .tables import Reading, as_reflectance
 from .wavelength_axis import NoSpectraError, Scan, in_nanometres, unit_in
 
 _OF_BANDS = ("wavelength", "fwhm", "bbl", "band names", "description", "z plot titles")
-
-
-def is_library(header: Path, fields: dict[str, str]) -> bool:
-    """Resonon saves one spectrum as a picture of one pixel, in a file that ends in .spec."""
-    single = header.stem.lower().endswith(".spec") and fields.get("samples") == fields.get("lines") == "1"
-    return single or "library" in fields.get("file type", "").lower()
 
 
 def _wavelengths(fields: dict[str, str], bands: int) -> Array | None:
@@ -36,11 +30,9 @@ def read_envi_library(name: str, header: Path, white: float | None) -> Reading:
         raise NoSpectraError(later("{path} is a picture, and not a library of spectra."), path=name)
     data = data_file(name, header)
     with header_faults(header):
-        count, bands, stored = (
-            int(fields["lines"]),
-            int(fields["samples"]) * int(fields.get("bands") or 1),
-            stored_type(fields),
-        )
+        count = int(fields["lines"])
+        bands = int(fields["samples"]) * int(fields.get("bands") or 1)
+        stored = stored_type(fields)
         offset = int(fields.get("header offset") or 0)
         if min(count, bands) < 1 or not 0 <= offset <= data.stat().st_size - count * bands * stored.itemsize:
             raise UserError("{path} is shorter than its header promises. The copy is incomplete.", path=data)

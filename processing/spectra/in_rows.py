@@ -76,7 +76,7 @@ def in_rows(path: Path, table: Table) -> Iterator[Block]:
         cells = [cell for cell in row if wavelength_in(cell) is not None] if may_head else []
         labels = " ".join(cell for cell in row if may_head and wavelength_in(cell) is None and not heading)
         found = scans_in(path, cells, axis_heading(labels, above)) if may_head else []
-        if found and (not heading or found[0].doubt <= min(scans[0].doubt, UNUSUAL)):
+        if found and (not heading or found[0].ambiguity <= min(scans[0].ambiguity, UNUSUAL)):
             if heading:
                 yield from _under_heading(path, heading, scans, rows, above)
                 above = [table[line - 2]] if filled(table[line - 2]) and not filled(table[line - 2])[1:] else above

@@ -13,7 +13,7 @@ from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from ..raster.header import nanometres
 from ..tables.reading import numbers_in, read_lines
-from .raw_counts import calm, no_reference
+from .raw_counts import no_reference, steady_channels
 from .wavelength_axis import FEWEST, NoSpectraError, passes
 
 Curve = tuple[Array, Array]
@@ -89,7 +89,7 @@ def _ocean_optics(path: Path, lines: list[str]) -> Curve | None:
     # A Jaz lists wavelength, dark, reference, sample and their ratio.
     if len(columns) != (5 if headed else 2) or unreferenced or np.median(columns[-1]) > 150:
         raise no_reference(path)
-    kept = calm(columns[0], columns[-1])
+    kept = steady_channels(columns[0], columns[-1])
     return columns[0, kept], columns[-1, kept] / 100
 
 

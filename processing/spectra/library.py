@@ -7,8 +7,10 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..framework.files import existing, listed
-from ..framework.job import Job
 from ..framework.messages import UserError, later, tr
+from ..framework.progress import Progress
+from ..framework.provenance import bare_name
+from ..framework.workspace import Workspace
 from ..raster_formats.envi import data_file, envi_header
 from ..tables.reading import WORKBOOKS, read_lines
 from .database import SUFFIXES, has_swatches, read_database
@@ -47,7 +49,7 @@ def _swatch(path: Path, name: str, wavelengths: Array, values: Array, fields: di
         raise NoSpectraError(
             later("The spectrum '{name}' in {path} is not reflectance at rising wavelengths."), name=name, path=path
         )
-    return Swatch(name, wavelengths[kept].astype(float), values[kept].astype(float), fields, path.name)
+    return Swatch(name, wavelengths[kept].astype(float), values[kept].astype(float), fields, bare_name(path))
 
 
 def _name(swatch: Swatch, alone: bool) -> str:
@@ -117,46 +119,45 @@ def sorted_out(files: list[Path]) -> tuple[list[Path], list[Path]]:
     return list(dict.fromkeys(wanted)), others
 
 
-def _read_noting(job: Job, path: Path, white: float | None) -> list[Swatch]:
+def _read_noting(path: Path, workspace: Workspace, white: float | None) -> list[Swatch]:
     swatches, remarks = read_file(path, white)
     if header := header_beside(path):
-        job.staging.protect([str(header), str(data_file(str(path), header))])
+        workspace.protect([header, data_file(str(path), header)])
     for remark in remarks:
-        job.note("{cause}", cause=remark)
+        workspace.progress.note("{cause}", cause=remark)
     return swatches
 
 
-def _read_folder(job: Job, name: str, files: list[Path], white: float | None) -> list[Swatch]:
-    libraries = [path.resolve() for path in job.staging.outputs.values() if path.suffix.lower() in SUFFIXES]
-    wanted, others = sorted_out([file for file in files if file.resolve() not in libraries])
-    job.staging.protect(list(map(str, wanted)))
+def _read_folder(name: str, files: list[Path], workspace: Workspace, white: float | None) -> list[Swatch]:
+    progress = workspace.progress
+    wanted, others = sorted_out(files)
+    workspace.protect(wanted)
     swatches: list[Swatch] = []
     refusals = []
     for path in wanted:
         try:
-            swatches += _read_noting(job, path, white)
+            swatches += _read_noting(path, workspace, white)
         except NoWavelengthsError:
-            job.note("{name} was left out, as it holds no spectra.", name=path.name)
+            progress.note("{name} was left out, as it holds no spectra.", name=path.name)
         except NoSpectraError as error:
             refusals.append(error)
-            job.note("{name} was left out: {cause}", name=path.name, cause=told(path, error))
+            progress.note("{name} was left out: {cause}", name=path.name, cause=told(path, error))
         _check_count(name, swatches)
     if refusals and not swatches:
         raise refusals[0]
     for path in others:
-        job.note("{name} was left out, as spectra are not read from this kind of file.", name=path.name)
-    # A library that is being built keeps everything.
-    return swatches if libraries else _without_infrared(job, swatches)
+        progress.note("{name} was left out, as spectra are not read from this kind of file.", name=path.name)
+    return swatches
 
 
-def _without_infrared(job: Job, swatches: list[Swatch]) -> list[Swatch]:
+def _without_infrared(swatches: list[Swatch], progress: Progress) -> list[Swatch]:
     """Spectra are compared on the bands that they share, of which a stray infrared file would leave none."""
     visible = [swatch for swatch in swatches if swatch.wavelengths[0] < RED_END]
     if 2 * len(visible) < len(swatches):
         return swatches
     for swatch in swatches:
         if swatch.wavelengths[0] >= RED_END:
-            job.note("{name} was left out, as it has only infrared, unlike the others.", name=swatch.source)
+            progress.note("{name} was left out, as it has only infrared, unlike the others.", name=swatch.source)
     return visible
 
 
@@ -165,14 +166,23 @@ def _check_count(name: str, swatches: list[Swatch]) -> None:
         raise UserError("{path} has over 200,000 spectra, which is the limit. Split it.", path=name)
 
 
-def read_library(job: Job, source: str, white: float | None = None) -> list[Swatch]:
+def read_library(
+    source: str, workspace: Workspace, white: float | None = None, building: Path | None = None
+) -> list[Swatch]:
     """Of a file, a folder or a pattern. `white` is the value of a perfect white, where the user has given it.
 
-    A folder's files that hold no reflectance are named in the notes. A damaged one is an error.
+    A folder's files that hold no reflectance are named in the notes. A damaged one is an error. A library that the
+    caller is `building` may lie in the folder, and is to keep infrared spectra too.
     """
     name = source.split("|layer")[0]
     files = listed(name)
-    swatches = _read_noting(job, existing(name), white) if files is None else _read_folder(job, name, files, white)
+    if files is None:
+        swatches = _read_noting(existing(name), workspace, white)
+    elif building:
+        others = [file for file in files if file.resolve() != building.resolve()]
+        swatches = _read_folder(name, others, workspace, white)
+    else:
+        swatches = _without_infrared(_read_folder(name, files, workspace, white), workspace.progress)
     _check_count(name, swatches)
     if not swatches:
         raise UserError("{path} holds no spectra ({endings}).", path=name, endings=", ".join(ENDINGS))

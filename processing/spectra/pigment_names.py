@@ -111,7 +111,7 @@ def _words(name: str) -> str:
 
 
 def chinese_name(name: str) -> str:
-    """Of the one pigment that a library's `name` speaks of; or nothing, for an imitation, a mixture or a stranger."""
+    """Of the one pigment that a library's `name` speaks of; or nothing, for an imitation, a mixture or a rare one."""
     if _NOT_IT.search(_words(name)):
         return ""
     # What follows two hyphens is a grade or a hue, as in Kremer's `cadmium orange--vermilion`.

@@ -28,8 +28,8 @@ def no_reference(path: Path) -> NoSpectraError:
     )
 
 
-def calm(wavelengths: Array, percent: Array) -> Array:
-    """Which channels to keep. Where the lamp gives no light the ratio is wild, so only long calm stretches count."""
+def steady_channels(wavelengths: Array, percent: Array) -> Array:
+    """Which channels to keep. Where the lamp gives no light the ratio is wild, so only long steady stretches count."""
     steepest = 5 * max(np.median(np.abs(np.diff(wavelengths))), 1)
     jumps = np.abs(np.diff(percent, prepend=percent[0])) > steepest
     wild = ~((percent >= -2) & (percent <= 200)) | jumps
@@ -91,5 +91,5 @@ def reduced(path: Path, block: Block, avantes: bool) -> Block:
     else:
         raise no_reference(path)
     if stated.white == 100 and (avantes or "dark" in columns):
-        values = np.where(calm(wavelengths, values), values, np.nan)
+        values = np.where(steady_channels(wavelengths, values), values, np.nan)
     return Block(block.scan, values[None], [[]], (), [stated])

@@ -10,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.kernel import Array
-from ..framework.job import Job
+from ...algorithms.mixing.kubelka_munk import CARD
 from ..framework.messages import UserError
+from ..framework.progress import Progress
 from ..tables.reading import is_missing, numbers_in, read_tables
 from ..vector.legend import meaning, tidy
 from .swatches import Swatch
 
 _NUMBER = r"\d+(?:[.,]\d+)?|\.\d+"
 _GROUNDS = {"black": 0, "黑": 0, "黑色": 0, "white": 1, "白": 1, "白色": 1}
-CARD = (0.05, 0.85)
-"""The reflectance of a contrast card's black and white, where they were not measured."""
 
 
 def composition_of(text: str) -> dict[str, float]:
@@ -46,10 +45,10 @@ def composition_of(text: str) -> dict[str, float]:
     return shares
 
 
-def fractions(job: Job, swatches: Sequence[Swatch], headings: Sequence[str]) -> Array:
+def fractions(swatches: Sequence[Swatch], headings: Sequence[str], unit: str, progress: Progress) -> Array:
     """Columns of concentrations as (swatches, columns) from 0 to 1, with NaN for an empty cell.
 
-    They are percent if the job's `concentration_unit`, a heading or a cell says so, or else if they reach above 2.
+    They are percent if the `unit`, a heading or a cell says so, or else if they reach above 2.
     """
     path = Path(swatches[0].source)
     cells = [["" if is_missing(cell) else cell for cell in map(swatch.field, headings)] for swatch in swatches]
@@ -59,7 +58,7 @@ def fractions(job: Job, swatches: Sequence[Swatch], headings: Sequence[str]) -> 
         return values
     values[np.array(list(filled)) - 2] = numbers_in(path, filled)
     texts = [*(swatches[0].heading(heading) or "" for heading in headings), *(cell for row in cells for cell in row)]
-    unit, top = job.values.get("concentration_unit") or "auto", np.nanmax(values)
+    top = np.nanmax(values)
     if unit == "auto" and any(re.search(r"[%％]|percent", text, re.IGNORECASE) for text in texts):
         unit = "percent"
     elif unit == "auto" and 1 < top <= 2:
@@ -79,24 +78,21 @@ def fractions(job: Job, swatches: Sequence[Swatch], headings: Sequence[str]) -> 
             whole=whole,
         )
     if whole == 100:
-        job.note("The concentrations in {name} were read as percent.", name=path.name)
+        progress.note("The concentrations in {name} were read as percent.", name=path.name)
     elif unit == "auto":
-        job.note("The concentrations in {name} were read as fractions of 1.", name=path.name)
+        progress.note("The concentrations in {name} were read as fractions of 1.", name=path.name)
     return (values / whole).round(12)
 
 
-def compositions(job: Job, swatches: Sequence[Swatch]) -> list[dict[str, float]]:
+def compositions(swatches: Sequence[Swatch], unit: str, progress: Progress) -> list[dict[str, float]]:
     """Each swatch's, if it has one. In `ochre + orpiment`, the concentration is the share of the first."""
-    found = [composition_of(swatch.field("composition")) for swatch in swatches]
-    pairs = {
-        i: names
-        for i, swatch in enumerate(swatches)
-        if not found[i] and len(names := swatch.field("composition").split("+")) == 2
-    }
-    for (i, names), (share,) in zip(
-        pairs.items(), fractions(job, [swatches[i] for i in pairs], ["concentration"]) if pairs else [], strict=True
-    ):
-        found[i] = {tidy(name): part for name, part in zip(names, (share, 1 - share), strict=True) if part > 0}
+    texts = [swatch.field("composition") for swatch in swatches]
+    found = list(map(composition_of, texts))
+    if pairs := [i for i, text in enumerate(texts) if not found[i] and text.count("+") == 1]:
+        firsts = fractions([swatches[i] for i in pairs], ["concentration"], unit, progress)[:, 0]
+        for i, share in zip(pairs, firsts, strict=True):
+            parts = zip(texts[i].split("+"), (share, 1 - share), strict=True)
+            found[i] = {tidy(name): part for name, part in parts if part > 0}
     spellings = {meaning(name): name for shares in reversed(found) for name in shares}
     return [{spellings[meaning(name)]: share for name, share in shares.items()} for shares in found]
 
@@ -139,6 +135,11 @@ def bare_cards(swatches: Sequence[Swatch]) -> dict[int, int]:
     }
 
 
+def views_of(ground: str) -> Array:
+    """Two flags: whether paint on this ground is seen over black, and over white."""
+    return np.array([ground == "black", ground == "white"])
+
+
 class Films(NamedTuple):
     """For each film of paint, its swatch over black and over white, or -1. One with no ground named is the second.
 
@@ -151,7 +152,9 @@ class Films(NamedTuple):
     @classmethod
     def of(cls, swatches: Sequence[Swatch]) -> "Films":
         """Pairs have the endings `_ob` and `_ow`, or one name with `black` and `white` in a field `ground`."""
-        cards, films, seen = bare_cards(swatches), dict[tuple[str, int], list[int]](), Counter[tuple[str, int]]()
+        cards = bare_cards(swatches)
+        films: dict[tuple[str, int], list[int]] = {}
+        seen: Counter[tuple[str, int]] = Counter()
         for i, swatch in enumerate(swatches):
             stem, end = _stem(swatch)
             ground = {"ob": 0, "ow": 1}.get(end, _GROUNDS.get(meaning(swatch.field("ground"))))

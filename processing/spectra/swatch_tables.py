@@ -15,15 +15,10 @@ def _cell(value: Any) -> Any:
 
 def write_swatch_table(path: Path, swatches: Sequence[Swatch], columns: Mapping[str, Any]) -> None:
     """Each swatch's own fields, its spectrum as fractions if all have the same wavelengths, and then the `columns`."""
-    headings = [
-        heading
-        for heading in dict.fromkeys(name for swatch in swatches for name in swatch.fields)
-        if heading not in columns
-    ]
-    alike, named = (
-        len({swatch.wavelengths.tobytes() for swatch in swatches}) == 1,
-        not all(swatch.fields for swatch in swatches),
-    )
+    fields = dict.fromkeys(name for swatch in swatches for name in swatch.fields)
+    headings = [heading for heading in fields if heading not in columns]
+    alike = len({swatch.wavelengths.tobytes() for swatch in swatches}) == 1
+    named = not all(swatch.fields for swatch in swatches)
     rows = (
         [
             *[swatch.name] * named,

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...algorithms.colour.colorimetry import averaging
 from ...algorithms.kernel import Array
-from ..framework.job import Job
 from ..framework.messages import UserError
 from ..vector.legend import meaning
 from .pigment_names import chinese_name
@@ -22,6 +21,8 @@ ALIASES = {
     "ground": ("ground", "backing", "substrate", "基底"),
 }
 """The headings under which users keep each thing."""
+END_ALLOWANCE = 5
+"""Nanometres beyond its first and last band for which a spectrum is taken to stay level."""
 
 
 def without_unit(heading: str) -> str:
@@ -74,24 +75,26 @@ class Swatch(NamedTuple):
 
 
 def on_bands(swatches: Sequence[Swatch], wavelengths: Array) -> Array:
-    """Reflectance (swatches, bands), which is NaN beyond 5 nm of a swatch's ends and within its wide gaps."""
+    """Reflectance (swatches, bands), which is NaN past the `END_ALLOWANCE` of a swatch and within its wide gaps."""
     spectra, alike = np.empty((len(swatches), len(wavelengths))), dict[bytes, list[int]]()
     for i, swatch in enumerate(swatches):
         alike.setdefault(swatch.wavelengths.tobytes(), []).append(i)
     for members in alike.values():
         own = swatches[members[0]].wavelengths
-        reach = np.where((wavelengths < own[0]) | (wavelengths > own[-1]), 5, max(np.median(np.diff(own)), 30))
+        outside = (wavelengths < own[0]) | (wavelengths > own[-1])
+        reach = np.where(outside, END_ALLOWANCE, max(np.median(np.diff(own)), 30))
         found = np.stack([swatches[i].values for i in members]) @ averaging(own, wavelengths).T
         spectra[members] = np.where(np.abs(wavelengths[:, None] - own).min(1) <= reach, found, np.nan)
     return spectra
 
 
-def common_bands(job: Job, swatches: Sequence[Swatch], most: int) -> Array:
+def common_bands(swatches: Sequence[Swatch], source: str, most: int) -> Array:
     """Those wavelengths of the coarsest swatch that all cover, thinned to `most`."""
     bands = min((swatch.wavelengths for swatch in swatches), key=len)
     kinds = {swatch.wavelengths.tobytes(): swatch for swatch in swatches}
-    if len(bands := bands[np.isfinite(on_bands(list(kinds.values()), bands)).all(0)]) < 3:
-        raise UserError("The spectra in {path} have no wavelengths in common.", path=job.input)
+    bands = bands[np.isfinite(on_bands(list(kinds.values()), bands)).all(0)]
+    if len(bands) < 3:
+        raise UserError("The spectra in {path} have no wavelengths in common.", path=source)
     # An ASD reaches 2,500 nm, where few cameras do, and Ocean Optics' ultraviolet is noise.
     visible = bands[(bands >= 400) & (bands <= 1000)]
     bands = visible if len(bands) > most and len(visible) > most / 2 else bands

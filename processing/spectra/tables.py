@@ -59,15 +59,15 @@ def _blocks_in(path: Path, ways: Iterator[Table]) -> list[Block]:
             except UserError as error:
                 faults.append(error)
                 continue
-            if blocks and blocks[0].scan.doubt == 0:
+            if blocks and blocks[0].scan.ambiguity == 0:
                 return blocks
             if blocks:
                 found.append(blocks)
-    best = min(found, key=lambda blocks: blocks[0].scan.doubt, default=[])
+    best = min(found, key=lambda blocks: blocks[0].scan.ambiguity, default=[])
     faults.sort(key=lambda error: isinstance(error, NoSpectraError))
-    # A slip in a real table must not let a doubtful reading of the same cells through.
+    # A slip in a real table must not let an ambiguous reading of the same cells through.
     slip = any(not isinstance(error, NoSpectraError) for error in faults)
-    if faults and (not best or best[0].scan.doubt >= (UNUSUAL if slip else GUESSED)):
+    if faults and (not best or best[0].scan.ambiguity >= (UNUSUAL if slip else GUESSED)):
         raise faults[0]
     return best
 

@@ -40,18 +40,18 @@ class NoSpectraError(UserError):
 class Scan(NamedTuple):
     """One pass through the spectrum: which of the cells it takes, and their nanometres, which rise.
 
-    `doubt` is 0 for an axis that spans the visible, and more as it could be a numbering or a smooth spectrum.
+    `ambiguity` is 0 for an axis that spans the visible, and more as it could be a numbering or a smooth spectrum.
     """
 
     places: Array
     wavelengths: Array
-    doubt: int
+    ambiguity: int
 
 
 UNUSUAL = 2
-"""The doubt of an axis that starts in the far ultraviolet or the infrared, where numberings also lie."""
+"""The ambiguity of an axis that starts in the far ultraviolet or the infrared, where numberings also lie."""
 GUESSED = 3
-"""The doubt of micrometres that are not said to be wavelengths."""
+"""The ambiguity of micrometres that are not said to be wavelengths."""
 
 
 def plain(text: str) -> str:
@@ -113,7 +113,7 @@ def _is_even(wavelengths: Array, named: bool) -> bool:
     return named or bool(usual[-1] < 30 * usual[0])
 
 
-def _doubt(wavelengths: Array) -> int:
+def _ambiguity(wavelengths: Array) -> int:
     if not 180 <= wavelengths[0] < 1000:
         return UNUSUAL
     return 0 if wavelengths[0] <= 500 and wavelengths[-1] >= 650 else 1
@@ -172,9 +172,9 @@ def scans_in(path: Path, cells: Sequence[str], heading: str) -> list[Scan]:
         own = wavelengths[places]
         if len(own) < FEWEST or own[0] < 100 or np.ptp(own) < 100 or not _is_even(own, bool(unit) and not small):
             return []
-        scans.append(Scan(places, own, GUESSED if guessed else _doubt(own)))
+        scans.append(Scan(places, own, GUESSED if guessed else _ambiguity(own)))
     for scan in scans:
-        if scan.doubt >= UNUSUAL and unit is None and re.search(_OTHER_AXES, plain(heading)):
+        if scan.ambiguity >= UNUSUAL and unit is None and re.search(_OTHER_AXES, plain(heading)):
             return []
         if guessed and scan.wavelengths[0] >= 1000 and scan.wavelengths[-1] > 3400:
             return []

@@ -67,24 +67,30 @@ def build_library(options: _Options, job: Job) -> Results:
     from ..spectra.cube_or_table import holds_spectra
     from ..spectra.database import read_database
     from ..spectra.library import read_library
-    from ..spectra.library_writing import extend_library
+    from ..spectra.library_writing import extend_library, library_table
     from ..spectra.recipes import with_recipes
 
-    if bool(job.input) == bool(job.folder):
+    source = options.input or options.folder
+    if not source or (options.input and options.folder):
         raise UserError("Give either a file or a folder of spectra.")
-    job.values["input"] = job.input or job.folder
-    job.stage("Reading the spectra", 0.7)
-    if holds_spectra(job.input):
-        swatches = read_library(job, job.input, job.reflectance_scale)
+    job.progress.stage("Reading the spectra", 0.7)
+    if holds_spectra(source):
+        swatches = read_library(source, job.workspace, options.reflectance_scale, building=options.output.place)
     else:
+        from ..images.cube import open_cube
         from ..paint.zonal_statistics import zone_swatches
 
-        swatches = zone_swatches(job)
-    added = extend_library(job, with_recipes(swatches, job.recipes) if job.recipes else swatches)
-    library = read_database(job.output)
-    if job.report:
+        options.input = source  # The folder may be one of band images.
+        swatches = zone_swatches(open_cube(options, job.workspace), options.samples, options.class_field)[0]
+    if options.recipes:
+        swatches = with_recipes(swatches, options.recipes)
+    defaults = {"composition": options.composition, "grain_size": options.grain_size}
+    table = library_table(swatches, defaults, options.source, options.concentration_unit, job.progress)
+    added = extend_library(options.output, table, job.progress)
+    library = read_database(options.output.path)
+    if options.report:
         from ..paint.swatch_sheet import swatch_sheet
         from ..report.html import write_report
 
-        write_report(job, None, sections=swatch_sheet(library))
+        write_report(options.report, None, sections=swatch_sheet(library))
     return {"added": added, "swatch_count": len(library)}

@@ -42,14 +42,17 @@ def map_concentration(options: _Options, job: Job) -> Results:
     """
     from ..class_maps.outputs import check_outputs
     from ..images.cube import open_cube
-    from ..paint.concentration import for_cube, for_table
+    from ..paint.concentration import predict_cube, predict_table
     from ..paint.concentration_file import ConcentrationModel
     from ..spectra.cube_or_table import check_table_outputs, holds_spectra
     from ..spectra.library import read_library
 
-    model = ConcentrationModel.load(job.model)
-    check_table_outputs(job, table := holds_spectra(job.input))
+    model = ConcentrationModel.load(options.model)
+    table = holds_spectra(options.input)
+    check_table_outputs(options.output, table, job.outputs)
     if table:
-        return for_table(job, model, read_library(job, job.input, job.reflectance_scale))
-    check_outputs(job, cube := open_cube(job))
-    return for_cube(job, model, cube)
+        swatches = read_library(options.input, job.workspace, options.reflectance_scale)
+        return predict_table(options.output, model, swatches, options.input, options.ground, job.progress)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    return predict_cube(options.output, options.uncertainty, model, cube, options.ground, options.steps, options)

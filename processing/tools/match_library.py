@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
 from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.messages import tr
 from ..framework.options import SpectralMapOptions
 
 if TYPE_CHECKING:
@@ -60,14 +61,34 @@ def match_library(options: _Options, job: Job) -> Results:
     No samples are needed. What no entry explains is unknown. The report plots each measured spectrum beside both
     entries. A code in the map is the entry's number in the library, so it means the same in every image.
     """
-    from ..class_maps.outputs import check_outputs
+    from ..class_maps.outputs import check_outputs, finish
     from ..images.cube import open_cube
-    from ..paint.matching import match_cube
-    from ..paint.references import references
+    from ..paint.match_report import matches
+    from ..paint.matching import BEST, match_pixels, match_regions
+    from ..paint.references import references, with_chinese_names
+    from ..report.html import Accuracy
     from ..spectra.library import read_library
+    from ..tables.writing import write_table
 
-    cube = open_cube(job)
-    check_outputs(job, cube)
-    library = references(job, read_library(job, job.library), cube.known_wavelengths())
-    cube.check_reflectance(job)
-    return match_cube(job, cube, library)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    library = references(read_library(options.library, job.workspace), cube.known_wavelengths(), job.progress)
+    cube.check_reflectance()
+    identifier = library.identifier(options.measure, options.max_angle, options.max_misfit)
+    job.progress.stage("Matching", 0.65)
+    if options.regions:
+        ranks, found = match_regions(cube, library, identifier, options.regions)
+    else:
+        ranks, found = match_pixels(cube, library, identifier, options.denoise)
+    table, section = matches(library, identifier.matcher, found, cube.known_wavelengths())
+    if options.matches and table:
+        write_table(options.matches.path, list(table[0]), [list(row.values()) for row in table])
+    if options.runner_up:
+        ranks.write_runner_up(options.runner_up)
+    legend, chunks = ranks.mapped(BEST)
+    how = tr(
+        "A match says that two spectra are alike, and does not prove the pigment. Many pigments of one hue cannot be "
+        "told apart in these bands: compare the best entry with the runner-up."
+    )
+    results = finish(cube, chunks, legend, Accuracy(how, None, legend), options.output, options, [section])
+    return {**with_chinese_names(results), "best_matches": table}

@@ -50,24 +50,47 @@ def search_library(options: _Options, job: Job) -> Results:
 
     Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.
     """
-    from ..paint.searching import heading, search
+    from ..images.cube import open_cube
+    from ..paint.searching import (
+        COLOUR_HEADING,
+        SPECTRUM_HEADING,
+        Findings,
+        noise_of_means,
+        search_colour,
+        search_spectra,
+    )
+    from ..paint.swatch_sheet import swatch_sheet
+    from ..paint.zonal_statistics import zone_swatches
     from ..report.html import write_report
+    from ..spectra.cube_or_table import holds_spectra
     from ..spectra.library import read_library
     from ..tables.writing import write_table
 
-    if job.colour and job.input:
+    if options.colour and options.input:
         raise UserError("Give either a colour or spectra, not both.")
-    rows, sections, curves = search(job, read_library(job, job.library))
-    names = heading(bool(job.colour))
-    if job.output:
-        write_table(job.output, names, rows)
-    if job.report:
-        write_report(job, None, sections=sections)
-    first = dict(zip(names, rows[0])) if rows else {}
-    best = first if first.get("match") == "yes" else {}
+    library = read_library(options.library, job.workspace)
+    if options.colour:
+        found = search_colour(library, options.library, options.colour, options.count)
+    elif not options.input:
+        found = Findings([], swatch_sheet(library), [])
+    elif holds_spectra(options.input):
+        sought = read_library(options.input, job.workspace, options.reflectance_scale)
+        found = search_spectra(library, sought, 0, options.count, options.max_misfit, job.progress)
+    else:
+        cube = open_cube(options, job.workspace)
+        sought, counts = zone_swatches(cube, options.samples, options.class_field)
+        noise = noise_of_means(cube, counts)
+        found = search_spectra(library, sought, noise, options.count, options.max_misfit, job.progress)
+    if unmatched := sum(not hits[0].matched for _, hits in found.hits):
+        job.progress.note("No match in the library for {count} of {total}.", count=unmatched, total=len(found.hits))
+    rows, best = found.rows(), found.best()
+    if options.output:
+        write_table(options.output.path, COLOUR_HEADING if options.colour else SPECTRUM_HEADING, rows)
+    if options.report:
+        write_report(options.report, None, sections=found.sections)
     return {
-        "best_match": best.get("name"),
-        "best_match_chinese": best.get("chinese_name") or None,
+        "best_match": best and best.name,
+        "best_match_chinese": (best and best.chinese_name) or None,
         "matches": rows,
-        "curves": curves,
+        "curves": found.curves,
     }

@@ -61,18 +61,24 @@ def train_concentration(options: _Options, job: Job) -> Results:
     Eleven steps with a few replicates each give about one point of error. Three steps will do for a rough figure, and
     thin paint is then best measured over black and over white, with names that end in _ob and _ow.
     """
-    from ...algorithms.mixing.concentration import fit_concentration
+    from ...algorithms.mixing.calibration import error_figures, fit_concentration
     from ..paint.concentration_file import ConcentrationModel
     from ..paint.ladders import read_ladder
-    from ..paint.training_report import errors_of, sections, validation
+    from ..paint.training_report import other_trials, training_sections, validation
     from ..report.html import write_report
     from ..spectra.library import read_library
 
-    named = read_ladder(job, read_library(job, job.input, job.reflectance_scale))
-    job.stage("Learning", 0.35 if job.report and job.compare else 1)
-    fitted, trial, search = fit_concentration(named.ladder, job.method, job.seed, job.creep)
-    ConcentrationModel(job.method, fitted, named.pigments, named.wavelengths).save(job.model, job.provenance)
-    if job.report:
-        write_report(job, None, sections=sections(job, named, trial, search))
-    found = {"pigments": named.pigments, "settings": search.settings if search else {}}
-    return {**errors_of(trial), "accuracy_method": validation(named), **found}
+    swatches = read_library(options.input, job.workspace, options.reflectance_scale)
+    named = read_ladder(swatches, options.input, options.target, options.concentration_unit, job.progress)
+    job.progress.stage("Learning", 0.35 if options.report and options.compare else 1)
+    fitted, trial, search = fit_concentration(named.ladder, options.method, options.seed, job.progress.creep)
+    ConcentrationModel(options.method, fitted, named.pigments, named.wavelengths).save(options.model)
+    if options.report:
+        others = other_trials(named.ladder, options.method, options.compare, options.seed, job.progress)
+        write_report(options.report, None, sections=training_sections(named, {options.method: trial} | others, search))
+    return {
+        **error_figures(trial),
+        "accuracy_method": validation(named.ladder),
+        "pigments": named.pigments,
+        "settings": search.settings if search else {},
+    }

@@ -81,22 +81,33 @@ def unmix_pigments(options: _Options, job: Job) -> Results:
     recipes for retouching, with their predicted ΔE. A spectrum that no mixture explains gets no shares. A small library
     of likely pigments gives far surer answers than a large one.
     """
+    from ...algorithms.mixing.acceptance import Limits
+    from ...algorithms.mixing.paint_box import Theory
     from ..class_maps.outputs import check_outputs
     from ..images.cube import open_cube
-    from ..paint.unmixing import for_colour, for_cube, for_table
+    from ..paint.paint_box import PaintLibrary
+    from ..paint.retouching import mix_colour, unmix_table
+    from ..paint.unmixing import unmix_cube
     from ..spectra.cube_or_table import check_table_outputs, holds_spectra
     from ..spectra.library import read_library
     from ..vector.typed import typed_lab
 
-    if bool(job.input) == bool(job.colour):
-        raise UserError(
-            "Give either a colour or spectra, not both." if job.input else "Give an input to unmix, or a colour to mix."
-        )
-    check_table_outputs(job, table := not job.input or holds_spectra(job.input))
-    library = read_library(job, job.library)
-    if job.colour:
-        return for_colour(job, library, typed_lab(job, "colour"))
-    if table:
-        return for_table(job, library, read_library(job, job.input, job.reflectance_scale))
-    check_outputs(job, cube := open_cube(job))
-    return for_cube(job, library, cube)
+    if options.input and options.colour:
+        raise UserError("Give either a colour or spectra, not both.")
+    if not options.input and not options.colour:
+        raise UserError("Give an input to unmix, or a colour to mix.")
+    table = not options.input or holds_spectra(options.input)
+    check_table_outputs(options.output, table, job.outputs)
+    swatches = read_library(options.library, job.workspace)
+    theory = Theory(options.theory, options.saunderson, options.max_pigments)
+    library = PaintLibrary(swatches, options.library, options.pigments, options.concentration_unit, theory)
+    limits = Limits(options.max_misfit, options.max_residual)
+    if options.colour:
+        lab = typed_lab(options.colour, "colour")
+        return mix_colour(options.output, library, lab, options.ground, options.seed, job.progress)
+    if options.input and table:
+        spectra = read_library(options.input, job.workspace, options.reflectance_scale)
+        return unmix_table(options.output, library, spectra, options.input, options.ground, limits, job.progress)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    return unmix_cube(options.output, options.residual, library, cube, options.ground, limits, options.seed, options)

@@ -47,8 +47,9 @@ def test_eleven_steps_become_21_and_no_held_out_step_is_an_end():
     wide = ladder.interpolated()
     assert (wide.steps().max(), len(wide.shares)) == (20, 42)
     assert wide.spectra == pytest.approx(mixed(["cinnabar", "chalk"], wide.shares, [0.7, 1]), abs=0.01)
-    assert (np.sum(ladder.step_folds(), 0) == (share % 1 > 0)).all()
-    assert all(set(share[~held]) == set(share) for held in ladder.replicate_folds())
+    assert ((ladder.step_folds() >= 0) == (share % 1 > 0)).all()
+    assert set(ladder.replicate_folds()) == {0, 1}
+    assert all(set(share[ladder.replicate_folds() != fold]) == set(share) for fold in (0, 1))
 
 
 def test_entropy_search_beats_random_search():

@@ -16,7 +16,7 @@ from ...algorithms.kernel import Array
 from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
 from ..report.numbers import area_text
-from ..vector.layer_scale import at_scale
+from ..vector.layer_scale import UNIT_FIELD, at_scale
 from ..vector.legend import LINE, POINT, POLYGON, Legend, tidy
 
 MARGIN = 0.04
@@ -120,15 +120,21 @@ class Drawing:
         return at_scale(gpd.GeoDataFrame(table | others, geometry=self.geometries), self.crs, self.scale)
 
 
+def _is_restated(table: dict[str, Array], field: str, values: pd.Series) -> bool:
+    """Whether the table's column of that name has measured these values anew, or has the same ones."""
+    if field not in table:
+        return False
+    if field in ("area", "length") and pd.api.types.is_numeric_dtype(values):
+        return True
+    return all(tidy(theirs) in ("", tidy(ours)) for theirs, ours in zip(values, table[field], strict=True))
+
+
 def _beside(table: dict[str, Array], attributes: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     """Each attribute that says more than the table does. One whose name is taken, in any case, gets a number."""
-    taken = {*table, *map(str.casefold, attributes)}
-    for name, values in attributes.reset_index(drop=True).items():
-        field = name.casefold()
-        if field not in table:
+    taken = {*table, "geometry", UNIT_FIELD}
+    for field, values in attributes.reset_index(drop=True).items():
+        if not _is_restated(table, field.casefold(), values):
+            names = (field if number == 1 else f"{field}_{number}" for number in count(1))
+            name = next(name for name in names if name.casefold() not in taken)
+            taken.add(name.casefold())
             yield name, values
-            continue
-        measured_anew = field in ("area", "length") and pd.api.types.is_numeric_dtype(values)
-        repeated = all(tidy(theirs) in ("", tidy(ours)) for theirs, ours in set(zip(values, table[field], strict=True)))
-        if not (measured_anew or repeated):
-            yield next(f"{name}_{number}" for number in count(2) if f"{field}_{number}" not in taken), values

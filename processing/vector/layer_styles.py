@@ -32,8 +32,12 @@ def style_beside(file: Path) -> Element:
     return Element("missing")
 
 
+def _is_geopackage(source: Source) -> bool:
+    return source.path.lower().endswith(".gpkg") and Path(source.path).is_file()
+
+
 def _style_in_geopackage(source: Source) -> Element | None:
-    if not source.path.lower().endswith(".gpkg"):
+    if not _is_geopackage(source):
         return None
     if "layer_styles" not in pyogrio.list_layers(literal(source.path))[:, 0]:
         return None
@@ -94,7 +98,7 @@ def _styled_legend(style: Element) -> Legend:
 
 
 def _recorded_legend(source: Source) -> Legend:
-    if source.path.lower().endswith(".gpkg"):
+    if _is_geopackage(source):
         with suppress(KeyError, TypeError, ValueError), warnings.catch_warnings(action="ignore"):
             return parsed_legend(pyogrio.read_info(literal(source.path), source.layer)["layer_metadata"][TAG])
     return []

@@ -45,7 +45,7 @@ def _through_gdal(source: Source, given: str) -> gpd.GeoDataFrame:
 
 def _from_file(given: str) -> gpd.GeoDataFrame:
     source = parsed_source(given)
-    dimensions = [source.dimension]
+    dimensions = [] if source.dimension is None else [source.dimension]
     layer = read_labelme(source.path)
     if layer is None and existing(source.path).suffix.lower() == ".dxf":
         from .cad_layer import read_cad_layer
@@ -57,9 +57,7 @@ def _from_file(given: str) -> gpd.GeoDataFrame:
         layer = _through_gdal(source, given)
     elif source.subset:
         raise unknown_option(given, f"subset={source.subset}")
-    if source.dimension is None:
-        return layer
-    return layer[np.isin(shapely.get_dimensions(layer.geometry.to_numpy()), dimensions)]
+    return layer[np.isin(shapely.get_dimensions(layer.geometry.to_numpy()), dimensions)] if dimensions else layer
 
 
 def _from_frame(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -67,6 +65,7 @@ def _from_frame(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if frame.active_geometry_name not in frame or frame.empty:
         return gpd.GeoDataFrame(geometry=[])
     table = pd.DataFrame(frame).select_dtypes(exclude="geometry").rename(columns=str).reset_index(drop=True)
+    table = table.astype(dict.fromkeys(table.select_dtypes("timedelta"), str))  # No format has durations.
     flat = shapely.force_2d(frame.geometry.to_numpy())
     return as_stated(gpd.GeoDataFrame(table, geometry=flat, crs=frame.crs, copy=True))
 

@@ -16,7 +16,7 @@ from ..framework.progress import Progress
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid, blocks
 from .image_field import meant_for, placed_parts
-from .labels import field_named, read_labels
+from .labels import read_labels
 from .layers import read_layer
 from .legend import Legend
 from .rasterize import Rasterizer
@@ -63,15 +63,9 @@ class Marks:
             progress.note("Pixels left out because they have two different labels: {count}.", count=disputed)
 
 
-def read_marks(
-    source: str, field: str | None, grid: Grid, image: str, workspace: Workspace, likely: str | None = None
-) -> Marks:
-    """The samples that a layer has for an `image`. With no `field`, the `likely` one is taken if the layer has it.
-
-    Corrections, of which an image need have none, are read with `marks_of`.
-    """
+def read_marks(source: str, field: str | None, grid: Grid, image: str, workspace: Workspace) -> Marks:
+    """The samples that a layer has for an `image`."""
     layer = read_layer(source)
-    field = field or field_named(layer, likely or "")
     own = meant_for(layer, source, image, workspace.progress.note)
     marks, labels = marks_of(layer, own, source, field, grid, image, workspace.progress)
     used = np.unique(labels[own & (labels >= 0)])

@@ -40,7 +40,10 @@ def _geopackage_options(output: Output, layer: gpd.GeoDataFrame) -> dict[str, ob
         "layer_metadata": {"DANQING": output.provenance, **layer.attrs.get("metadata", {})},
         "VERSION": "1.2",  # Opens without a warning in older QGIS and ArcGIS.
     }
-    if any(str(field).casefold() == "fid" for field in layer):
+    fields = {str(field).casefold() for field in layer if field != layer.geometry.name}
+    if "geom" in fields:
+        options["GEOMETRY_NAME"] = "danqing_geometry"
+    if "fid" in fields:
         options["FID"] = "danqing_key"  # The user's own numbers need not be unique.
     return options
 
@@ -58,6 +61,7 @@ def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> 
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
+            warnings.filterwarnings("ignore", "Field .* created as String field")  # A shapefile has no times.
             layer.to_file(output.path, **options)
     except (DataSourceError, DataLayerError) as error:
         raise UserError(

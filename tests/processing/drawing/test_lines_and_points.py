@@ -7,6 +7,7 @@ import danqing
 import ezdxf
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 import shapely
@@ -111,6 +112,16 @@ def test_fields_with_the_names_of_ours_are_not_lost():
         ["loss", 1, "P1", "north bay", 7],
         ["salt", 3, "P2", "south bay", 8],
     ]
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "geojson"])
+def test_fields_that_a_format_has_no_room_for(ending):
+    fields = {"name": "a", "geom": "wall", "fid": "F1", "note": "x", "NOTE": "y", "unit_size": "large"}
+    times = {"seen": pd.Timestamp("2020-01-01 10:00"), "took": pd.Timedelta(hours=1)}
+    frame = gpd.GeoDataFrame([fields | times], geometry=[LOSS])
+    danqing.export_cad(input=frame, output=f"out.{ending}", pixel_size=0.5)
+    written = gpd.read_file(f"out.{ending}").iloc[0].tolist()
+    assert {"wall", "F1", "x", "y", "large", "0.5 m", "0 days 01:00:00"} <= set(written)
 
 
 def test_an_edited_class_of_a_line_is_followed():

@@ -138,7 +138,7 @@ def test_training_samples_of_arcgis(small, path):
         layer.to_file(path, driver="OpenFileGDB" if path == "s.gdb" else None)
     expected = [(10 * i + 10, name, f"#{10 * i + 10:02x}00ff") for i, name in enumerate(NAMES)]
     for field in ("Classname", "Classvalue"):
-        assert read_labels(read_layer(path), field, path)[0] == expected
+        assert read_labels(read_layer(path), field, path)[0] == [Entry(*row) for row in expected]
     assert [(row["class"], row["name"], row["colour"]) for row in small.segment(samples=path)["classes"]] == expected
 
 

@@ -12,6 +12,8 @@ from .cube import Cube, as_cube
 from .picture import Picture, as_picture, is_grey, is_picture, on_one_scale
 
 LAB_TAG = "DANQING_LAB"
+PLANES = 16
+"""About how many planes of floats the work on a chunk's colours holds at once, which keeps those chunks small."""
 
 
 class Colours(NamedTuple):

@@ -188,7 +188,7 @@ def open_cube(options: RasterOptions, workspace: Workspace, purpose: Purpose = P
 def saturation_of(raster: Raster, saturation: float | None) -> Callable[[Array], Array]:
     """A test for the pixels of which some stored band reaches `saturation` or, without one, the sensor's ceiling."""
     if saturation:
-        return lambda values: (values >= saturation).any(0)
+        return lambda values: np.asarray((values >= saturation).any(0))
     # Reflectance is stored times a power of ten. Any other factor stands for a sensor's range or its gain.
     exponents = np.log10(np.abs(raster.header.factors).clip(1e-30))
     if raster.dtype.kind == "f" or (exponents.all() and np.allclose(exponents, exponents.round())):

@@ -1,26 +1,27 @@
 """GeoTIFFs that are pictures, or are made of an input's bands."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 from rasterio.enums import ColorInterp
 from rasterio.windows import Window
 
-from ...algorithms.colour.colorimetry import mixed
+from ...algorithms.colour.colorimetry import encoded, mixed
 from ...algorithms.colour.profiles import fractions_of, prophoto_profile, srgb_profile
 from ...algorithms.kernel import Array
 from ..framework.output import Output
 from ..georeferencing.grid import Grid
-from ..raster.blocks import write_blocks
+from ..raster.blocks import write_all, write_blocks
+from ..raster.chunks import Chunk
 from ..raster.encoding import LAB, Mode, full_scale
 from ..raster.geotiff import Write, name_bands, new_floats, new_raster
 from ..raster.palette import colour_bands
 from ..raster.raster import RGB, Raster
-from .colours import LAB_TAG
+from .colours import LAB_TAG, PLANES
 from .cube import Cube
-from .picture import is_grey, is_picture, white_of
+from .picture import Picture, is_grey, is_picture, white_of
 
 
 def _embedding(profile: bytes | None) -> dict[str, str]:
@@ -44,6 +45,17 @@ def _new_rgb(output: Output, grid: Grid, dtype: type[np.integer], profile: bytes
 def new_srgb(output: Output, grid: Grid, deep: bool = False) -> AbstractContextManager[Write]:
     """A picture of 8 or, if `deep`, 16 bits, from sRGB values of 0 to 1."""
     return _new_rgb(output, grid, np.uint16 if deep else np.uint8, srgb_profile())
+
+
+def write_corrected(output: Output, picture: Picture, correct: Callable[[Array], Array]) -> None:
+    """Write, as sRGB of 16 bits, what a function makes of each pixel's linear sRGB."""
+
+    def as_srgb(chunk: Chunk) -> tuple[Array, Array]:
+        return encoded(chunk.values), chunk.valid & chunk.wanted
+
+    raster = picture.raster
+    with new_srgb(output, raster.area_grid, deep=True) as write:
+        write_all(raster.map_chunks(as_srgb, picture.through(correct), bands=PLANES), write, raster)
 
 
 def write_linear(output: Output, cube: Cube, matrix: Array, offset: Array, bands: int | list[str] | Array) -> None:

@@ -16,7 +16,7 @@ from ..framework.declaration import InMemory
 from ..framework.messages import UserError, later, tr
 from ..framework.options import LightOptions, RasterOptions
 from ..framework.output import Output
-from ..images.colours import Colours, as_colours, comparable
+from ..images.colours import PLANES, Colours, as_colours, comparable
 from ..images.opening import open_source
 from ..raster.chunks import Chunk, Read
 from ..raster.geotiff import new_floats
@@ -71,7 +71,7 @@ class Comparison:
             return found, np.where(chunk.valid & known & chunk.wanted, grade_of(found), np.int16(-1))
 
         with new_floats(output, raster.area_grid, [f"Delta E {formula}"]) as write:
-            for window, (found, labels) in raster.map_chunks(measure, self.colours.read):
+            for window, (found, labels) in raster.map_chunks(measure, self.colours.read, bands=PLANES):
                 valid = labels >= 0
                 write(window, found[None], valid)
                 self._total += float(found.sum(where=valid, dtype=float))

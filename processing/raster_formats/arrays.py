@@ -127,7 +127,7 @@ def _open_variable(name: str, source: RasterName, purpose: Purpose, given: str, 
     variables = variables_of(Path(source.file), workspace.scratch)
     cube = _chosen(source, variables, purpose)
     wavelengths = list(wavelength_lists(cube, variables))
-    band_counts = {len(values) for values in (*wavelengths, given.split(",")) if len(values) > 1}
+    band_counts = {*map(len, wavelengths), len(given.split(","))} - {0, 1}
     axes = _axes(source, cube, band_counts, workspace.progress)
     header = stated_header(cube, cube.shape[axes.index("b")] if "b" in axes else 1, wavelengths)
     if Path(source.file).suffix.lower() in (".nc", ".nc4") and axes.lstrip("-") in ("yx", "byx"):

@@ -31,12 +31,11 @@ def calibrate_colour(options: _Options, job: Job) -> Results:
 
     The chart must lie in the same light as the wall.
     """
-    from ...algorithms.colour.colorimetry import encoded, missing_ranges
+    from ...algorithms.colour.colorimetry import missing_ranges
     from ...algorithms.spectral.colour_correction import errors, fit_correction
     from ..images.picture import is_picture, open_picture
-    from ..images.writing import new_srgb
+    from ..images.writing import write_corrected
     from ..imaging.chart import read_chart
-    from ..raster.blocks import write_blocks
 
     picture = open_picture(options, job.workspace)
     if picture.grey or not is_picture(picture.raster):
@@ -49,6 +48,5 @@ def calibrate_colour(options: _Options, job: Job) -> Results:
     seen, true = chart.seen.T, chart.light
     correction, left = fit_correction(seen, true)
     job.progress.stage("Correcting", 1)
-    with new_srgb(options.output, picture.raster.area_grid, deep=True) as write:
-        write_blocks(picture.raster, picture.through(lambda light: encoded(correction.apply(light))), write)
+    write_corrected(options.output, picture, correction.apply)
     return {"delta_e_before": float(errors(seen, true).mean()), "delta_e": float(left.mean())}

@@ -290,7 +290,7 @@ def test_an_earlier_model_maps_its_own_tagged_picture_as_it_did():
     model = stored / "photo-auto.danqing"
     with np.load(stored / "maps.npz") as maps:
         photo, expected = maps["photo"], maps[model.stem]
-    own = ph.tiff(load_model(str(model)).unconverted, np.moveaxis(photo, 0, -1), icc=ph.profile(ph.LINEAR))
+    own = ph.tiff(load_model(str(model)).input.unconverted, np.moveaxis(photo, 0, -1), icc=ph.profile(ph.LINEAR))
     for source in (own, tagged("other.tif", ph.LINEAR, "u2")(photo)):
         danqing.apply_model(input=source, model=model, output="c.tif")
         assert (band("c.tif") == expected).mean() > 0.999

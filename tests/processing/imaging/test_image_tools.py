@@ -26,6 +26,13 @@ def test_denoise_shows_no_seam(beam):
     assert (band("d.tif") == remove_flecks(beam.rgb[:1], np.ones(beam.truth.shape, bool))[0]).mean() > 0.9999
 
 
+def test_denoise_gives_an_extent_the_pixels_that_it_gives_the_whole(beam):
+    danqing.denoise(input=beam.photo, output="whole.tif")
+    west, south, east, north = on_map([shapely.box(300, 100, 1100, 300)])[0].bounds
+    danqing.denoise(input=beam.photo, output="part.tif", extent=(west, east, south, north))
+    assert (band("part.tif") == band("whole.tif")[100:300, 300:1100]).all()
+
+
 def test_superpixels_are_numbered_once_and_follow_the_paint(beam):
     results = danqing.superpixels(input=beam.photo, output="s.tif", mosaic="m.tif")
     superpixels = band("s.tif").astype(int)

@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def beam(tmp_path_factory):
-    """A beam that spans two cells, with its files and its class map."""
+    """A beam that spans two blocks, with its files and its class map."""
     return Scene(tmp_path_factory.mktemp("beam"), draw_beam(1200, 400, seed=5))
 
 

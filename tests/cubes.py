@@ -7,8 +7,7 @@ import rasterio
 import shapely
 from danqing.algorithms.colour.colorimetry import science
 from danqing.processing.framework.catalogue import all_tools
-from danqing.processing.framework.feedback import Feedback
-from danqing.processing.framework.running import running
+from danqing.processing.framework.workspace import Workspace
 from danqing.processing.images.cube import open_cube
 from scenes import on_map, write_layer, write_raster
 from scipy import ndimage
@@ -88,7 +87,8 @@ def grotto(seed, shape=(160, 560)):
 def seen(source, **values):
     """A raster as the tools understand it: true values that are NaN for no-data, and the cube that they came from."""
     tool = all_tools()["describe_raster"]
-    with running(tool, tool.checked({"input": str(source), **values}), Feedback()) as job:
-        cube = open_cube(job)
+    options, workspace = tool.options(**tool.checked({"input": str(source), **values})), Workspace()
+    with workspace.stack:
+        cube = open_cube(options, workspace)
         found, valid = cube.read(cube.raster.area)
     return np.where(valid, found, np.nan), cube

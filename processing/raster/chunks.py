@@ -22,8 +22,10 @@ SMALLEST = 32
 
 
 def chunk_side(tile_size: int, bands: int) -> int:
-    """The tile size, halved as often as it takes for a chunk of the default size to hold at most 40 MB of floats."""
-    divisor = next((divisor for divisor in (1, 2, 4, 8) if bands * (BLOCK // divisor) ** 2 <= 10**7), 16)
+    """The tile size for a photograph. A cube's is halved until a chunk of the default size holds at most 40 MB."""
+    if bands <= 4:
+        return max(tile_size, SMALLEST)
+    divisor = next((divisor for divisor in (2, 4, 8) if bands * (BLOCK // divisor) ** 2 <= 10**7), 16)
     return max(tile_size // divisor, SMALLEST)
 
 

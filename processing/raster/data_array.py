@@ -141,13 +141,11 @@ def _pixels(data: xr.DataArray, masked: bool) -> xr.DataArray:
     return lazy_pixels((len(data) + masked, *data.shape[1:]), np.dtype(widened), read)
 
 
-def from_data_array(data: Any, name: str = "DataArray", workspace: Workspace | None = None) -> Raster:
+def from_data_array(data: xr.DataArray, name: str = "DataArray", workspace: Workspace | None = None) -> Raster:
     """With what the array states of its place, no-data, scale and wavelengths. It is read only window by window.
 
     NaN is no-data, and so is False in a coordinate `valid`, as `Raster.data_array` has it.
     """
-    if not isinstance(data, xr.DataArray):
-        raise UserError("A {kind} is no raster. Give a path or an xarray DataArray.", kind=type(data).__name__)
     data = _as_bands(data, name)
     header = _header(data)
     tags = {str(key): value for key, value in data.attrs.items() if isinstance(value, str)}

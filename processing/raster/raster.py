@@ -113,17 +113,11 @@ class Raster:
         return values, valid & self.wanted(window)
 
     def _chunks(
-        self,
-        read: Read | None = None,
-        halo: int = 0,
-        beyond: int | None = None,
-        block: int | None = None,
-        bands: int = 0,
+        self, side: int, read: Read | None = None, halo: int = 0, beyond: int | None = None, whole_blocks: bool = False
     ) -> da.Array:
         """The Dask array that `data_array` shows and `map_chunks` works over."""
-        side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
         bounds = grown(self.grid.whole, halo if beyond is None else beyond)
-        return Chunking(self.area, side, read or self.read, self.wanted, halo, bounds, bool(block)).as_dask()
+        return Chunking(self.area, side, read or self.read, self.wanted, halo, bounds, whole_blocks).as_dask()
 
     @property
     def data_array(self) -> xr.DataArray:
@@ -132,7 +126,8 @@ class Raster:
         They are the stored ones or, if the file states a scale, scaled floats. The coordinate `valid` is False for
         no-data and outside the mask, and `wavelength` is in nanometres, if it is known.
         """
-        chunks, bands, grid = self._chunks(), list(self.bands), self.area_grid
+        chunks = self._chunks(chunk_side(self.workspace.tile_size, len(self.pixels)))
+        bands, grid = list(self.bands), self.area_grid
         sizes, meta = (len(bands), *chunks.chunks), np.empty((0, 0, 0), self.dtype)
         values = chunks.map_blocks(lambda chunk: chunk.values, new_axis=0, chunks=sizes, meta=meta)
         valid = chunks.map_blocks(lambda chunk: chunk.valid & chunk.wanted, meta=np.empty((0, 0), bool))
@@ -157,15 +152,20 @@ class Raster:
         beyond: int | None = None,
         block: int | None = None,
         bands: int = 0,
+        side: int | None = None,
     ) -> Iterator[tuple[Window, T]]:
         """Apply a function to each chunk of the area, in reading order. The windows given back are the outputs'.
 
         A chunk holds what `read` gives, by default the raster's own values, with a `halo` that reaches at most `beyond`
         pixels past the raster's edge. Chunks follow `tile_size`, and are smaller if the raster has many bands or the
-        function makes many `bands`. A function whose result depends on where its borders are gives the side of its
-        `block`, and then sees whole blocks of the fixed grid, whatever the extent and the tile size.
+        function makes many `bands`.
+
+        Two kinds of function keep to a fixed grid, so that the tile size changes no result. One whose rounding depends
+        on the shape of its arrays gives the `side` of its chunks. One whose result depends on where its borders are
+        gives the side of its `block`, and then sees whole blocks, whatever the extent.
         """
-        chunks = self._chunks(read, halo, beyond, block, bands)
+        side = side or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
+        chunks = self._chunks(block or side, read, halo, beyond, bool(block))
         area = self.area
         return stream_blocks(lambda chunk: (within(chunk.window, area), function(chunk)), chunks, self.workspace)
 

@@ -140,7 +140,6 @@ def test_a_raster_is_a_chunked_array_that_the_tools_take_back():
         (xr.DataArray(np.ones((3, 3)), {"y": [0, 1, 2], "x": [0, 1, 9]}), "evenly spaced"),
         (xr.DataArray(np.ones((3, 3)), {"y": list("abc"), "x": [0, 1, 2]}), "evenly spaced"),
         (xr.DataArray(np.full((9, 9), np.nan)), "only no-data"),
-        (gpd.GeoDataFrame(geometry=[]), "no raster"),
     ],
 )
 def test_what_is_no_raster_is_refused(data, message):

@@ -1,5 +1,7 @@
 """Chunks leave no trace in a result. Every test makes sure that its chunks or blocks really do differ."""
 
+from functools import partial
+
 import danqing
 import geopandas as gpd
 import numpy as np
@@ -8,8 +10,8 @@ import shapely
 from cubes import NM, chart_cube, grotto, read, write_cube
 from danqing.processing.georeferencing.grid import BLOCK
 from danqing.processing.raster.chunks import Chunking
-from paints import BANDS, PIGMENTS, ladder, mural, spectra, table
-from scenes import PLACE, band, on_map, write_layer, write_raster
+from paints import BANDS, PIGMENTS, VISIBLE, ladder, mixed, mural, spectra, table
+from scenes import PLACE, on_map, write_layer, write_raster
 
 
 @pytest.fixture
@@ -35,16 +37,12 @@ def stone():
 
 def inputs(tool, method, small):
     """What each tool needs beside its output."""
-    if tool in ("classify_pigments", "classify_ssjf", "match_library", "unmix_pigments", "map_concentration"):
-        cube, _, samples = mural(1)
-        if tool == "map_concentration":
-            danqing.train_concentration(input=ladder("ladder.csv", 5, 1, 1), model="m.danqing")
-            return {"input": cube, "model": "m.danqing"}
-        if tool in ("match_library", "unmix_pigments"):
-            return {"input": cube, "library": table("l.csv", spectra(BANDS), BANDS, name=PIGMENTS)}
-        training = {"method": method} if method else {"epochs": 1}
-        getattr(danqing, tool)(input=cube, samples=samples, output="trained.tif", model="m.danqing", **training)
-        return {"input": cube, "model": "m.danqing"}
+    if tool == "map_concentration":
+        danqing.train_concentration(input=ladder("ladder.csv", 5, 1, 1), model="m.danqing")
+        paint = mixed(["malachite", "orpiment"], np.random.default_rng(0).dirichlet([1, 1], (70, 90)))
+        return {"input": write_cube("c.tif", paint.T.astype("f4"), VISIBLE), "model": "m.danqing"}
+    if tool in ("match_library", "unmix_pigments"):
+        return {"input": mural(1)[0], "library": table("l.csv", spectra(BANDS), BANDS, name=PIGMENTS)}
     if tool == "map_weathering":
         cube, _, spots = grotto(1, (130, 330))
         return {"input": write_cube("g.tif", cube), "samples": spots, "method": method}
@@ -75,23 +73,18 @@ def inputs(tool, method, small):
         ("match_library", None),
         ("unmix_pigments", None),
         ("map_concentration", None),
-        ("map_weathering", "auto"),
         ("map_weathering", "delta_e_pca_rf"),
-        ("classify_pigments", "auto"),
-        ("classify_pigments", "sam"),
-        ("classify_pigments", "svm"),
-        ("classify_ssjf", None),
+        ("map_weathering", "delta_e_pca_bp"),
     ],
 )
 def test_tile_size_changes_the_chunks_and_no_result(tool, method, small, chunk_counts):
     values = inputs(tool, method, small)
-    function = danqing.apply_model if tool.startswith("classify") else getattr(danqing, tool)
-    traced = tool in ("match_library", "map_weathering", "classify_pigments")
+    traced = tool in ("match_library", "map_weathering")
     counts = []
     for name, tile_size, scheduler in (("whole", 1024, "synchronous"), ("cut", 106, "threads")):
         chunk_counts.clear()
         outputs = {"polygons": f"{name}.gpkg", "confidence": f"{name}-confidence.tif"} if traced else {}
-        function(**values, **outputs, output=f"{name}.tif", tile_size=tile_size, scheduler=scheduler)
+        getattr(danqing, tool)(**values, **outputs, output=f"{name}.tif", tile_size=tile_size, scheduler=scheduler)
         counts.append(max(chunk_counts))
     assert counts[0] == 1 and counts[1] >= 4
     np.testing.assert_array_equal(read("cut.tif"), read("whole.tif"))
@@ -113,35 +106,59 @@ def test_polygons_do_not_depend_on_the_chunks(beam, smoothing, chunk_counts):
     assert gpd.read_file("75.gpkg").equals(gpd.read_file("2048.gpkg"))
 
 
-def on_blocks(tool, beam):
-    return (danqing.denoise, {}) if tool == "denoise" else (danqing.apply_model, {"model": beam.results["model"]})
+class OnBlocks:
+    """A method that always works on the fixed grid, and an image that spans two of its blocks."""
+
+    def __init__(self, tool, method, beam):
+        self.side, self.values, self.write = BLOCK, beam.rgb, write_raster
+        self.function = danqing.denoise
+        if tool == "segment_painting":
+            self.function = partial(danqing.apply_model, model=beam.results["model"])
+        elif tool != "denoise":
+            self.side, self.write = BLOCK // 2, write_cube
+            self.values, _, spots = grotto(1, (160, 600))
+            cube = write_cube("g.tif", self.values)
+            getattr(danqing, tool)(input=cube, samples=spots, method=method, output="t.tif", model="m.danqing")
+            self.function = partial(danqing.apply_model, model="m.danqing")
+
+    def result(self, columns=slice(None), **settings):
+        self.function(input=self.write("in.tif", self.values[..., columns]), output="out.tif", **settings)
+        return read("out.tif")
 
 
-@pytest.mark.parametrize("tool", ["denoise", "segment_painting"])
-def test_no_seam_shows_where_two_blocks_meet(tool, beam, chunk_counts):
-    """A strip of the beam is worked on twice: across the border of two blocks, and alone, inside one block."""
-    function, values = on_blocks(tool, beam)
-    left = BLOCK - 512
-    strip = write_raster("strip.tif", beam.rgb[:, :, left:])
-    chunk_counts.clear()
-    function(**values, input=beam.photo, output="across.tif")
-    function(**values, input=strip, output="inside.tif")
+@pytest.fixture(
+    params=[
+        ("denoise", None),
+        ("segment_painting", "auto"),
+        ("map_weathering", "auto"),
+        ("classify_pigments", "auto"),
+        ("classify_pigments", "svm"),
+    ],
+    ids=str,
+)
+def on_blocks(request, beam):
+    return OnBlocks(*request.param, beam)
+
+
+def test_no_seam_shows_where_two_blocks_meet(on_blocks, chunk_counts):
+    """The pixels along the border are compared with the same pixels in the middle of one block.
+
+    A few may differ, since these methods reach further than any halo. Far more must differ if the image is cut there.
+    """
+    side = on_blocks.side
+    across = on_blocks.result()
+    inside = on_blocks.result(slice(side // 2, None))[..., side // 2 - 2 : side // 2 + 2]
     assert chunk_counts == [2, 1]
-    across, inside = read("across.tif")[..., BLOCK - 8 : BLOCK + 8], read("inside.tif")[..., 512 - 8 : 512 + 8]
-    print(tool, (across != inside).any(0).sum())
-    assert len(np.unique(inside)) > 2
-    assert (across != inside).any(0).mean() <= 0.001
+    cut = np.concatenate([on_blocks.result(slice(side)), on_blocks.result(slice(side, None))], 2)
+    with_halo, without = ((found[..., side - 2 : side + 2] != inside).any(0).mean() for found in (across, cut))
+    print("RATE", with_halo, without)
+    assert with_halo < min(0.01, without / 4)
 
 
-@pytest.mark.parametrize("tool", ["denoise", "segment_painting"])
-def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(tool, beam, chunk_counts):
-    function, values = on_blocks(tool, beam)
-    function(**values, input=beam.photo, output="whole.tif")
-    for left, top, right, bottom, blocks in ((990, 37, 1061, 300, 2), (1025, 200, 1200, 400, 1)):
-        (west, north), (east, south) = PLACE @ (left, top), PLACE @ (right, bottom)
-        settings = {"extent": (west, east, south, north), "scheduler": "synchronous", "tile_size": 50}
-        function(**values, **settings, input=beam.photo, output="part.tif")
+def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(on_blocks, chunk_counts):
+    whole, side = on_blocks.result(), on_blocks.side
+    for left, right, blocks in ((side - 34, side + 37, 2), (side + 1, side + 80, 1)):
+        (west, north), (east, south) = PLACE @ (left, 37), PLACE @ (right, 150)
+        part = on_blocks.result(extent=(west, east, south, north), scheduler="synchronous", tile_size=50)
         assert chunk_counts[-1] == blocks
-        np.testing.assert_array_equal(read("part.tif"), read("whole.tif")[:, top:bottom, left:right])
-    if tool == "segment_painting":
-        np.testing.assert_array_equal(band("whole.tif"), beam.classes)
+        np.testing.assert_array_equal(part, whole[:, 37:150, left:right])

@@ -33,7 +33,7 @@ class Theory(NamedTuple):
         """Which pigments get a scattering of their own."""
         if self.name == "single_constant":
             return np.zeros(ladder.shares.shape[1], bool)
-        return (ladder.shares > 0).any(0) if len(ladder.grounds) else _tinted(ladder)
+        return ladder.shares.max(0) > 0 if len(ladder.grounds) else _tinted(ladder)
 
 
 class PaintBox(NamedTuple):

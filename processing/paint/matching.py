@@ -123,7 +123,8 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
 
     def ranked(chunk: Chunk) -> tuple[Array, Array]:
         """With the sum of each entry's spectra."""
-        wanted = chunk.valid & np.pad(chunk.wanted, 1)
+        wanted = np.zeros_like(chunk.valid)
+        wanted[chunk.core] = chunk.valid[chunk.core] & chunk.wanted
         best = favouring.ranks(favouring.judge_pixels(chunk.values, chunk.valid, wanted, noise))
         found = np.full((3, *chunk.wanted.shape), -1, np.int32)
         found[:, wanted[chunk.core]] = best
@@ -132,7 +133,8 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
     ranks = Ranks(cube.raster, library.legend)
     totals = np.zeros((entries, len(patches)))
     with ranks.writing() as write:
-        for window, (found, sums) in cube.raster.map_chunks(ranked, read, halo=1):
+        # Products of matrices round by their sizes, which shows in small angles. So the blocks are fixed.
+        for window, (found, sums) in cube.raster.map_chunks(ranked, read, halo=1, block=cube.wide_side):
             write(window, found)
             totals += sums
-    return ranks, _classes_found(library.legend, favouring, ranks.counts[BEST], totals)
+    return ranks, _classes_found(library.legend, identifier, ranks.counts[BEST], totals)

@@ -86,12 +86,13 @@ def map_shares(
     answered = total = 0
 
     def solved(chunk: Chunk) -> tuple[Array, Array, Labelling]:
-        valid = chunk.valid & chunk.wanted
+        bands = chunk.values[:, *chunk.core]
+        valid = chunk.valid[chunk.core] & chunk.wanted
         values = np.full((depth, *valid.shape), np.nan, np.float32)
         if valid.all():
-            values[:] = solve(chunk.values.reshape(len(chunk.values), -1))[:depth].reshape(values.shape)
+            values[:] = solve(bands.reshape(len(bands), -1))[:depth].reshape(values.shape)
         elif valid.any():
-            values[:, valid] = solve(chunk.values[:, valid])[:depth]
+            values[:, valid] = solve(bands[:, valid])[:depth]
         labels, confidence = classify(values)
         percents = (100 * np.nan_to_num(confidence) + 0.5).astype(np.uint8)
         return values, valid, Labelling(np.where(valid, labels, -1).astype(np.int16), percents)
@@ -104,7 +105,8 @@ def map_shares(
                 for output, names, rows, _ in measures
                 if output
             ]
-            for window, (values, valid, labelling) in raster.map_chunks(solved, read):
+            # Products of matrices round by their sizes, which can tip a choice of pigments. So the blocks are fixed.
+            for window, (values, valid, labelling) in raster.map_chunks(solved, read, block=cube.side):
                 known = np.isfinite(values[0])
                 for write, rows in writers:
                     write(window, values[rows], valid)

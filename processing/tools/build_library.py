@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class _Options(CubeOptions):
-    input: str | None = changed(
+    input: str | None = changed(  # type: ignore[assignment]
         shared.SPECTRA,
         required=False,
         label="Spectra",

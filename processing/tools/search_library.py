@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class _Options(CubeOptions):
     library: str = shared.LIBRARY
     colour: str | None = parameter(Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb.")
-    input: str | None = changed(
+    input: str | None = changed(  # type: ignore[assignment]
         shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."
     )
     samples: str | None = changed(

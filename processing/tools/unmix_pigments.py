@@ -18,7 +18,7 @@ MIXTURE_MISFIT = 2.0
 
 
 class _Options(ShareMapOptions):
-    input: str | None = changed(shared.SPECTRA, required=False)
+    input: str | None = changed(shared.SPECTRA, required=False)  # type: ignore[assignment]
     library: str = shared.LIBRARY
     colour: str | None = parameter(Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb.")
     pigments: str | None = parameter(

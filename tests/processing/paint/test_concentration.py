@@ -135,14 +135,19 @@ def test_a_cube_gives_maps_averages_and_drawings():
     assert np.array_equal(read("again.tif"), shares, equal_nan=True)
 
 
+@pytest.mark.parametrize("shade", [0, 0.15])
 @pytest.mark.parametrize("nm", [BANDS, np.linspace(410, 940, 16), VISIBLE[::5]], ids=len)
-def test_a_camera_of_few_bands_on_a_dusty_wall(nm):
+def test_a_camera_of_few_bands_on_a_dusty_wall(nm, shade):
     danqing.train_concentration(input=ladder("l.csv", 11, 2, 1), model="m.danqing")
-    cube, truth, _ = mural(1, nm)
+    cube, truth, _ = mural(1, nm, shade=shade)
     danqing.map_concentration(input=cube, model="m.danqing", output="s.tif")
     inside = ndimage.minimum_filter(truth, 3) == ndimage.maximum_filter(truth, 3)
     share, truth = band("s.tif")[inside], truth[inside]
-    assert (share[truth == 1] > 0.8).mean() > 0.9 and (share[truth == 4] < 0.1).mean() > 0.9
+    # The limits that refuse other paints also refuse some true pixels where deep shade comes on top of dust: 6% of
+    # the orpiment with 16 bands, and 7% with 7. Those pixels are no-data, and never wrong.
+    least = 0.9 if shade and len(nm) < len(BANDS) else 0.95
+    assert (share[truth == 1] > 0.8).mean() > least and (share[truth == 4] < 0.1).mean() > least
+    assert np.nanmin(share[truth == 1]) > 0.8 and np.nanmax(share[truth == 4]) < 0.1
     assert np.isnan(share[(truth != 1) & (truth != 4)]).mean() > 0.99
     refused(danqing.map_concentration, "lacks", input=mural(1, nm + 40)[0], model="m.danqing", output="s.tif")
 

@@ -12,7 +12,7 @@ import rasterio
 import torch
 from bench import DATA, WORK, YARDSTICK, heading, ours, row, run_chosen, score, spectral_scene, timed
 from danqing.algorithms.networks.base import windows
-from danqing.algorithms.networks.model import NETWORKS, NetworkModel
+from danqing.algorithms.networks.model import NETWORKS, NetworkClassifier
 
 OUT = WORK / "pigments.tif"
 
@@ -34,12 +34,12 @@ def murals() -> None:
     scenes = [spectral_scene("mural", seed) for seed in (1, 11)] + [spectral_scene("mural", 13, bands=186)]
     heading("Mural", "Seed 1", "Seed 11", "Seed 13, 186 bands", "Seconds, seed 1", "Seconds, 186 bands")
     for method in ("auto", "ssjf", "attention_vit", "Script, svm", "Script, sam"):
-        cells, seconds = [], []
+        figures, seconds = [], []
         for folder in scenes:
             seconds.append(timed(*command(method, folder / "cube.tif", folder / "samples.gpkg"))[0])
             unknown = (score.band(OUT) == 254)[score.band(folder / "truth.tif") == 15].mean()
-            cells.append(f"{score.accuracy(OUT, folder / 'truth.tif'):.2f} ({100 * unknown:.0f})")
-        row([method, *cells, f"{seconds[0]:.1f}", f"{seconds[-1]:.1f}"])
+            figures.append(f"{score.accuracy(OUT, folder / 'truth.tif'):.2f} ({100 * unknown:.0f})")
+        row([method, *figures, f"{seconds[0]:.1f}", f"{seconds[-1]:.1f}"])
 
 
 def matching() -> None:
@@ -49,26 +49,26 @@ def matching() -> None:
     library = DATA / "pigment_library" / "__speclib_averages.hdr"
     heading("Match a library", "Seed 1", "Seed 11", "Seed 13, 186 bands")
     for measure in ("auto", "sam"):
-        cells = []
+        figures = []
         for folder in scenes:
             results = danqing.match_library(input=folder / "cube.tif", library=library, measure=measure, output=OUT)
             codes = {entry["name"].rpartition("(")[2][:-1]: entry["class"] for entry in results["classes"]}
             truth = score.band(folder / "truth.tif")
             right = score.band(OUT) == np.array([-1, *(codes.get(number, -1) for number in numbers)])[truth]
-            cells.append(f"{100 * right[truth > 0].mean():.1f} ({100 * right[truth == 15].mean():.0f})")
-        row([measure, *cells])
+            figures.append(f"{100 * right[truth > 0].mean():.1f} ({100 * right[truth == 15].mean():.0f})")
+        row([measure, *figures])
 
 
 def _pines(methods: tuple[str, ...], seeds: tuple[int, ...]) -> None:
     heading("Indian Pines", *(f"Random tenth, seed {seed}" for seed in seeds), "Blocks")
     cases = [*((seed, "samples", "truth") for seed in seeds), (1, "blocks", "blocks_truth")]
     for method in methods:
-        cells = []
+        figures = []
         for seed, samples, truth in cases:
             folder = spectral_scene("pines", seed)
             timed(*command(method, folder / "cube.tif", folder / f"{samples}.gpkg"))
-            cells.append(f"{score.accuracy(OUT, folder / f'{truth}.tif'):.2f}")
-        row([method, *cells])
+            figures.append(f"{score.accuracy(OUT, folder / f'{truth}.tif'):.2f}")
+        row([method, *figures])
 
 
 def pines() -> None:
@@ -86,12 +86,12 @@ def sharing() -> None:
     heading("Network", "Shared, seconds", "Patch by patch, seconds", "Ratio")
     bands = np.random.default_rng(0).random((16, 256, 256), np.float32)
     for name in ("ssjf", "attention_vit"):
-        model = NetworkModel(NETWORKS[name](torch.eye(16), 14).eval(), np.eye(16), np.zeros(16))
+        model = NetworkClassifier(NETWORKS[name](torch.eye(16), 14).eval(), np.eye(16), np.zeros(16))
         side, start = model.network.side, time.perf_counter()
         model.label(bands, np.ones(bands.shape[1:], bool))
         shared, padded = time.perf_counter() - start, np.pad(bands, [(0, 0), *[(side // 2, (side - 1) // 2)] * 2])
         for top in range(256):
-            model.shares(windows(torch.from_numpy(padded[None, :, top : top + side]), side).numpy())
+            model.network.shares(windows(torch.from_numpy(padded[None, :, top : top + side]), side).numpy())
         looped = time.perf_counter() - start - shared
         row([name, f"{shared:.2f}", f"{looped:.2f}", f"{looped / shared:.1f}"])
 

@@ -18,7 +18,7 @@ def sampled_places(training: TrainingSet) -> Array:
 def least_sure(model: Model, picture: Picture, count: int) -> Array:
     """Uncertainty sampling: `count` places, well apart, where the model's map is least sure."""
     area = picture.raster.area
-    picture.raster.workspace.progress.stage("Looking for doubt", 1)
+    picture.raster.workspace.progress.stage("Looking for uncertain places", 1)
     found = []
     for window, labelling in predict(model, picture, whole_blocks=True):
         places = uncertain_places(labelling.labels, labelling.confidence, count)

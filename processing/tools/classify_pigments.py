@@ -26,7 +26,10 @@ class _Options(PigmentMapOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate. The rest are the papers' baselines; cnn, lstm, hybridsn and ssrn need torch.",
+        "auto is the most accurate: Student-t class models on minimum noise fraction components, with self-training. "
+        "The rest are the papers' baselines: minimum distance (mdc), spectral angle mapper (sam), spectral "
+        "information divergence (sid), support vector machine (svm), random forest and k-nearest neighbours (knn). "
+        "The networks cnn, lstm, hybridsn and ssrn need torch.",
         "auto",
         choices=(*PLAIN_METHODS, *BASELINE_NETWORKS),
     )

@@ -38,8 +38,10 @@ class _Options(SpectralMapOptions, SampleOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate. delta_e_pca_rf is the published method, and the rest change its features or its "
-        "classifier.",
+        "auto is the most accurate: linear discriminant analysis with Student-t class models and self-training. "
+        "delta_e_pca_rf is the published method: a random forest on ΔE and principal components. The rest change its "
+        "features, or take k-nearest neighbours (knn), a multilayer perceptron (bp) or a radial basis function "
+        "network (rbf).",
         "auto",
         choices=METHODS,
     )

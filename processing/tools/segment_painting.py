@@ -28,7 +28,10 @@ class _Options(ClassMapOptions, SampleOptions, RasterOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate and the fastest. missa_svm is the published method, and the rest are its rivals.",
+        "auto is the most accurate and the fastest: colour densities, region merging and sub-pixel edges. missa_svm "
+        "is the published method: SLIC superpixels, and a support vector machine tuned by improved sparrow search. "
+        "Its rivals tune by plain sparrow search (ssa), particle swarm (pso), whale (woa), seagull (soa) or genetic "
+        "particle swarm (ga_pso); pso_rf is a random forest.",
         "auto",
         choices=METHODS,
     )

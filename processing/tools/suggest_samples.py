@@ -30,8 +30,8 @@ def suggest_samples(options: _Options, job: Job) -> Results:
     """Write a layer of sample points for you to rename and extend.
 
     At first the points show the paints that were found. Given samples or a model, they mark where the map is least
-    sure: those have a confidence, and their name is only a guess for you to check. Your own samples come along as
-    points, so the new layer can take the place of the old.
+    sure (uncertainty sampling): those have a confidence, and their name is only a guess for you to check. Your own
+    samples come along as points, so the new layer can take the place of the old.
     """
     import numpy as np
 

@@ -34,7 +34,7 @@ def test_auto_is_not_fooled_by_shade_and_has_all_outputs():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_is_saved_whole_and_ignores_cells(method):
+def test_every_method_is_saved_whole_and_ignores_tiles(method):
     cube, truth, samples = grotto(2)
     cube[:, :5, :5] = np.nan
     results = danqing.map_weathering(
@@ -44,11 +44,24 @@ def test_every_method_is_saved_whole_and_ignores_cells(method):
     assert (found == truth).mean() > (0.4 if method == "delta_e_rf" else 0.65)
     assert (found == 255).sum() == 25
     assert sum(results["importance"].values()) == pytest.approx(1, abs=1e-6)
-    assert min(results["importance"].values()) >= 0
+    assert min(results["importance"].values()) >= 0  # Shuffling noise, or a band that has a twin, costs nothing.
     danqing.apply_model(input="g.tif", model="m.danqing", output="again.tif", tile_size=64, workers=1)
     assert (band("again.tif") == found).all()
     danqing.apply_model(input=write_cube("part.tif", cube[:, :, 300:]), model="m.danqing", output="part-c.tif")
     assert (band("part-c.tif")[:, 12:] == found[:, 312:]).mean() > 0.9999
+
+
+@pytest.mark.parametrize(
+    ("method", "feature"), [("auto", "600 nm"), ("spectrum_rf", "600 nm"), ("pca_rf", "component 2")]
+)
+def test_the_one_feature_that_tells_the_classes_apart_is_the_most_important(method, feature):
+    rng = np.random.default_rng(0)
+    cube = 0.4 * rng.uniform(0.9, 1.1, (60, 80)) + rng.normal(0, 0.003, (len(NM), 60, 80))  # Light is component 1.
+    cube[NM == 600, :, 40:] += 0.08
+    samples = write_layer("s.gpkg", on_map(shapely.box([5, 45], 5, [35, 75], 55)), name=["sound", "salt"])
+    values = {"input": write_cube("g.tif", cube.astype("f4")), "samples": samples, "output": "c.tif"}
+    importance = danqing.map_weathering(**values, method=method)["importance"]
+    assert importance.pop(feature) > 3 * max(importance.values())
 
 
 def test_a_model_on_other_bands_or_another_scale(small):

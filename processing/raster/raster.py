@@ -152,20 +152,16 @@ class Raster:
         beyond: int | None = None,
         block: int | None = None,
         bands: int = 0,
-        side: int | None = None,
     ) -> Iterator[tuple[Window, T]]:
         """Apply a function to each chunk of the area, in reading order. The windows given back are the outputs'.
 
         A chunk holds what `read` gives, by default the raster's own values, with a `halo` that reaches at most `beyond`
         pixels past the raster's edge. Chunks follow `tile_size`, and are smaller if the raster has many bands or the
-        function makes many `bands`.
-
-        Two kinds of function keep to a fixed grid, so that the tile size changes no result. One whose rounding depends
-        on the shape of its arrays gives the `side` of its chunks. One whose result depends on where its borders are
-        gives the side of its `block`, and then sees whole blocks, whatever the extent.
+        function makes many `bands`. A function whose result depends on where its borders are, if only in its rounding,
+        gives the side of its `block`. It then sees whole blocks of the fixed grid, whatever the extent and tile size.
         """
-        side = side or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
-        chunks = self._chunks(block or side, read, halo, beyond, bool(block))
+        side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
+        chunks = self._chunks(side, read, halo, beyond, bool(block))
         area = self.area
         return stream_blocks(lambda chunk: (within(chunk.window, area), function(chunk)), chunks, self.workspace)
 

@@ -7,6 +7,7 @@ import danqing
 import geopandas as gpd
 import numpy as np
 import pytest
+import xarray as xr
 from cubes import NM, grotto, listed, read, write_cube, write_envi
 from distributed import Client, LocalCluster
 from paints import VISIBLE, ladder, mixed, mural, spectra, table
@@ -31,7 +32,7 @@ def test_every_kind_of_tool_gives_the_same_on_a_cluster(cluster, small):
     runs = {
         "segment_painting": {"input": photo, "samples": small.samples},
         "superpixels": {"input": photo},
-        "denoise": {"input": photo},
+        "denoise": {"input": xr.DataArray(small.rgb).chunk(100)},
         "rectify": {"input": photo, "corners": "0,0 400,0 400,200 0,200", "width": 1, "height": 0.5},
         "colour_difference": {
             "input": "stone.hdr",
@@ -49,7 +50,7 @@ def test_every_kind_of_tool_gives_the_same_on_a_cluster(cluster, small):
     }
     for tool, values in runs.items():
         getattr(danqing, tool)(**values, output="here.tif")
-        getattr(danqing, tool)(**values, output="there.tif", scheduler=cluster.scheduler_address)
+        getattr(danqing, tool)(**values, output="there.tif", tile_size=200, scheduler=cluster.scheduler_address)
         assert np.array_equal(read("here.tif"), read("there.tif"), equal_nan=True), tool
     assert not list(Path().glob(".danqing*"))
 

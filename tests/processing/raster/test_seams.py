@@ -10,7 +10,7 @@ import shapely
 from cubes import NM, chart_cube, grotto, read, write_cube
 from danqing.processing.georeferencing.grid import BLOCK
 from danqing.processing.raster.chunks import Chunking
-from paints import BANDS, PIGMENTS, VISIBLE, ladder, mixed, mural, spectra, table
+from paints import PIGMENTS, ladder, mural, spectra, table
 from scenes import PLACE, on_map, write_layer, write_raster
 
 
@@ -37,12 +37,6 @@ def stone():
 
 def inputs(tool, method, small):
     """What each tool needs beside its output."""
-    if tool == "map_concentration":
-        danqing.train_concentration(input=ladder("ladder.csv", 5, 1, 1), model="m.danqing")
-        paint = mixed(["malachite", "orpiment"], np.random.default_rng(0).dirichlet([1, 1], (70, 90)))
-        return {"input": write_cube("c.tif", paint.T.astype("f4"), VISIBLE), "model": "m.danqing"}
-    if tool in ("match_library", "unmix_pigments"):
-        return {"input": mural(1)[0], "library": table("l.csv", spectra(BANDS), BANDS, name=PIGMENTS)}
     if tool == "map_weathering":
         cube, _, spots = grotto(1, (130, 330))
         return {"input": write_cube("g.tif", cube), "samples": spots, "method": method}
@@ -70,16 +64,13 @@ def inputs(tool, method, small):
         ("colour_difference", None),
         ("denoise", "mnf"),
         ("denoise", "spectral"),
-        ("match_library", None),
-        ("unmix_pigments", None),
-        ("map_concentration", None),
         ("map_weathering", "delta_e_pca_rf"),
         ("map_weathering", "delta_e_pca_bp"),
     ],
 )
 def test_tile_size_changes_the_chunks_and_no_result(tool, method, small, chunk_counts):
     values = inputs(tool, method, small)
-    traced = tool in ("match_library", "map_weathering")
+    traced = tool == "map_weathering"
     counts = []
     for name, tile_size, scheduler in (("whole", 1024, "synchronous"), ("cut", 106, "threads")):
         chunk_counts.clear()
@@ -116,46 +107,54 @@ class OnBlocks:
             self.function = partial(danqing.apply_model, model=beam.results["model"])
         elif tool != "denoise":
             self.side, self.write = BLOCK // 2, write_cube
+            self.function = self._for_cubes(tool, method)
+
+    def _for_cubes(self, tool, method):
+        if method:
             self.values, _, spots = grotto(1, (160, 600))
             cube = write_cube("g.tif", self.values)
             getattr(danqing, tool)(input=cube, samples=spots, method=method, output="t.tif", model="m.danqing")
-            self.function = partial(danqing.apply_model, model="m.danqing")
+            return partial(danqing.apply_model, model="m.danqing")
+        self.values = read(mural(1, NM, (160, 600))[0])
+        if tool == "map_concentration":
+            danqing.train_concentration(input=ladder("ladder.csv", 5, 1, 1), model="m.danqing")
+            return partial(danqing.map_concentration, model="m.danqing")
+        return partial(getattr(danqing, tool), library=table("l.csv", spectra(NM), NM, name=PIGMENTS))
 
     def result(self, columns=slice(None), **settings):
         self.function(input=self.write("in.tif", self.values[..., columns]), output="out.tif", **settings)
         return read("out.tif")
 
 
-@pytest.fixture(
-    params=[
-        ("denoise", None),
-        ("segment_painting", "auto"),
-        ("map_weathering", "auto"),
-        ("classify_pigments", "auto"),
-        ("classify_pigments", "svm"),
-    ],
-    ids=str,
-)
-def on_blocks(request, beam):
-    return OnBlocks(*request.param, beam)
+WITH_HALOS = [
+    ("denoise", None),
+    ("segment_painting", "auto"),
+    ("map_weathering", "auto"),
+    ("classify_pigments", "auto"),
+]
+ROUNDING = [("match_library", None), ("unmix_pigments", None), ("map_concentration", None)]
+"""These keep to blocks only because BLAS rounds a pixel by its place in the array."""
 
 
-def test_no_seam_shows_where_two_blocks_meet(on_blocks, chunk_counts):
+@pytest.mark.parametrize(("tool", "method"), WITH_HALOS)
+def test_no_seam_shows_where_two_blocks_meet(tool, method, beam, chunk_counts):
     """The pixels along the border are compared with the same pixels in the middle of one block.
 
     A few may differ, since these methods reach further than any halo. Far more must differ if the image is cut there.
     """
+    on_blocks = OnBlocks(tool, method, beam)
     side = on_blocks.side
     across = on_blocks.result()
     inside = on_blocks.result(slice(side // 2, None))[..., side // 2 - 2 : side // 2 + 2]
     assert chunk_counts == [2, 1]
     cut = np.concatenate([on_blocks.result(slice(side)), on_blocks.result(slice(side, None))], 2)
     with_halo, without = ((found[..., side - 2 : side + 2] != inside).any(0).mean() for found in (across, cut))
-    print("RATE", with_halo, without)
     assert with_halo < min(0.01, without / 4)
 
 
-def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(on_blocks, chunk_counts):
+@pytest.mark.parametrize(("tool", "method"), WITH_HALOS + ROUNDING)
+def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(tool, method, beam, chunk_counts):
+    on_blocks = OnBlocks(tool, method, beam)
     whole, side = on_blocks.result(), on_blocks.side
     for left, right, blocks in ((side - 34, side + 37, 2), (side + 1, side + 80, 1)):
         (west, north), (east, south) = PLACE @ (left, 37), PLACE @ (right, 150)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..kernel import Array
+from .dust import dustier, thicker
 
 LIGHT, THICKNESS, DUST, CAMERA = 0.15, 0.15, 0.1, 0.02
 """Standard deviations: of brightness, of absorbance, of the share that dust hides, and of a smooth error in gain."""
@@ -16,9 +17,7 @@ def prior_covariances(spectra: Array, labels: Array, axes: Array) -> tuple[Array
     light, paint = [], []
     for k in range(labels.max() + 1):
         mean = spectra[:, labels == k].mean(1, float)
-        thicker = mean * np.log(np.clip(mean / level, 0.01, None))
-        dustier = level / 2 - mean
-        changes = axes @ np.c_[THICKNESS * thicker, DUST * dustier]
+        changes = axes @ np.c_[THICKNESS * thicker(mean, level), DUST * dustier(mean, level / 2)]
         gains = axes * CAMERA * (np.abs(mean) + 0.1 * level)
         light.append(LIGHT**2 * np.outer(axes @ mean, axes @ mean))
         paint.append(changes @ changes.T + gains @ smooth @ gains.T)

@@ -25,12 +25,14 @@ def predict(model: Model, image: Picture | Cube, whole_blocks: bool = False) -> 
     A classifier that looks at its neighbours sees whole blocks of the fixed grid, so that no extent, mask or tile size
     changes a pixel's class. A caller that itself depends on the chunks' borders asks for `whole_blocks`.
     """
+    read: Read
     if isinstance(image, Picture):
         classifier, read = model.classifier, _as_learnt(image, model).read
-        block, beyond = BLOCK, classifier.halo // 4
+        block, beyond = BLOCK, classifier.halo // 4  # Past the edge, a rim of no-data is enough.
     else:
         classifier, read = _adapted(image, model)
-        block, beyond = image.wide_side if classifier.halo else image.side, classifier.halo
+        block = image.wide_side if classifier.halo else image.side
+        beyond = classifier.halo
     is_blocked = classifier.halo or whole_blocks
     label = partial(_label, classifier)
     return image.raster.map_chunks(label, read, classifier.halo, beyond, block if is_blocked else None)

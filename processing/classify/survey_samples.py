@@ -151,12 +151,13 @@ def _sampled_images(
 ) -> Marked[Image]:
     layer, progress = read_layer(source), workspace.progress
     legend, labels, coded = read_labels(layer, field, source)
+    # Among several, a broken image is named later, when its turn comes to be mapped.
+    passed_over = [UserError] if len(names) > 1 else []
     placed: list[_Placed] = []
     for number, name in enumerate(names):
         own = on_image(layer, name) & (labels >= 0)
         if own.any():
-            # Among several, a broken image is named later, when its turn comes to be mapped.
-            with suppress(UserError if len(names) > 1 else ()), _in_passing(workspace) as passing:
+            with suppress(*passed_over), _in_passing(workspace) as passing:
                 placed += _placed(name, opened(name, passing, None).raster, layer, own, labels, source, progress.note)
         progress.advance(number / len(names) / 2)
     placed = _meant(placed)

@@ -130,7 +130,7 @@ def _roles(data: xr.DataArray, header: Header) -> tuple[ColorInterp, ...]:
 def _pixels(data: xr.DataArray, masked: bool) -> xr.DataArray:
     """Windows are copies, so no tool changes the user's array. If it is `masked`, validity is one more band."""
     widened = {"b1": "u1", "f2": "f4"}.get(data.dtype.str[1:], data.dtype.str[1:])
-    parts = [data.variable, data["valid"].variable.set_dims(data.dims)] if masked else [data.variable]
+    parts = [data.variable, data["valid"].expand_dims(data.dims[:1]).variable] if masked else [data.variable]
 
     def read(rows: slice, columns: slice) -> Array:
         # Chunks already fill the cores. Only an array that lives on the user's own cluster has to be fetched from it.

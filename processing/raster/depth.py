@@ -9,6 +9,8 @@ from .encoding import full_scale
 
 WHITES = (1, 255, 4095, 65535)
 """At least 16 times apart, so that a picture can be taken for one of fewer bits only if it is black to the eye."""
+_MOST_WHITE, _MOST_HOT = 0.05, 0.001
+"""The shares of a picture that may be nearly white, and of any other brightness, and still count as a few pixels."""
 
 
 class Exposure(NamedTuple):
@@ -29,6 +31,15 @@ def guessed_white(values: Array, significant_bits: int | None = None) -> float:
         scaled_up = (values % ((full + 1) // 2**significant_bits) <= 1).all()
         return full if scaled_up else 2**significant_bits - 1
     return next((white for white in WHITES[1:] if highest <= white < full), full)
+
+
+def without_highlights(pixels: Array) -> Array:
+    """Whole numbers (bands, n) without their few white or hot pixels, which say nothing of the depth of the rest."""
+    brightest = pixels.max(0)
+    white = brightest >= 0.75 * full_scale(pixels.dtype)
+    if white.mean() > _MOST_WHITE:
+        return pixels
+    return pixels[:, brightest <= np.quantile(brightest[~white], 1 - _MOST_HOT, method="higher")]
 
 
 def agreed_white(own: Exposure, other: Exposure, full: float) -> float:

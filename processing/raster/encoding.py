@@ -41,6 +41,8 @@ class Encoding:
     """EXIF's code for the turn that stands the picture upright."""
     doubt: str | None = None
     """Why the colours cannot be known, as a message with the field {path}."""
+    premultiplied: bool = False
+    """Whether the colours are stored multiplied by the alpha."""
 
     @property
     def is_srgb(self) -> bool:

@@ -11,6 +11,13 @@ from ...algorithms.kernel import Array
 
 RED_GREEN_BLUE = (620, 550, 460)
 """The wavelengths that a cube is shown by."""
+_LENGTHS = {"a|å|[aå]ngstr(o|ö|oe)ms?": 0.1, "mm|millimet.*": 1e6, "cm|centimet.*": 1e7}
+_FREQUENCIES = {
+    r"wave ?numbers?.*|1/cm|cm\W*(-1|⁻¹)": 1e7,
+    "thz": 299_792.458,
+    "ghz": 299_792_458,
+    "mhz": 299_792_458e3,
+}
 
 
 class Header(NamedTuple):
@@ -35,6 +42,18 @@ def is_cube(count: int, header: Header) -> bool:
 def nanometres(values: Array) -> Array:
     """Stated units are often wrong or missing, while metres, micrometres and nanometres differ a thousandfold."""
     return (values * (1e9 if values.max() < 1e-4 else 1e3 if values.max() < 30 else 1)).round(6)
+
+
+def converted(values: Array, unit: str) -> Array:
+    """In nanometres if the `unit` is a rarer one, which nobody states by mistake. Otherwise as they are."""
+    unit = unit.strip().lower()
+    for names, factor in _LENGTHS.items():
+        if re.fullmatch(names, unit):
+            return values * factor
+    for names, factor in _FREQUENCIES.items():
+        if re.fullmatch(names, unit) and (values > 0).all():
+            return np.asarray(factor / values)
+    return values
 
 
 def plausible(values: Array | None) -> Array | None:
@@ -62,7 +81,9 @@ def _band_wavelength(source: DatasetReader, band: int) -> float:
     if not named:
         return described_wavelength(source.descriptions[band - 1] or "")
     with suppress(ValueError):
-        return float(named[0] if source.driver == "netCDF" else nanometres(np.array(float(named[0]))))
+        unit = tags.get("wavelength_units", "") if "wavelength" in tags else ""
+        value = converted(np.array(float(named[0])), unit)
+        return float(value if source.driver == "netCDF" else nanometres(value))
     return np.nan
 
 

@@ -131,7 +131,7 @@ class Raster:
         sizes, meta = (len(bands), *chunks.chunks), np.empty((0, 0, 0), self.dtype)
         values = chunks.map_blocks(lambda chunk: chunk.values, new_axis=0, chunks=sizes, meta=meta)
         valid = chunks.map_blocks(lambda chunk: chunk.valid & chunk.wanted, meta=np.empty((0, 0), bool))
-        factors, offsets = np.float32([self.header.factors, self.header.offsets])[:, bands, None, None]
+        factors, offsets = np.array([self.header.factors, self.header.offsets], np.float32)[:, bands, None, None]
         if (factors != 1).any() or offsets.any():
             values = values.astype(np.float32) * factors + offsets
         coordinates = {"band": np.add(bands, 1), "valid": (("y", "x"), valid)}

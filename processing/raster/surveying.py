@@ -54,8 +54,9 @@ def reduced(raster: Raster, read: Read, longest: int, side: int) -> tuple[Image.
     def reduce(part: Window) -> Image.Image:
         window = Window(part.col_off + area.col_off, part.row_off + area.row_off, part.width, part.height)
         rgb, valid = read(window)
-        alpha = (valid & raster.wanted(window)) * np.uint8(255)
-        return Image.merge("RGBA", [Image.fromarray(band) for band in (*rgb, alpha)]).reduce(factor)
+        shown = valid & raster.wanted(window)
+        bands = (*(rgb * shown), shown * np.uint8(255))  # A colour under zero alpha could still be read from a report.
+        return Image.merge("RGBA", [Image.fromarray(band) for band in bands]).reduce(factor)
 
     for part, small in zip(parts, raster.workspace.each(reduce, parts), strict=True):
         image.paste(small, (part.col_off // factor, part.row_off // factor))

@@ -132,8 +132,6 @@ WITH_HALOS = [
     ("map_weathering", "auto"),
     ("classify_pigments", "auto"),
 ]
-ROUNDING = [("match_library", None), ("unmix_pigments", None), ("map_concentration", None)]
-"""These keep to blocks only because BLAS rounds a pixel by its place in the array."""
 
 
 @pytest.mark.parametrize(("tool", "method"), WITH_HALOS)
@@ -144,6 +142,7 @@ def test_no_seam_shows_where_two_blocks_meet(tool, method, beam, chunk_counts):
     """
     on_blocks = OnBlocks(tool, method, beam)
     side = on_blocks.side
+    chunk_counts.clear()
     across = on_blocks.result()
     inside = on_blocks.result(slice(side // 2, None))[..., side // 2 - 2 : side // 2 + 2]
     assert chunk_counts == [2, 1]
@@ -152,7 +151,7 @@ def test_no_seam_shows_where_two_blocks_meet(tool, method, beam, chunk_counts):
     assert with_halo < min(0.01, without / 4)
 
 
-@pytest.mark.parametrize(("tool", "method"), WITH_HALOS + ROUNDING)
+@pytest.mark.parametrize(("tool", "method"), WITH_HALOS)
 def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(tool, method, beam, chunk_counts):
     on_blocks = OnBlocks(tool, method, beam)
     whole, side = on_blocks.result(), on_blocks.side
@@ -161,3 +160,11 @@ def test_on_blocks_neither_extent_nor_scheduler_nor_tile_size_changes_a_pixel(to
         part = on_blocks.result(extent=(west, east, south, north), scheduler="synchronous", tile_size=50)
         assert chunk_counts[-1] == blocks
         np.testing.assert_array_equal(part, whole[:, 37:150, left:right])
+
+
+@pytest.mark.parametrize("tool", ["match_library", "unmix_pigments", "map_concentration"])
+def test_tile_size_does_not_reach_the_rounding_of_the_paint_tools(tool, beam, chunk_counts):
+    """They keep to blocks because BLAS rounds a pixel by its place in the array, which can tip a choice of paints."""
+    on_blocks = OnBlocks(tool, None, beam)
+    np.testing.assert_array_equal(on_blocks.result(tile_size=106, scheduler="synchronous"), on_blocks.result())
+    assert chunk_counts[-2:] == [2, 2]

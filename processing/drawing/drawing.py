@@ -35,7 +35,7 @@ class Drawing:
     crs: CRS | None
     scale: Scale
     attributes: pd.DataFrame | None = None
-    """A row for each geometry."""
+    """A row for each geometry. An index that has a name holds the features' keys."""
 
     @cached_property
     def dimensions(self) -> Array:
@@ -117,7 +117,10 @@ class Drawing:
         if LINE in self.dimensions:
             table["length"] = self.lengths
         others = {} if self.attributes is None else dict(_beside(table, self.attributes))
-        return at_scale(gpd.GeoDataFrame(table | others, geometry=self.geometries), self.crs, self.scale)
+        layer = gpd.GeoDataFrame(table | others, geometry=self.geometries)
+        if self.attributes is not None:
+            layer.index = self.attributes.index
+        return at_scale(layer, self.crs, self.scale)
 
 
 def _is_restated(table: dict[str, Array], field: str, values: pd.Series) -> bool:

@@ -63,8 +63,8 @@ def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
 
 def read_drawing(source: str, field: str | None, unit_size: float | None, progress: Progress) -> Drawing:
     """A layer, classed by `field`. Features without a class are kept, in a class of their own."""
-    layer = read_layer(source)
-    legend, labels, _ = read_labels(layer, field, source, key=str)
+    layer = read_layer(source, keyed=True)
+    legend, labels, _ = read_labels(layer, field, source, key=str, note=progress.note)
     parts, owners = _drawn_parts(layer)
     if not len(parts):
         raise UserError("{path} has nothing drawn in it.", path=source)

@@ -1,18 +1,22 @@
 """Putting a layer on the wall, with its fields and its style."""
 
+from contextlib import suppress
+
 import geopandas as gpd
 import numpy as np
 import shapely
+from rasterio import Affine
 
 from ...algorithms.registration.homography import transformed
-from ..framework.declaration import InMemory
 from ..framework.messages import UserError
 from ..framework.output import Output
 from ..framework.progress import Progress
+from ..georeferencing.grid import moved
 from ..vector.labels import field_named, read_labels
 from ..vector.layer_scale import at_scale
 from ..vector.layer_styles import stored_style
 from ..vector.layers import read_layer, single_parts
+from ..vector.legend import LINE
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
 from .options import ControlOptions
@@ -39,16 +43,17 @@ def _within(layer: gpd.GeoDataFrame, extent: Extent | None, mask: str | None) ->
         layer = layer.clip(shapely.union_all(parts), keep_geom_type=True, sort=True)
     if layer.empty:
         raise UserError("The extent and mask leave nothing of the layer. Check their coordinate systems.")
-    return layer.reset_index(drop=True)
+    return layer
 
 
 def _keep_style(source: str, layer: gpd.GeoDataFrame, output: Output) -> None:
     """The style that is saved with the input. A selection has none, so ours is then made anew from its fields."""
-    style = None if isinstance(source, InMemory) else stored_style(source)
+    style = stored_style(source)
     classes = field_named(layer, "class")
     ours = classes and field_named(layer, "colour") and layer[classes].notna().any()
     if style is None and ours and shapely.area(layer.geometry.to_numpy()).any():
-        style = layer_style(read_labels(layer, None, source, key=str)[0])
+        with suppress(UserError):  # Classes that are in doubt need not be settled to move the layer.
+            style = layer_style(read_labels(layer, None, source, key=str)[0])
     if style is not None:
         attach_style(output, style)
 
@@ -57,7 +62,7 @@ def rectify_layer(
     source: str, output: Output, control: ControlOptions, extent: Extent | None, mask: str | None, progress: Progress
 ) -> Transformation:
     """Move every vertex of the input. Straight sides stay straight under all three fits."""
-    layer = read_layer(source)
+    layer = read_layer(source, keyed=True)
     if not np.isfinite(layer.total_bounds).all():
         raise UserError("{path} has nothing drawn in it.", path=source)
     transformation = fitted_transformation(control, layer.total_bounds, progress)
@@ -73,6 +78,10 @@ def rectify_layer(
     # The field may as well name a part of the site.
     if area and layer[area].dtype.kind in "iuf" and shapely.area(placed).any():
         layer[area] = shapely.area(placed) * scale.x * scale.y
+    length = field_named(layer, "length")
+    is_line = shapely.get_dimensions(placed) == LINE
+    if length and field_named(layer, "colour") and layer[length].dtype.kind == "f" and is_line.any():
+        layer[length] = shapely.length(moved(placed, Affine.scale(scale.x, scale.y))) * is_line
     write_layer(output, layer, progress)
     _keep_style(source, layer, output)
     return transformation

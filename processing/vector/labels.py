@@ -13,6 +13,7 @@ from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from .edited_labels import Label, Trusted, commonest, reconciled
 from .layer_styles import stated_legend
+from .layers import Note
 from .legend import (
     LINE,
     POLYGON,
@@ -26,6 +27,7 @@ from .legend import (
     spare_colour,
     tidy,
 )
+from .merged_maps import cause_of_renaming
 
 NAME_FIELDS = ("classname", "class_name", "name")
 CODE_FIELDS = ("classvalue", "class_value", "class")
@@ -119,17 +121,51 @@ def _colours(layer: gpd.GeoDataFrame) -> list[str]:
     field = field_named(layer, "colour", "color")
     channels = [field_named(layer, name) for name in ("red", "green", "blue")]
     if not field and all(channels) and field_named(layer, "classname", "classvalue"):
-        values = layer[channels].apply(pd.to_numeric, errors="coerce").to_numpy(float)
+        values = layer[channels].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
         return [hex_colour(rgb) if ((rgb >= 0) & (rgb <= 255)).all() else "" for rgb in values]
     return [text.lower() if is_colour(text) else "" for text in _texts(layer, field)]
 
 
+def _renamed(labels: list[Label], settled: list[Label], key: Callable[[str], str]) -> Array:
+    """Which features are given another class than their name says."""
+    keys = {name: key(name) for name in {label.name for label in labels + settled}}
+    pairs = zip(labels, settled, strict=True)
+    return np.array([bool(own.name) and keys[own.name] != keys[found.name] for own, found in pairs])
+
+
+def _trusted_field(
+    layer: gpd.GeoDataFrame, labels: list[Label], styled: Legend, key: Callable[[str], str], source: str
+) -> Trusted:
+    """The edited one; or the name, where maps were merged that each have their own codes."""
+    settled = reconciled(labels, "edit", styled, key)
+    renamed = _renamed(labels, settled, key)
+    if not renamed.any():
+        return "edit"
+    # QGIS's "Merge vector layers" adds `path`.
+    files = _texts(layer, field_named(layer, "path") if field_named(layer, "layer") else None)
+    cause = cause_of_renaming(labels, settled, renamed, layer.geometry.to_numpy(), files)
+    if cause == "doubt":
+        raise UserError(
+            "In {source}, the fields 'class' and 'name' disagree for {count} of the features. If you edited 'class', "
+            "give 'class_field' as class. If you merged maps whose codes differ, give it as name.",
+            source=source,
+            count=np.count_nonzero(renamed),
+        )
+    return "name" if cause == "merge" else "edit"
+
+
 def feature_labels(
-    layer: gpd.GeoDataFrame, field: str, source: str, key: Callable[[str], str] = meaning, chosen: bool = True
+    layer: gpd.GeoDataFrame,
+    field: str,
+    source: str,
+    key: Callable[[str], str] = meaning,
+    chosen: bool = True,
+    note: Note | None = None,
 ) -> list[Label]:
     """Each feature's class by `field`, completed from the layer's other field of names or of codes.
 
     Unless the user has `chosen` the field, that other one stands in where this is empty, or where it alone was edited.
+    `note` is told how many features get another class than their name says.
     """
     texts, colours = _texts(layer, field), _colours(layer)
     by_code = _are_codes(texts)
@@ -152,8 +188,18 @@ def feature_labels(
     may_be_edited = is_ours or (shown_by_code and len({*names, ""}) <= len({*codes, ""}))
     trusted: Trusted = "code" if by_code else "name"
     if not chosen and not by_code and may_be_edited and (styled or any(colours)):
-        trusted = "edit"
-    labels = reconciled(labels, trusted, styled, key)
+        trusted = _trusted_field(layer, labels, styled, key, source)
+        if note and trusted == "name":
+            note(later("The layer holds maps whose codes differ, so each feature's class was taken from its 'name'."))
+    settled = reconciled(labels, trusted, styled, key)
+    renamed = np.count_nonzero(_renamed(labels, settled, key))
+    if note and renamed:
+        text = later(
+            "Features given the class of their code, which is not the one that their name says: {count}. To go by "
+            "the names, give 'class_field' as {field}."
+        )
+        note(text, count=renamed, field=other if by_code else field)
+    labels = settled
     if trusted == "name" and any(code and label.code is None for code, label in zip(codes, labels, strict=True)):
         labels = [label._replace(code=None) for label in labels]  # The codes do not give each name its own.
     return [label if text or not chosen else Label(None, "", "") for label, text in zip(labels, texts, strict=True)]
@@ -171,7 +217,11 @@ def _if_one_to_one(labels: list[Label], texts: list[str], by_code: bool, key: Ca
 
 
 def read_labels(
-    layer: gpd.GeoDataFrame, field: str | None, source: str, key: Callable[[str], str] = meaning
+    layer: gpd.GeoDataFrame,
+    field: str | None,
+    source: str,
+    key: Callable[[str], str] = meaning,
+    note: Note | None = None,
 ) -> tuple[Legend, Array, bool]:
     """The legend, each feature's index in it (-1 for an empty label), and whether the layer gave the codes.
 
@@ -179,7 +229,7 @@ def read_labels(
     codes in alphabetical order.
     """
     found = class_field(layer, field, source)
-    labels = feature_labels(layer, found, source, key, chosen=bool(field))
+    labels = feature_labels(layer, found, source, key, chosen=bool(field), note=note)
     keys = {name: key(name) for name in {label.name for label in labels} if name}
     members: dict[str, list[Label]] = {}
     for label in labels:

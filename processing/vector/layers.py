@@ -70,10 +70,11 @@ def _from_frame(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return as_stated(gpd.GeoDataFrame(table, geometry=flat, crs=frame.crs, copy=True))
 
 
-def read_layer(source: str) -> gpd.GeoDataFrame:
+def read_layer(source: str, keyed: bool = False) -> gpd.GeoDataFrame:
     """Read a file, a source such as `file|layername=name` as QGIS writes it, or a GeoDataFrame `InMemory`.
 
-    Heights are dropped. The result is the caller's to change.
+    Heights are dropped. The result is the caller's to change. Its rows are numbered from 0; but if it is `keyed` and
+    the file has a key such as `fid`, that is its index, under the key's name, and `write_layer` will keep it.
     """
     layer = _from_frame(source.data) if isinstance(source, InMemory) else _from_file(source)
     if layer.empty:
@@ -84,7 +85,7 @@ def read_layer(source: str) -> gpd.GeoDataFrame:
         from .cad_layer import closed_as_areas
 
         layer = closed_as_areas(layer)
-    return layer.reset_index(drop=True)
+    return layer if keyed and layer.index.name else layer.reset_index(drop=True)
 
 
 def single_parts(geometries: Array) -> tuple[Array, Array]:

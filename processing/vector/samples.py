@@ -86,7 +86,7 @@ def marks_of(
 
     The legend is the whole layer's, so that a class has one code on all images.
     """
-    legend, labels, coded = read_labels(layer, field, source)
+    legend, labels, coded = read_labels(layer, field, source, note=progress.note)
     parts, owners = placed_parts(layer, own, grid, source, image, progress.note, may_miss)
     inside = shapely.intersects(shapely.box(0, 0, grid.width, grid.height), parts)
     placed = len(set(owners))

@@ -4,6 +4,7 @@ import json
 import warnings
 
 import geopandas as gpd
+import pyogrio.raw
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
@@ -13,6 +14,7 @@ from ..framework.output import Output
 from ..framework.progress import Progress
 from ..georeferencing.grid import Grid, moved
 from ..georeferencing.scale import crs_to_write
+from .fields import SPARE_KEY, can_be_key, field_arrays, with_key_field
 from .layer_scale import with_unit_field
 from .legend import POINT, Legend
 from .qml import attach_style, layer_style
@@ -40,17 +42,32 @@ def _geopackage_options(output: Output, layer: gpd.GeoDataFrame) -> dict[str, ob
         "layer_metadata": {"DANQING": output.provenance, **layer.attrs.get("metadata", {})},
         "VERSION": "1.2",  # Opens without a warning in older QGIS and ArcGIS.
     }
-    fields = {str(field).casefold() for field in layer if field != layer.geometry.name}
+    fields = {str(field).casefold(): field for field in layer if field != layer.geometry.name}
     if "geom" in fields:
         options["GEOMETRY_NAME"] = "danqing_geometry"
-    if "fid" in fields:
-        options["FID"] = "danqing_key"  # The user's own numbers need not be unique.
+    fid = fields.get("fid")
+    if fid:
+        options["FID"] = fid if can_be_key(layer[fid]) else SPARE_KEY
     return options
+
+
+def _write(output: Output, layer: gpd.GeoDataFrame, options: dict[str, object]) -> None:
+    """Through pyogrio's arrays, since its tables cannot hold dates."""
+    kinds = layer.geom_type.dropna().unique()
+    code = layer.crs and layer.crs.to_epsg()
+    pyogrio.raw.write(
+        str(output.path),
+        shapely.to_wkb(layer.geometry.to_numpy()),
+        geometry_type=kinds[0] if len(kinds) == 1 else "Unknown",
+        crs=f"EPSG:{code}" if code else layer.crs and layer.crs.to_wkt("WKT1_GDAL"),
+        **field_arrays(layer.drop(columns=layer.geometry.name)),
+        **options,
+    )
 
 
 def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> None:
     """Write the layer for an output, with its true scale, as a new file in the format of its ending."""
-    layer = with_unit_field(layer)
+    layer = with_unit_field(with_key_field(layer))
     if output.suffix == ".gpkg":
         options = _geopackage_options(output, layer)
     elif output.suffix == ".geojson":
@@ -62,7 +79,7 @@ def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             warnings.filterwarnings("ignore", "Field .* created as String field")  # A shapefile has no times.
-            layer.to_file(output.path, **options)
+            _write(output, layer, options)
     except (DataSourceError, DataLayerError) as error:
         raise UserError(
             "{name} could not be written; the disk may be full. {cause}", name=output.place.name, cause=error

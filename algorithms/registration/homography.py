@@ -1,5 +1,7 @@
 """Fitting a similarity, an affine transformation or a homography to control points. Each is a 3 by 3 matrix."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ..kernel import Array
@@ -68,3 +70,21 @@ def fit_transformation(source: Array, target: Array, kind: str) -> Array:
     if kind != "similarity":  # Umeyama's method is least squares already.
         matrix = _refined(matrix, source, target, kind)
     return np.asarray(np.linalg.inv(after) @ matrix @ before)
+
+
+def likeliest_blunder(source: Array, target: Array, kind: str) -> int:
+    """The index of the point without which the others fit best. A blunder need not have the largest residual.
+
+    Where the others would fit this `kind` exactly, the fullest kind that they do test stands in.
+    """
+    others = len(source) - 1
+    tested = [name for name, needed in POINTS_NEEDED.items() if needed < others and needed <= POINTS_NEEDED[kind]]
+    if not tested:
+        residuals = transformed(fit_transformation(source, target, kind), source) - target
+        return int(np.hypot(*residuals.T).argmax())
+    misfits = np.full(len(source), np.inf)
+    for i in range(len(source)):
+        kept, wanted = np.delete(source, i, 0), np.delete(target, i, 0)
+        with suppress(UnderdeterminedError):
+            misfits[i] = np.linalg.norm(transformed(fit_transformation(kept, wanted, tested[-1]), kept) - wanted)
+    return int(misfits.argmin())

@@ -20,7 +20,7 @@ from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
 from .drawing import Drawing
-from .dwg import find_converter, save_document  # noqa: F401
+from .dwg import save_document
 from .underlay import Underlay, read_underlay
 
 FONT = "simsun.ttc"

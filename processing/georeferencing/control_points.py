@@ -28,6 +28,7 @@ _FILLERS = r"px|pixels?|像素|像元|坐标|号|units?|单位|wall|map|east(ing
 _SUMMARY = re.compile(
     r"\b(totals?|subtotals?|sums?|mean|average|avg|rmse?|min(imum)?|max(imum)?|count)\b|[合总總小共]\s*[计計]|总和|平均|汇总|中误差"
 )
+_UNIT_COLUMNS = ("unit", "units", "单位", "單位")
 _OFF = ("0", "0.0", "false", "no", "否")
 
 
@@ -107,12 +108,27 @@ def _without_sums(numbers: Array) -> Array:
     return points if beyond and np.allclose(last, points.sum(0), rtol=1e-3) else numbers
 
 
-def _read_below(path: Path, table: Table, start: int, columns: list[int]) -> tuple[Array, list[float | None]]:
-    """The numbers (n, 4) in these columns under the heading in row `start`, and the units of the last two."""
+def _row_units(cells: list[str], headed: list[float | None], path: Path) -> Array | None:
+    """The metres in each point's units (n, 2), by its cell in a column of units and by what the heading says."""
+    sizes = [_unit(_words(cell), path) for cell in cells]
+    in_column, in_heading = set(filter(None, sizes)), set(filter(None, headed))
+    if not in_column:
+        return np.array([headed] * len(cells)).reshape(-1, 2) if in_heading else None
+    if len(in_column | in_heading) > 1 and (in_heading or None in sizes):
+        raise UserError(
+            "{path} leaves the unit of some control points in doubt. Give it either in the heading, or in every row.",
+            path=path,
+        )
+    return np.array([[size or max(in_column)] * 2 for size in sizes])
+
+
+def _read_below(path: Path, table: Table, start: int, columns: list[int]) -> tuple[Array, bool]:
+    """The numbers (n, 4) in these columns under the heading in row `start`, and whether the last two are metres."""
     heading = table[start]
     names = [_heading(cell)[0] for cell in heading]
     units = [_heading(heading[i])[1] for i in columns[2:]]
     rows: dict[int, list[str]] = {}
+    unit_cells = []
     for line, cells in enumerate(table[start + 1 :], start + 2):
         row = [*cells, *[""] * len(names)][: len(names)]
         if row == heading or not _is_point(row, names, columns):
@@ -127,9 +143,12 @@ def _read_below(path: Path, table: Table, start: int, columns: list[int]) -> tup
             units = below
         else:
             rows[line] = [row[i] for i in columns]
+            unit_cells.append(" ".join(cell for name, cell in zip(names, row, strict=True) if name in _UNIT_COLUMNS))
     x, y = (_unit(words, path) for words in units)
     common = x or y or _unit(_unit_in_titles(table[:start]), path)
-    return _without_sums(numbers_in(path, rows).reshape(-1, 4)), [x or common, y or common]
+    numbers = _without_sums(numbers_in(path, rows).reshape(-1, 4))
+    sizes = _row_units(unit_cells[: len(numbers)], [x or common, y or common], path)
+    return (numbers, False) if sizes is None else (np.c_[numbers[:, :2], numbers[:, 2:] * sizes], True)
 
 
 def read_control_points(source: str) -> ControlPoints:
@@ -143,9 +162,9 @@ def read_control_points(source: str) -> ControlPoints:
             on_input = next((pair for pair in _SOURCES if set(pair) <= set(names)), None)
             on_wall = next((pair for pair in _TARGETS if set(pair) <= set(names)), None)
             if on_input and on_wall:
-                numbers, units = _read_below(path, table, start, [names.index(name) for name in on_input + on_wall])
-                target = numbers[:, 2:] * [unit or 1 for unit in units]
-                return ControlPoints(numbers[:, :2], target, on_input != _COORDINATES, crs, any(units))
+                columns = [names.index(name) for name in on_input + on_wall]
+                numbers, in_metres = _read_below(path, table, start, columns)
+                return ControlPoints(numbers[:, :2], numbers[:, 2:], on_input != _COORDINATES, crs, in_metres)
     raise UserError(
         "{path} has no heading for control points. It needs the columns column, row, x, y; or sourceX, sourceY, mapX, "
         "mapY as QGIS's georeferencer saves them.",

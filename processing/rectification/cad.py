@@ -9,7 +9,7 @@ from ezdxf import bbox, zoom
 from ezdxf.document import Drawing as Document
 
 from ...algorithms.registration.homography import transformed
-from ..drawing.dxf import find_converter, save_document
+from ..drawing.dwg import find_converter, save_document
 from ..framework.files import PICTURES, existing
 from ..framework.messages import UserError
 from ..framework.options import RasterOptions
@@ -17,6 +17,7 @@ from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.sources import parsed_source
 from .cad_transform import transform_entities
+from .dimensions import measurements, restate
 from .options import ControlOptions
 from .transformation import Transformation, fitted_transformation
 
@@ -84,7 +85,13 @@ def rectify_cad(source: str, output: Output, control: ControlOptions, workspace:
             "drawn from and export them again.",
             name=Path(source).name,
         )
+    measured = measurements(space)
     transform_entities(space, transformation.matrix / transformation.matrix[2, 2], transformation.source.mean(0))
+    if stale := sum(not restate(dimension, before) for dimension, before in measured):
+        workspace.progress.note(
+            "Dimensions whose text was kept, because it is not a plain measurement: {count}. Check them in CAD.",
+            count=stale,
+        )
     _bring_photographs(document, Path(path).parent, output, workspace)
     document.units = _UNITS.get(round(transformation.scale.x, 5), 0)
     corners = transformed(transformation.matrix, np.array([(corner.x, corner.y) for corner in extents.cube_vertices()]))

@@ -20,6 +20,7 @@ from ..georeferencing.grid import AS_SHOWN
 from ..georeferencing.scale import Scale, scale_of
 from ..tables.writing import write_table
 from ..vector.layers import read_layer
+from .blunders import check_residuals
 from .options import ControlOptions
 from .wall_system import wall_system
 
@@ -88,8 +89,11 @@ def _corners(control: ControlOptions) -> ControlPoints:
     return ControlPoints(source, target, in_pixels=False, crs=None, in_metres=True)
 
 
-def _on_input(points: ControlPoints, bounds: Array, pixels: Affine) -> Array:
-    """Read places as coordinates or as columns and rows, whichever puts them on the input."""
+def _on_input(points: ControlPoints, bounds: Array, pixels: Affine, typed: bool, progress: Progress) -> Array:
+    """Read places as coordinates or as columns and rows, whichever puts them on the input.
+
+    Where both do, corners that were `typed` are read in the way that has them in order, which is clockwise.
+    """
     x, y = points.source.T
     rows = -y if (y <= 0).all() else y  # The georeferencer counts rows downwards from 0.
     as_pixels = np.stack(pixels @ (x, rows), 1)
@@ -105,6 +109,11 @@ def _on_input(points: ControlPoints, bounds: Array, pixels: Affine) -> Array:
             "to {north:.10g}.",
             **dict(zip(("west", "south", "east", "north"), bounds, strict=True)),
         )
+    if typed and pixels != AS_SHOWN and inside[0] == inside[1]:
+        in_order = [not shapely.LinearRing(reading).is_ccw for reading in (points.source, as_pixels)]
+        if in_order == [False, True] and shapely.Polygon(as_pixels).is_valid:
+            progress.note("The corners were read as columns and rows, since as coordinates they are out of order.")
+            return as_pixels
     return readings[int(inside[1] > inside[0])]
 
 
@@ -148,9 +157,12 @@ def fitted_transformation(
     points = read_control_points(control.points) if control.points else _corners(control)
     count = len(points.source)
     kind = _kind(control.fit, count, fullest)
-    source = _on_input(points, bounds, pixels)
+    source = _on_input(points, bounds, pixels, bool(control.corners), progress)
     crs, target = wall_system(points, control.target_crs, progress)
     transformation = _fitted(source, target, kind, crs)
+    if control.points and count > POINTS_NEEDED[kind]:
+        scale = np.array([transformation.scale.x, transformation.scale.y])
+        check_residuals(points.source, source, target * scale, transformation.residuals * scale, kind, progress)
     mirrored = mirrors(transformation.matrix, source.mean(0))
     if transformation.folds(source) or (mirrored and not control.points):
         raise UserError(

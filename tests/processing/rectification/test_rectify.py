@@ -288,3 +288,62 @@ def test_data_in_memory_is_rectified_as_its_file_is(small):
     danqing.rectify(input=small.results["polygons"], output="file.gpkg", **values)
     assert gpd.read_file("memory.gpkg").equals(gpd.read_file("file.gpkg")) and layer.equals(before)
     refused(danqing.rectify, "must end in .gpkg", input=layer, output="r.tif", **values)
+
+
+@pytest.mark.parametrize(("heading", "units"), [("unit", "mm,mm,mm,mm"), ("单位", "毫米,,,"), ("Units", "mm,mm,cm,mm")])
+def test_a_column_gives_the_unit(heading, units):
+    rows = [
+        f"{row},{unit}".replace("940,0,cm", "94,0,cm")
+        for row, unit in zip(IN_MM.split(), units.split(","), strict=True)
+    ]
+    table = "\n".join([f"column,row,x,y,{heading}", *rows])
+    assert placed_bounds(table) == pytest.approx((0.1, 0, 0.94, 0.48), abs=1e-9)
+    Path("t.csv").write_text(table.replace(",x,", ",x (m),"), "utf-8")
+    refused(danqing.rectify, "in doubt", input="p.tif", points="t.csv", output="r.tif")
+
+
+@pytest.mark.parametrize("fit", ["similarity", "affine", "projective"])
+@pytest.mark.parametrize("wrong", [1, 4])
+@pytest.mark.parametrize("slip", [0.3, 13.5])
+def test_a_blunder_is_named(fit, wrong, slip):
+    places = np.array([(0, 0), (300, 0), (300, 200), (0, 200), (120, 60), (200, 170)])
+    table = pd.DataFrame(np.c_[places, places * (0.01, -0.01)], columns=["column", "row", "x", "y"])
+    values = {"input": write_raster("p.tif", np.ones((200, 300), np.uint8), None, None), "points": "t.csv", "fit": fit}
+    table.to_csv("t.csv")
+    assert not danqing.rectify(output="r.tif", **values)["notes"]
+    table.loc[wrong, "x"] += slip
+    table.to_csv("t.csv")
+    named = "point {}, at {}, {} ".format(wrong + 1, *places[wrong])
+    if slip > 1:
+        refused(danqing.rectify, named, output="r.tif", **values)
+    else:
+        assert named in danqing.rectify(output="r.tif", **values)["notes"][0]
+
+
+def test_columns_and_rows_that_would_fit_the_world_file_too():
+    pixels = np.arange(200 * 300, dtype=np.uint16).reshape(200, 300)
+    photo = write_raster("p.tif", pixels, None, rasterio.Affine(0.5, 0, 0, 0, -0.5, 100))
+    values = {"input": photo, "width": 1.3, "height": 0.8, "output": "r.tif"}
+    assert "columns and rows" in danqing.rectify(corners="10,10 140,10 140,90 10,90", **values)["notes"][0]
+    assert np.array_equal(band("r.tif"), pixels[10:90, 10:140])
+    danqing.rectify(corners="10,90 140,90 140,10 10,10", **values)
+    assert np.array_equal(band("r.tif"), pixels[20:180, 20:280])
+
+
+@pytest.mark.parametrize(("width", "expected"), [(6.5, ["6.5", "L=6.5"]), (0.003, ["0.003", "L=0.003"])])
+def test_dimensions_read_what_they_measure(width, expected):
+    drawing = ezdxf.new()
+    drawing.modelspace().add_lwpolyline([(0, 0), (3, 0), (3, 2), (0, 2)], close=True)
+    for text in ("<>", "L=<>", "3 bays"):
+        drawing.modelspace().add_linear_dim((0, -0.2), (0, 0), (3, 0), text=text, dimstyle="Standard").render()
+    drawing.saveas("d.dxf")
+    results = danqing.rectify(input="d.dxf", corners="0,2 3,2 3,0 0,0", width=width, height=width / 2, output="r.dxf")
+    dimensions = ezdxf.readfile("r.dxf").modelspace().query("DIMENSION")
+    assert [one.get_geometry_block().query("MTEXT")[0].text for one in dimensions] == [*expected, "3 bays"]
+    assert "not a plain measurement: 1." in results["notes"][0]
+
+
+def test_lines_get_their_length_anew():
+    danqing.export_cad(input=write_layer("l.gpkg", [shapely.LineString([(0, 0), (3, 2)])], name=["a"]), output="e.gpkg")
+    danqing.rectify(input="e.gpkg", corners="0,2 3,2 3,0 0,0", width=4, height=3, output="r.gpkg")
+    assert gpd.read_file("r.gpkg")["length"].tolist() == pytest.approx([5])

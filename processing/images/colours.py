@@ -60,7 +60,7 @@ def as_colours(raster: Raster, light: LightOptions, options: RasterOptions | Non
                 "it is sRGB.",
                 doubt=tr(raster.encoding.doubt, path=raster.name),
             )
-        return _of_picture(as_picture(raster))
+        return _of_picture(as_picture(raster, measured=True))
     cube = as_cube(raster, options)
     weights = cube.colour_weights(light.illuminant, light.observer)
     return Colours(cube, cube.through(partial(lab_of, weights)), cube.side)

@@ -12,7 +12,6 @@ import rasterio.shutil
 import shapely
 from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
-from rasterio.enums import ColorInterp
 from rasterio.errors import CRSError, RasterioIOError
 
 from ..framework.declaration import InMemory
@@ -21,6 +20,7 @@ from ..framework.messages import UserError
 from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import overlap, spanning
+from ..raster.alpha import with_alpha
 from ..raster.data_array import from_data_array
 from ..raster.purpose import Purpose
 from ..raster.raster import Raster, damaged
@@ -33,6 +33,7 @@ from ..raster_formats.foreign_text import opened
 from ..raster_formats.gdal import check_size, open_gdal
 from ..raster_formats.pages import open_tiff, undeveloped
 from ..raster_formats.raster_name import RasterName, parsed_name
+from ..raster_formats.transparency import unpremultiplied
 from ..vector.image_field import read_parts
 from ..vector.rasterize import Rasterizer
 
@@ -45,18 +46,6 @@ def parsed_crs(text: str) -> CRS:
         raise UserError(
             "{text!r} is not a coordinate system. Give a code such as EPSG:4543, or WKT.", text=text
         ) from None
-
-
-def _with_alpha(raster: Raster) -> Raster:
-    """Take a band tagged alpha as the mask only if it is mostly clear or opaque. Infrared is often so tagged."""
-    if ColorInterp.alpha not in raster.roles[1:]:
-        return raster
-    band = raster.roles.index(ColorInterp.alpha, 1)
-    values = replace(raster, bands=(band,), nodata=()).squares(raster.survey(64, 64))[0]
-    values = values[values > 0]
-    if values.size and (values == values.max()).mean() < 0.5:
-        return raster
-    return replace(raster, bands=tuple(b for b in raster.bands if b != band), alpha=band)
 
 
 def _narrowed(raster: Raster, extent: tuple[float, float, float, float] | None, mask: str | None) -> Raster:
@@ -151,10 +140,11 @@ def _open_file(name: str, purpose: Purpose, nodata: float | None, wavelengths: s
             raster = open_arrays(name, source, purpose, wavelengths, workspace)
             raster = with_stated_classes(raster, path, by_gdal=False)
         elif header := envi_header(path):
-            raster = open_envi(name, source.file, header, workspace)
+            raster = open_envi(name, source.file, header, purpose, workspace)
             raster = with_stated_classes(raster, Path(raster.file), by_gdal=False)
         else:
-            raster = with_stated_classes(_with_alpha(_open_by_gdal(name, source, workspace)), path, by_gdal=True)
+            raster = unpremultiplied(with_alpha(_open_by_gdal(name, source, workspace)))
+            raster = with_stated_classes(raster, path, by_gdal=True)
     except (RasterioIOError, CPLE_BaseError, UnicodeDecodeError) as error:
         if "not recognized as" in str(error) and path.suffix.lower() not in PICTURES:
             raise UserError(

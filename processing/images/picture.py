@@ -14,7 +14,7 @@ from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK
 from ..raster.chunks import Read
-from ..raster.depth import WHITES, Exposure, agreed_white, guessed_white
+from ..raster.depth import WHITES, Exposure, agreed_white, guessed_white, without_highlights
 from ..raster.encoding import LAB, Mode, full_scale
 from ..raster.palette import colour_bands, without_palette
 from ..raster.raster import RGB, Raster
@@ -107,17 +107,18 @@ def on_one_scale(pictures: Sequence[Picture]) -> list[Picture]:
     return [max(picture, picture.beside(exposure), key=lambda one: one.white) for picture in pictures]
 
 
-def open_picture(options: RasterOptions, workspace: Workspace) -> Picture:
-    """A tool's `input` as a photograph."""
-    return as_picture(open_raster(options, workspace))
+def open_picture(options: RasterOptions, workspace: Workspace, *, measured: bool = False) -> Picture:
+    """A tool's `input` as a photograph. It may be `measured`, as for `white_of`."""
+    return as_picture(open_raster(options, workspace), measured=measured)
 
 
 def is_picture(raster: Raster) -> bool:
     """Whether a raster is a photograph in colour, and not a stack of bands."""
     if raster.encoding.mode is not Mode.RGB_OR_GREY:
         return raster.encoding.mode in (*LAB, Mode.CMYK)
-    coloured = bool(raster.colour_table) or all(role in raster.roles for role in RGB) or len(raster.bands) == 3
-    return coloured and raster.header.wavelengths is None and raster.dtype.kind in "uf"
+    stated = bool(raster.colour_table) or all(role in raster.roles for role in RGB)
+    likely = len(raster.bands) == 3 and raster.dtype.kind in "uf"
+    return (stated or likely) and raster.header.wavelengths is None
 
 
 def is_grey(raster: Raster) -> bool:
@@ -125,16 +126,23 @@ def is_grey(raster: Raster) -> bool:
     return len(raster.bands) == 1 and raster.header.wavelengths is None and raster.dtype.kind in "uf"
 
 
-def white_of(raster: Raster) -> float:
-    """The white that a file states or, failing that, the one that its colour bands suggest."""
+def white_of(raster: Raster, *, measured: bool = True) -> float:
+    """The white that a file states or, failing that, the one that its colour bands suggest.
+
+    If its colours are to be `measured`, none is clipped. If paints are only to be told apart, a few highlights are,
+    rather than leave all the rest with a handful of levels.
+    """
     if raster.encoding.white or raster.dtype == np.uint8:
         return raster.encoding.white or 255
     values, valid, _ = survey(replace(raster, bands=colour_bands(raster)), 128, PATCH, wanted=False)
-    return guessed_white(values[:, valid], raster.encoding.significant_bits)
+    pixels = values[:, valid]
+    if not measured and raster.dtype.kind != "f":
+        pixels = without_highlights(pixels)
+    return guessed_white(pixels, raster.encoding.significant_bits)
 
 
-def as_picture(raster: Raster) -> Picture:
-    """An open raster as a photograph."""
+def as_picture(raster: Raster, *, measured: bool = False) -> Picture:
+    """An open raster as a photograph. It may be `measured`, as for `white_of`."""
     raster = without_palette(raster)
     bands = colour_bands(raster)
     if not bands:
@@ -147,4 +155,4 @@ def as_picture(raster: Raster) -> Picture:
         raster.workspace.progress.note(
             "{doubt} It is taken as sRGB.", doubt=tr(raster.encoding.doubt, path=raster.name)
         )
-    return Picture(replace(raster, bands=bands), white_of(raster))
+    return Picture(replace(raster, bands=bands), white_of(raster, measured=measured))

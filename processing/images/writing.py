@@ -3,9 +3,11 @@
 import base64
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 import numpy as np
 from rasterio.enums import ColorInterp
+from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from ...algorithms.colour.colorimetry import encoded, mixed
@@ -29,6 +31,12 @@ def _embedding(profile: bytes | None) -> dict[str, str]:
     return {"source_icc_profile": base64.b64encode(profile).decode()} if profile else {}
 
 
+def _write_masked(target: DatasetWriter, window: Window, values: Array, valid: Array) -> None:
+    """Many programs ignore a TIFF's mask, so what it hides is not written."""
+    target.write(values if valid.all() else np.where(valid, values, 0), window=window)
+    target.write_mask(valid, window=window)
+
+
 @contextmanager
 def _new_rgb(output: Output, grid: Grid, dtype: type[np.integer], profile: bytes) -> Iterator[Write]:
     """An RGB picture, from a profile's values of 0 to 1."""
@@ -36,8 +44,7 @@ def _new_rgb(output: Output, grid: Grid, dtype: type[np.integer], profile: bytes
     with new_raster(output, grid, 3, dtype, **options) as target:
 
         def write(window: Window, fractions: Array, valid: Array) -> None:
-            target.write((fractions * np.iinfo(dtype).max + 0.5).astype(dtype), window=window)
-            target.write_mask(valid, window=window)
+            _write_masked(target, window, (fractions * np.iinfo(dtype).max + 0.5).astype(dtype), valid)
 
         yield write
 
@@ -128,9 +135,4 @@ def _new_alike(output: Output, like: Raster, grid: Grid) -> Iterator[Write]:
             target.scales, target.offsets = header.factors[bands].tolist(), header.offsets[bands].tolist()
         for band in np.flatnonzero(~header.good[bands]).tolist():
             target.update_tags(band + 1, bbl=0)
-
-        def write(window: Window, values: Array, valid: Array) -> None:
-            target.write(values, window=window)
-            target.write_mask(valid, window=window)
-
-        yield write
+        yield partial(_write_masked, target)

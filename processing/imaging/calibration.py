@@ -19,6 +19,7 @@ from ..raster.geotiff import new_floats
 from ..raster.purpose import Purpose
 from ..spectra.tables import read_spectra
 from .chart import mean_under_layer
+from .references import exposure_ratio, in_units_of
 
 Frame = Callable[[Window], Array]
 """A reference's values for a window of the scene, broadcast as needed, and NaN where there are none."""
@@ -49,7 +50,7 @@ class Capture:
         return unsaturated(self.cube, self.saturation)
 
     def _reference(self, name: str, purpose: Purpose) -> Cube:
-        """In the scene's bands."""
+        """In the scene's bands and units."""
         scene = self.cube
         raster = open_source(name, scene.raster.workspace, purpose, wavelengths=self.wavelengths)
         frame = as_cube(raster)
@@ -68,11 +69,11 @@ class Capture:
             raise UserError(
                 "{path} has other bands than the input. Both must come from the same camera and settings.", path=name
             )
-        return frame
+        return in_units_of(scene, frame, purpose)
 
-    def _frame(self, name: str, purpose: Purpose) -> Frame:
+    def _frame(self, frame: Cube) -> Frame:
         """A frame of the scene's size serves pixel by pixel, lines of its width by column, and any other as a mean."""
-        frame, grid = self._reference(name, purpose), self.cube.raster.grid
+        name, grid = frame.raster.name, self.cube.raster.grid
         read = unsaturated(frame, self.saturation)
 
         def by_pixel(window: Window) -> Array:
@@ -93,13 +94,30 @@ class Capture:
 
     def dark(self, name: str | None) -> Frame:
         """The dark reference, which is 0 without a frame."""
-        return self._frame(name, Purpose.DARK) if name else lambda _: np.zeros((1, 1, 1), np.float32)
+        if not name:
+            return lambda _: np.zeros((1, 1, 1), np.float32)
+        frame = self._reference(name, Purpose.DARK)
+        if (
+            exposure_ratio(self.cube.raster, frame.raster) != 1
+        ):  # A dark frame is mostly an offset, so it is not scaled.
+            frame.raster.workspace.progress.note(
+                "{path} has another exposure time than the input, so some dark current may be left.", path=name
+            )
+        return self._frame(frame)
 
     def white(self, name: str | None, panel: str | None, dark: Frame) -> Frame:
         """The white reference less the `dark`, from a frame or from a layer that marks a `panel` in the scene."""
         if name and not panel:
-            white = self._frame(name, Purpose.WHITE)
-            return lambda window: white(window) - dark(window)
+            frame = self._reference(name, Purpose.WHITE)
+            ratio = exposure_ratio(self.cube.raster, frame.raster)
+            if ratio != 1:
+                frame.raster.workspace.progress.note(
+                    "The input was exposed {ratio:.4g} times as long as {path}, which was allowed for.",
+                    ratio=ratio,
+                    path=name,
+                )
+            white = self._frame(frame)
+            return lambda window: (white(window) - dark(window)) * ratio
         if name or not panel:
             raise UserError(
                 "Give one white reference: a white frame, or a layer that marks a white panel in the scene."
@@ -121,9 +139,15 @@ def white_reflectance(cube: Cube, spectrum: str | None, level: float) -> Array:
     if not spectrum:
         return np.full(cube.count, level, np.float32)
     table, bands = read_spectra(spectrum), cube.wavelengths
+    if len(table.values) > 1:
+        raise UserError(
+            "{path} holds {count} spectra. Give a table with only that of the white that you used.",
+            path=spectrum,
+            count=len(table.values),
+        )
     if bands is None or bands[0] < table.wavelengths[0] - 20 or bands[-1] > table.wavelengths[-1] + 20:
         raise UserError("The input's wavelengths are unknown, or reach beyond those of {path}.", path=spectrum)
-    return np.interp(bands, table.wavelengths, table.values.mean(0)).astype(np.float32)
+    return np.interp(bands, table.wavelengths, table.values[0]).astype(np.float32)
 
 
 def write_reflectance(output: Output, capture: Capture, dark: Frame, white: Frame, certified: Array) -> int:

@@ -1,27 +1,33 @@
 """One variable of an HDF5, NetCDF, MATLAB or NumPy file as a raster."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import xarray as xr
+from rasterio import Affine
+from rasterio.errors import RasterioIOError
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from ..framework.progress import Progress
 from ..framework.workspace import Workspace
+from ..georeferencing.grid import Grid
 from ..raster.lazy import lazy_pixels
 from ..raster.purpose import Purpose, suited
 from ..raster.raster import Raster, damaged
 from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
-from .coordinates import axis_letters, stated_grid, stated_header, stated_nodata, wavelength_lists
+from .coordinates import axis_letters, stated_grid, stated_header, stated_nodata
 from .gdal import check_size, open_gdal
 from .raster_name import RasterName
 from .variables import Variable, text_of, variables_of
+from .wavelength_lists import closest_wavelengths, wavelength_lists
 
 
 class NoPictureError(UserError):
@@ -123,18 +129,36 @@ def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path
     return lazy_pixels(shape, dtype, read)
 
 
+def _shown_elsewhere(gdal_name: str, grid: Grid) -> bool:
+    """Whether QGIS lays a NetCDF variable otherwise. GDAL turns one over whose coordinates it does not recognise."""
+    with suppress(RasterioIOError, UnicodeDecodeError), rasterio.open(gdal_name) as shown:
+        return shown.transform.is_identity or not (~grid.transform @ shown.transform).almost_equals(
+            Affine.identity(), 0.01
+        )
+    return False
+
+
 def _open_variable(name: str, source: RasterName, purpose: Purpose, given: str, workspace: Workspace) -> Raster:
     variables = variables_of(Path(source.file), workspace.scratch)
     cube = _chosen(source, variables, purpose)
-    wavelengths = list(wavelength_lists(cube, variables))
-    band_counts = {*map(len, wavelengths), len(given.split(","))} - {0, 1}
+    lists = wavelength_lists(cube, variables)
+    typed = len(re.findall(r"\d+\.?\d*(?:e[-+]?\d+)?", given))  # Two numbers may be the ends of a range.
+    band_counts = {typed} if typed > 2 else {len(listed.nanometres) for listed in lists}
     axes = _axes(source, cube, band_counts, workspace.progress)
-    header = stated_header(cube, cube.shape[axes.index("b")] if "b" in axes else 1, wavelengths)
-    if Path(source.file).suffix.lower() in (".nc", ".nc4") and axes.lstrip("-") in ("yx", "byx"):
-        # QGIS shows these rightly, so they must lie just where GDAL puts them.
-        raster = open_gdal(name, f'NETCDF:"{source.file}":{"/" * ("/" in cube.name)}{cube.name}', workspace)
-        return replace(raster, header=raster.header if header.wavelengths is None else header)
+    count = cube.shape[axes.index("b")] if "b" in axes else 1
+    header = stated_header(cube, count, closest_wavelengths(source.file, cube, count, lists, overruled=bool(given)))
     grid, bottom_up = stated_grid(cube, axes, variables)
+    if Path(source.file).suffix.lower() in (".nc", ".nc4") and axes.lstrip("-") in ("yx", "byx"):
+        gdal_name = f'NETCDF:"{source.file}":{"/" * ("/" in cube.name)}{cube.name}'
+        if "GDAL" in cube.attributes:  # It wrote the file, by customs of its own that it does not state.
+            raster = open_gdal(name, gdal_name, workspace)
+            return replace(raster, header=raster.header if header.wavelengths is None else header)
+        if _shown_elsewhere(gdal_name, grid):
+            workspace.progress.note(
+                "QGIS shows {name} upside down or out of its place. Draw samples and masks over a copy from 'Stack "
+                "bands' or 'True colour', which lies rightly.",
+                name=Path(source.file).name,
+            )
     pixels = _pixels(name, cube, axes, bottom_up, workspace.scratch)
     nodata = stated_nodata(cube)
     if pixels.dtype.kind == "u" and cube.dtype.kind == "i":

@@ -14,12 +14,19 @@ from ..raster.lazy import lazy_pixels
 from ..raster.palette import without_palette
 from ..raster.raster import Raster
 
-_MARKED = re.compile(r"(\d+(?:\.\d+)?)[ _]?nm", re.IGNORECASE)
+_NUMBER = r"\d+(?:\.\d+)?"
+_MARKED = re.compile(rf"({_NUMBER})[ _]?nm", re.IGNORECASE)
+_RANGE = re.compile(rf"(?<![\d.])({_NUMBER})(?: ?nm)?[ _]?(?:[-–~]|to)[ _]?({_NUMBER})[ _]?nm", re.IGNORECASE)
+_FRAME_COUNTER = re.compile(
+    r"(?:DSC[A-Z_]?|IMG[P_]?|_MG_|DJI_|CRW_|SAM_|PICT)\d{4}(?!\d)|frame[ _-]?\d+", re.IGNORECASE
+)
+_SHORTEST, _LONGEST, _WIDEST = 200, 2600, 200
+"""In nanometres: the bounds of a filter's wavelength, and of its width."""
 
 
 def numbers_in(path: Path) -> list[float]:
     """Those in a file's name."""
-    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?", path.stem)]
+    return [float(number) for number in re.findall(_NUMBER, path.stem)]
 
 
 def names_wavelength(file: Path) -> bool:
@@ -27,10 +34,33 @@ def names_wavelength(file: Path) -> bool:
     return _MARKED.search(file.stem) is not None
 
 
+def marked_wavelengths(names: list[str]) -> list[list[float]]:
+    """For each name, its last wavelength before "nm", if any. A filter's width is none; a range gives its middle.
+
+    In `shot_301-400nm` the first number may be anything, so it begins a range only if it does so wherever it occurs.
+    """
+    ranges = {name: (float(found[1]), float(found[2])) for name in names if (found := _RANGE.search(name))}
+    narrow = all(low >= _SHORTEST and 0 < high - low <= _WIDEST for low, high in ranges.values())
+    are_ranges = narrow and len({low for low, _ in ranges.values()}) == len(ranges)
+
+    def marked(name: str) -> list[float]:
+        if are_ranges and name in ranges:
+            return [sum(ranges[name]) / 2]
+        return [number for number in map(float, _MARKED.findall(name)) if number >= _SHORTEST][-1:]
+
+    return list(map(marked, names))
+
+
 def named_wavelengths(name: str, files: list[Path]) -> Array | None:
-    """The number before "nm" or, failing that, the only one in the names that spreads like wavelengths."""
-    marked = any(map(names_wavelength, files))
-    numbers = [list(map(float, _MARKED.findall(file.stem)[-1:])) if marked else numbers_in(file) for file in files]
+    """Those marked "nm" or, failing that, the only number in the names that spreads like wavelengths.
+
+    A camera's frame counter, as in `DSC_0412`, is never one.
+    """
+    numbers = marked_wavelengths([file.stem for file in files])
+    marked = any(numbers)
+    if not marked:
+        uncounted = [_FRAME_COUNTER.sub(" ", file.stem) for file in files]
+        numbers = [list(map(float, re.findall(_NUMBER, stem))) for stem in uncounted]
     counts = list(map(len, numbers))
     usual = max(counts, key=counts.count)
     if odd := [file.name for file, count in zip(files, counts, strict=True) if count != usual]:
@@ -40,7 +70,7 @@ def named_wavelengths(name: str, files: list[Path]) -> Array | None:
             path=name,
             names=", ".join(odd),
         )
-    in_range = [column for column in np.array(numbers).T if 200 <= column.min() <= column.max() <= 2600]
+    in_range = [column for column in np.array(numbers).T if _SHORTEST <= column.min() <= column.max() <= _LONGEST]
     columns = [column for column in in_range if marked or np.diff(np.sort(column)).mean() >= 3]
     if marked and columns and len(set(columns[0])) < len(files):
         raise UserError(

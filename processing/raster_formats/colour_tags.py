@@ -18,7 +18,7 @@ from rasterio.io import DatasetReader
 from ...algorithms.colour import profiles
 from ..framework.messages import later
 from ..raster.encoding import LAB, Encoding, Mode, full_scale
-from .picture_headers import DRIVERS, Stated, stated_in
+from .picture_headers import DRIVERS, PLAIN_ALPHA, PREMULTIPLIED_ALPHA, Stated, stated_in
 
 DAMAGED = later("The colour profile of {path} is damaged, or is for another kind of picture.")
 MIXED = later("The pictures that {path} is made of have different colour profiles.")
@@ -48,6 +48,11 @@ def _header(source: DatasetReader) -> Stated:
         rasterio.shutil.copyfiles(file, copy := Path(folder) / "picture")
         return stated_in(copy, source.driver, page)
     return Stated()
+
+
+def has_alpha(source: DatasetReader) -> bool:
+    """Whether a TIFF states an alpha band, which GDAL drops when it converts the colours."""
+    return not {PLAIN_ALPHA, PREMULTIPLIED_ALPHA}.isdisjoint(_header(source).extra_samples)
 
 
 def _mode(source: DatasetReader, header: Stated) -> Mode:
@@ -120,10 +125,11 @@ def _own_encoding(source: DatasetReader) -> Encoding:
     orientation = str(source.tags().get("EXIF_Orientation", header.orientation))
     encoding = Encoding(
         mode,
-        white=_white(source, fills_type=bool(profile) or mode in (*LAB, Mode.CMYK, Mode.WHITE_IS_ZERO)),
+        white=header.white or _white(source, fills_type=bool(profile) or mode in (*LAB, Mode.CMYK, Mode.WHITE_IS_ZERO)),
         significant_bits=header.significant_bits,
         lab_white=header.white_point if header.white_point and min(header.white_point) > 0 else profiles.D50,
         orientation=int(orientation) if re.fullmatch("[1-8]", orientation) else 1,
+        premultiplied=PREMULTIPLIED_ALPHA in header.extra_samples,
     )
     if not profile:
         return encoding

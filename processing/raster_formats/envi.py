@@ -61,18 +61,47 @@ def header_faults(header: Path) -> Iterator[None]:
         ) from None
 
 
+def _own_fields(data: Path) -> dict[str, str] | None:
+    """Those of a header that bears a file's whole name, such as `scan.raw.hdr`, and so has the first claim to it."""
+    header = next(filter(Path.is_file, (Path(f"{data}{end}") for end in (".hdr", ".HDR"))), None)
+    return header_fields(header) if header else None
+
+
+def _stated_size(fields: dict[str, str]) -> int | None:
+    """Of plain data, in bytes."""
+    try:
+        count = int(fields["bands"]) * int(fields["lines"]) * int(fields["samples"])
+        return int(fields.get("header offset") or 0) + count * stored_type(fields).itemsize
+    except (LookupError, ValueError):  # Whoever reads the data will say what is wrong.
+        return None
+
+
 def _data_beside(header: Path) -> Path | None:
-    """Cameras have endings of their own, so failing the usual ones it is the largest file of the header's name."""
-    stem = header.with_suffix("")
-    usual = (
-        Path(f"{stem}{case(end + gz)}") for gz in ("", ".gz") for end in _ENDINGS for case in (str.lower, str.upper)
-    )
-    if data := next(filter(Path.is_file, usual), None):
-        return data
-    passed_over = {*_NOT_DATA, *PICTURES} - set(PHOTOS if describes_tiff(header_fields(header)) else ())
-    named = [file for file in header.parent.iterdir() if file.stem == stem.name and file.is_file()]
-    others = [file for file in named if file.suffix.lower() not in passed_over]
-    return max(others, key=lambda file: file.stat().st_size, default=None)
+    """The file of the header's name with a usual ending or, as cameras have endings of their own, the largest.
+
+    Of several, it is the one whose size the header states.
+    """
+    stem, fields = header.with_suffix(""), header_fields(header)
+    if stem.is_file():
+        return stem
+    named = [file for file in sorted(header.parent.iterdir()) if file.name.lower().startswith(stem.name.lower())]
+    endings = {file: file.name[len(stem.name) :].lower() for file in named if file.is_file()}
+    free = [file for file in endings if _own_fields(file) in (None, fields)]  # A header may be there twice.
+    free.sort(key=lambda file: file.stat().st_size)
+    usual = [file for file in free if endings[file] in _ENDINGS]
+    usual = usual or [file for file in free if endings[file].removesuffix(".gz") in _ENDINGS]
+    passed_over = {*_NOT_DATA, *PICTURES} - set(PHOTOS if describes_tiff(fields) else ())
+    others = [file for file in free if file.stem == stem.name and file.suffix.lower() not in passed_over]
+    fitting = [file for file in usual or others if file.stat().st_size == _stated_size(fields)]
+    found = fitting or usual or others[-1:]
+    found = [file for file in found if _own_fields(file) is None] or found
+    if len(found) > 1:
+        raise UserError(
+            "{path} could be the header of any of these: {names}. Give the data file in its place.",
+            path=header,
+            names=", ".join(file.name for file in found),
+        )
+    return found[0] if found else None
 
 
 def is_library(header: Path, fields: dict[str, str]) -> bool:

@@ -14,7 +14,8 @@ import rasterio
 from ..framework.messages import UserError
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import Grid
-from ..raster.header import Header, plausible
+from ..raster.header import Header, converted, plausible
+from ..raster.purpose import Purpose
 from ..raster.raster import Raster, damaged
 from ..vector.legend import Entry, Legend, hex_colour
 from .class_names import with_classes
@@ -23,6 +24,9 @@ from .gdal import check_size, open_gdal
 from .raw import check_complete, raw_pixels
 
 _ORDERS = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
+EXPOSURE_KEYS = ("tint", "shutter", "exposure", "exposure time", "integration time")
+"""What cameras call the exposure time. Each has its own unit."""
+GAIN_KEY, SCALE_KEY = "gain", "reflectance scale factor"
 
 
 def _grid(fields: dict[str, str], shape: tuple[int, ...], scratch: Path) -> Grid:
@@ -37,19 +41,44 @@ def _grid(fields: dict[str, str], shape: tuple[int, ...], scratch: Path) -> Grid
         return Grid.of(shape, source.transform, None if arbitrary else source.crs)
 
 
+def _scale(fields: dict[str, str]) -> float:
+    """The reflectance scale factor. Cameras write 0 for none."""
+    return float(fields.get(SCALE_KEY) or 0) or 1
+
+
 def _bands(fields: dict[str, str], count: int) -> Header:
-    """Gains to reflectance count before the plain ones, which lead to radiance. Cameras write 0 for no scale factor."""
-    scale = float(fields.get("reflectance scale factor") or 0) or 1
+    """Gains to reflectance count before the plain ones, which lead to radiance."""
+    scale = _scale(fields)
     to_reflectance = fields.get("data reflectance gain values") or fields.get("data reflectance offset values")
     prefix = "data reflectance" if to_reflectance else "data"
     gains = number_list(fields, f"{prefix} gain values", count, 1)
     offsets = number_list(fields, f"{prefix} offset values", count, 0)
     if not 0 < scale < np.inf or not (np.abs(np.r_[gains, offsets]) < 1e18 * scale).all():
         raise ValueError("a gain, an offset or the scale is out of all reason")
-    if to_reflectance and gains.max() < 0.01:  # These already lead from counts to 0 to 1, and the factor repeats them.
-        scale = 1
-    wavelengths = plausible(number_list(fields, "wavelength", count, np.nan))
+    listed = number_list(fields, "wavelength", count, np.nan)
+    wavelengths = plausible(converted(listed, fields.get("wavelength units", "")))
     return Header(wavelengths, gains / scale, offsets / scale, number_list(fields, "bbl", count, 1) != 0)
+
+
+def _scaled_once(raster: Raster, scale: float) -> Raster:
+    """Without the `scale`, if the values are reflectance from 0 to 1 before it.
+
+    Programs copy the factor into the header of the floats that they made with it, or state it again as gains.
+    """
+    header = raster.header._replace(factors=raster.header.factors * scale, offsets=raster.header.offsets * scale)
+    if scale < 10 or (raster.dtype.kind != "f" and np.allclose(header.factors, 1)):
+        return raster
+    values, valid = raster.squares(raster.survey(24, 36))
+    spectra = (values[:, valid] * header.factors[:, None] + header.offsets[:, None])[header.good]
+    positive = spectra[spectra > 0]
+    if not positive.size or np.quantile(positive, 0.99) > 2:
+        return raster
+    raster.workspace.progress.note(
+        "{name} is reflectance from 0 to 1 without its scale factor of {scale:g}, so that was not applied.",
+        name=Path(raster.name).name,
+        scale=scale,
+    )
+    return replace(raster, header=header)
 
 
 def _classes(fields: dict[str, str]) -> Legend:
@@ -81,9 +110,7 @@ def _unpacked(data: Path, fields: dict[str, str], scratch: Path) -> Path:
     return copy
 
 
-def open_envi(name: str, file: str, header: Path, workspace: Workspace) -> Raster:
-    """Open a raster whose `file` is its header or its data."""
-    data, fields = data_file(file, header), header_fields(header)
+def _open(name: str, data: Path, header: Path, fields: dict[str, str], workspace: Workspace) -> Raster:
     workspace.protect([str(header), str(data)])
     if "library" in fields.get("file type", "").lower():
         raise UserError("{path} is a library of spectra, and not a picture.", path=name)
@@ -111,3 +138,13 @@ def open_envi(name: str, file: str, header: Path, workspace: Workspace) -> Raste
     grid = _grid(fields, shape[1:], workspace.scratch)
     raster = Raster.of(name, pixels, grid, bands, file=str(data), nodata=nodata, workspace=workspace)
     return with_classes(raster, _classes(fields)) if shape[0] == 1 else raster
+
+
+def open_envi(name: str, file: str, header: Path, purpose: Purpose, workspace: Workspace) -> Raster:
+    """Open a raster whose `file` is its header or its data. The camera's settings become its tags."""
+    fields = header_fields(header)
+    raster = _open(name, data_file(file, header), header, fields, workspace)
+    settings = {key: fields[key] for key in (*EXPOSURE_KEYS, GAIN_KEY, SCALE_KEY) if key in fields}
+    raster = replace(raster, tags=raster.tags | settings)
+    # A dark frame's values are rightly near 0.
+    return raster if purpose is Purpose.DARK else _scaled_once(raster, _scale(fields))

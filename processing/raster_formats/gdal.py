@@ -22,9 +22,10 @@ from ..raster.encoding import LAB, Encoding, Mode
 from ..raster.header import Header, header_of
 from ..raster.lazy import lazy_pixels
 from ..raster.raster import Raster
-from .colour_tags import encoding_of, is_converted
+from .colour_tags import encoding_of, has_alpha, is_converted
 from .foreign_text import opened
 from .plain_tiff import is_interleaved_cube, plain_pixels
+from .transparency import clear_entries
 
 MOST_PIXELS, MOST_BANDS = 20_000_000_000, 4096
 CMYK = (ColorInterp.cyan, ColorInterp.magenta, ColorInterp.yellow, ColorInterp.black)
@@ -136,14 +137,19 @@ def open_gdal(name: str, file: str, workspace: Workspace) -> Raster:
             raise UserError("{path} does not hold one picture of plain numbers. Save it as a GeoTIFF first.", path=name)
         check_size(name, source.count, source.height, source.width)
         header, encoding = header_of(source), encoding_of(source)
-        if is_converted(source) and (encoding.mode in LAB or encoding.profile):
-            header = Header.plain(3 if encoding.mode in LAB else 4)
-            raster = _raster_of(name, _unconverted(source, workspace.scratch), header, encoding, workspace)
+        if is_converted(source) and (encoding.mode in LAB or encoding.profile or has_alpha(source)):
+            copy = _unconverted(source, workspace.scratch)
+            with rasterio.open(copy) as stored:
+                header = Header.plain(stored.count)
+            raster = _raster_of(name, copy, header, encoding, workspace)
             raster = raster if _needs_warp(source) else replace(raster, grid=Grid.stated(source))
             return _in_order(raster, source.driver == "JPEG")
         if is_converted(source):  # With no profile, GDAL's rule for inks is as good as any.
             encoding = replace(encoding, mode=Mode.RGB_OR_GREY)
+        clear = clear_entries(source)
         in_memory = source.name.startswith("/vsimem/")
-        if in_memory or _needs_warp(source) or not _reads_by_window(source):
+        misplaced = source.driver == "PNM"  # With no world file, rasterio gives it a transform of stray memory.
+        if in_memory or misplaced or _needs_warp(source) or not _reads_by_window(source):
             file = _tiled(source, workspace.scratch)
-    return _in_order(_raster_of(name, file, header, encoding, workspace), jpeg=False)
+    raster = _in_order(_raster_of(name, file, header, encoding, workspace), jpeg=False)
+    return replace(raster, nodata=tuple(dict.fromkeys((*raster.nodata, *clear))))

@@ -20,6 +20,7 @@ from ..framework.workspace import Workspace
 from ..raster.header import Header, plausible
 from ..raster.raster import Raster, damaged
 from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
+from .band_images import marked_wavelengths
 from .gdal import check_size, open_gdal
 from .raster_name import RasterName
 from .raw import raw_pixels
@@ -70,6 +71,9 @@ def _wavelengths(file: tifffile.TiffFile, pages: list[tifffile.TiffPage], count:
     ]
     for labels in labellings:
         lines = [html.unescape(str(label)).partition("\n")[0] for label in labels]
+        marked = marked_wavelengths(lines)
+        if len(marked) == count and all(marked) and plausible(np.ravel(marked)) is not None:
+            return np.ravel(marked)
         for pattern in (r"(\d+(?:\.\d+)?)[ _]?(?:nm|[uµμ]m)", r"^\D*(\d{3,4}(?:\.\d+)?)\D*$"):
             numbers = [found[1] for line in lines if (found := re.search(pattern, line, re.IGNORECASE))]
             values = np.array(numbers, float)

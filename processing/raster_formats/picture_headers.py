@@ -1,5 +1,6 @@
 """What the headers of picture files say of colour, where GDAL does not pass it on."""
 
+import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from PIL import Image
 
 ORIENTATION, WHITE_POINT = 274, 318
 """The numbers of these tags in TIFF and EXIF."""
+PREMULTIPLIED_ALPHA, PLAIN_ALPHA = 1, 2
+"""Two kinds of a TIFF's extra samples."""
 
 
 class Stated(NamedTuple):
@@ -19,6 +22,9 @@ class Stated(NamedTuple):
     white_point: tuple[float, float] | None = None
     significant_bits: int | None = None
     orientation: int | None = None
+    extra_samples: tuple[int, ...] = ()
+    """What each of a TIFF's bands after the colours is."""
+    white: int | None = None
 
 
 def _exif_orientation(data: bytes) -> int | None:
@@ -41,6 +47,7 @@ def _tiff(path: Path, page: str) -> Stated:
             photometric=int(found.photometric),
             white_point=(ratios[0] / ratios[1], ratios[2] / ratios[3]) if ratios else None,
             orientation=found.tags.valueof(ORIENTATION),
+            extra_samples=tuple(map(int, found.extrasamples)),
         )
 
 
@@ -83,7 +90,14 @@ def _jpeg_2000(file: BinaryIO) -> Stated:
     return Stated()
 
 
-_READERS = {"PNG": _png, "WEBP": _webp, "JP2OpenJPEG": _jpeg_2000}
+def _netpbm(file: BinaryIO) -> Stated:
+    """A PPM or PGM begins with its kind, its width, its height and its white, among any comments."""
+    words = re.sub(rb"#.*", b"", file.read(4096)).split()
+    white = int(words[3])
+    return Stated(white=white if 0 < white < 65535 else None)  # Cameras write 65535 whatever their depth.
+
+
+_READERS = {"PNG": _png, "PNM": _netpbm, "WEBP": _webp, "JP2OpenJPEG": _jpeg_2000}
 DRIVERS = ("GTiff", *_READERS)
 
 

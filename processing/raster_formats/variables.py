@@ -1,5 +1,6 @@
 """The arrays in HDF5, NetCDF, MATLAB and NumPy files. Nothing in them is ever unpickled."""
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -38,6 +39,15 @@ class Variable:
     def leaf(self) -> str:
         """The name without its groups."""
         return self.name.rpartition("/")[2]
+
+    def values(self) -> Array:
+        """All of a short list, as floats."""
+        return np.ravel(self.take((slice(None),) * len(self.shape))).astype(float)
+
+    def numbers(self, *names: str) -> list[float]:
+        """Those in the attributes of these names."""
+        text = ",".join(text_of(value) for name, value in self.attributes.items() if name in names)
+        return [float(number) for number in re.findall(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?", text)]
 
 
 def text_of(attribute: Any) -> str:

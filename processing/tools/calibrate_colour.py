@@ -37,7 +37,7 @@ def calibrate_colour(options: _Options, job: Job) -> Results:
     from ..images.writing import write_corrected
     from ..imaging.chart import read_chart
 
-    picture = open_picture(options, job.workspace)
+    picture = open_picture(options, job.workspace, measured=True)
     if picture.grey or not is_picture(picture.raster):
         raise UserError(
             "{path} is not a colour photograph. For a spectral image, use 'Calibrate reflectance'.", path=options.input

@@ -37,8 +37,8 @@ class _Options(RasterOptions):
 def calibrate_reflectance(options: _Options, job: Job) -> Results:
     """Turn raw counts into reflectance: (scene - dark) / (white - dark).
 
-    The references must have the scene's exposure. Pixels that are saturated in any band, or where the white is no
-    brighter than the dark, become no-data.
+    The references must have the scene's exposure, unless their ENVI headers state theirs. Pixels that are saturated in
+    any band, or where the white is no brighter than the dark, become no-data.
     """
     from ..images.cube import open_cube
     from ..imaging.calibration import Capture, white_reflectance, write_reflectance

@@ -301,8 +301,7 @@ def test_a_model_carries_between_dark_pictures(share, order, small):
     first, second = dark_pair(small.rgb, share)[::order]
     small.segment(input=first, samples=small.write_samples("s.gpkg", None, AS_SHOWN), model="m.danqing")
     danqing.apply_model(input=second, model="m.danqing", output="c.tif")
-    if first == "dark.tif":  # The other is nearly black beside its white patch, and has few levels to tell apart.
-        assert (band("classes.tif") == small.truth).mean() > 0.95
+    assert (band("classes.tif") == small.truth).mean() > 0.95
     assert (band("c.tif") == band("classes.tif"))[30:].mean() > 0.999
 
 

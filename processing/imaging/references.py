@@ -59,7 +59,7 @@ def exposure_ratio(scene: Raster, frame: Raster) -> float:
     Refuses another gain, since some cameras state that as a factor and some in decibels.
     """
     gains = _settings(GAIN_KEY, scene, frame)
-    if gains and not np.isclose(*gains):
+    if gains and not np.isclose(gains[0], gains[1]):
         raise UserError(
             "{path} was taken with a gain of {own:g}, and the input with {gain:g}. Take it again with the same gain.",
             path=frame.name,

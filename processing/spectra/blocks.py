@@ -19,7 +19,8 @@ Rows = dict[int, list[str]]
 class Block(NamedTuple):
     """Spectra on one axis, with `values` (spectra, wavelengths) as the file has them and NaN for a missing one.
 
-    Each has its other cells in `names`, under `headings`, and what the file has `stated` of it.
+    Each has its other cells in `names`, under `headings`, and what the file has `stated` of it. The rows or
+    columns that were passed over are named in `left_out`, or in `empty` if they have no values.
     """
 
     scan: Scan
@@ -27,6 +28,9 @@ class Block(NamedTuple):
     names: list[list[str]]
     headings: tuple[str, ...]
     stated: list[Stated]
+    left_out: tuple[str, ...] = ()
+    empty: tuple[str, ...] = ()
+    sheet: str = ""
 
 
 def is_number(cell: str) -> bool:

@@ -56,9 +56,8 @@ def read_database(path: Path) -> list[Swatch]:
                 and np.isfinite(values + wavelengths).all()
             ):
                 raise ValueError
-            fields = {
-                name: tidy(value) for name, value in (others | row).items() if name not in DERIVED and tidy(value)
-            }
+            columns = {name: value for name, value in row.items() if name not in DERIVED}
+            fields = {name: tidy(value) for name, value in (others | columns).items() if tidy(value)}
             swatches.append(Swatch(tidy(row["name"]), wavelengths, values, fields, source))
         except (KeyError, ValueError, TypeError):
             raise UserError(

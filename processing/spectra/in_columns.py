@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from .quantities import Stated, only_states, stated_in_all, stated_in_titles
 from .swatches import ALIASES, plain_heading
 from .wavelength_axis import Scan, scans_in, unit_in, wavelength_in
 
+_REPLICATE = r"rep(licate|eat|etition)?|重复"
+
 
 def _counts_rows(cells: list[str], before_axis: bool) -> bool:
     """Whether a column only numbers the rows, as pandas and some instruments write."""
@@ -23,6 +26,11 @@ def _counts_rows(cells: list[str], before_axis: bool) -> bool:
     steps = np.diff(numbers)
     counting = abs(np.median(steps)) == 1 and ((steps > 0).all() or (steps < 0).all())
     return bool(counting and (before_axis or numbers[0] <= 1 or numbers.max() > 100))
+
+
+def _heads_field(heading: str) -> bool:
+    word = plain_heading(heading)
+    return any(word in names for names in ALIASES.values()) or bool(re.fullmatch(_REPLICATE, word))
 
 
 def _column_block(path: Path, scan: Scan, rows: Rows, above: Table, axis: int, span: range, several: bool) -> Block:
@@ -35,15 +43,19 @@ def _column_block(path: Path, scan: Scan, rows: Rows, above: Table, axis: int, s
     if len(above) == 1 and axis == 0 and len(above[0]) == width - 1 and heads and not unit_in(last[0]):
         heads = [last := ["", *last]]  # R writes no corner cell.
     columns, labels = [], {}
+    empty: list[str] = []
+    left_out: list[str] = []
     for i in (i for i in span if i != axis and i < width):
         cells = [row[i] if i < len(row) else "" for row in rows.values()]
         numeric = any(map(is_number, cells))
-        describes = i < axis or any(plain_heading(last[i]) in names for names in ALIASES.values())
+        describes = i < axis or _heads_field(last[i])
         naming = (several or describes) if not numeric else (several and describes)
         if naming and len(set(cells)) == 1 and not is_missing(cells[0]):
             labels[tidy(last[i])] = tidy(cells[0])
         elif numeric and not _counts_rows(cells, i < axis):
             columns.append(i)
+        elif not numeric and last[i].strip():
+            (empty if all(map(is_missing, cells)) else left_out).append(tidy(last[i]))
     if not columns:
         return Block(scan, np.empty((0, 0)), [], (), [])
     values, signed = measurements(path, rows, columns, down=True)
@@ -54,7 +66,8 @@ def _column_block(path: Path, scan: Scan, rows: Rows, above: Table, axis: int, s
         for i, percent in zip(columns, signed, strict=True)
     ]
     names = [[*labels.values(), *(tidy(row[i]) for row in heads)] for i in columns]
-    return Block(scan, values, names, (*labels, *(tidy(row[axis]) for row in heads)), stated)
+    headings = (*labels, *(tidy(row[axis]) for row in heads))
+    return Block(scan, values, names, headings, stated, tuple(left_out), tuple(empty))
 
 
 def _is_title(row: list[str], axis: int, width: int) -> bool:
@@ -96,13 +109,23 @@ def _axis_rows(table: Table, axis: int, span: range) -> Rows:
 
 
 def _by_sample(rows: Rows, axis: int) -> list[int]:
-    """The lines, with each sample's together, where a long table is sorted by wavelength."""
+    """The lines, with each spectrum's together, where a long table is sorted by wavelength."""
     lines = list(rows)
     if len({rows[line][axis] for line in lines[:2]}) > 1 or 2 * len({row[axis] for row in rows.values()}) > len(lines):
         return lines
-    label = next((i for i, cell in enumerate(rows[lines[0]]) if i != axis and not is_number(cell)), int(axis == 0))
-    order = {name: i for i, name in enumerate(dict.fromkeys(str(row[label : label + 1]) for row in rows.values()))}
-    return sorted(lines, key=lambda line: order[str(rows[line][label : label + 1])])
+    first = rows[lines[0]]
+    others = sorted((i for i in range(len(first)) if i != axis), key=lambda i: is_number(first[i]))
+    repeats = max(Counter(row[axis] for row in rows.values()).values())
+    # A name tells the spectra apart, or else a name with a replicate's number. Measurements vary too much for that.
+    labels = [i for i in others if len({str(row[i : i + 1]) for row in rows.values()}) <= repeats]
+    spectra: dict[str, list[int]] = {}
+    for count in range(1, len(labels) + 1):
+        spectra = {}
+        for line, row in rows.items():
+            spectra.setdefault(str([row[i : i + 1] for i in labels[:count]]), []).append(line)
+        if len(spectra) >= repeats:
+            break
+    return [line for own in spectra.values() for line in own] or lines
 
 
 def _beside_axis(path: Path, table: Table, axis: int, span: range) -> Iterator[Block]:

@@ -8,7 +8,6 @@ import numpy as np
 from ...algorithms.kernel import Array
 from ..framework.files import existing, listed
 from ..framework.messages import UserError, later, tr
-from ..framework.progress import Progress
 from ..framework.provenance import bare_name
 from ..framework.workspace import Workspace
 from ..raster_formats.envi import data_file, envi_header
@@ -16,7 +15,8 @@ from ..tables.reading import WORKBOOKS, read_lines
 from .database import SUFFIXES, has_swatches, read_database
 from .envi_library import read_envi_library
 from .instruments import instrument_text, is_usgs_wavelengths, read_asd
-from .quantities import only_states
+from .mixed_sources import are_results, without_doubtful_scales, without_infrared
+from .naming import name_in_fields
 from .swatches import Swatch
 from .tables import NoWavelengthsError, Reading, Spectra, sound, text_spectra, told, workbook_spectra
 from .wavelength_axis import NoSpectraError
@@ -26,8 +26,6 @@ _INSTRUMENTS = (".asd", ".sig", ".sed", ".ttt", ".trt", ".tat", ".jaz", ".transm
 ENDINGS = (*SUFFIXES, *_TEXTS, *WORKBOOKS, ".hdr", *_INSTRUMENTS)
 """Of the files that are taken from a folder, besides those that an ASD numbers."""
 MOST_SWATCHES = 200_000
-RED_END = 750
-"""Nanometres beyond which light has no colour."""
 
 
 def has_spectral_ending(path: Path) -> bool:
@@ -52,15 +50,6 @@ def _swatch(path: Path, name: str, wavelengths: Array, values: Array, fields: di
     return Swatch(name, wavelengths[kept].astype(float), values[kept].astype(float), fields, bare_name(path))
 
 
-def _name(swatch: Swatch, alone: bool) -> str:
-    """That which its fields give, if any does. A lone spectrum under many lines of settings has none."""
-    named = swatch.field("name") or swatch.field("pigment")
-    if named and not only_states(named):
-        return named
-    texts = [cell for cell in swatch.fields.values() if re.search(r"[^\W\d]", cell) and not only_states(cell)]
-    return texts[0] if texts and not (alone and len(swatch.fields) > 4) else ""
-
-
 def _from_table(path: Path, table: Spectra, before: int, alone: bool) -> list[Swatch]:
     """The swatches of a table that follows `before` others. One that is `alone` in its file may take its name."""
     headings = [
@@ -68,10 +57,12 @@ def _from_table(path: Path, table: Spectra, before: int, alone: bool) -> list[Sw
         for i, heading in enumerate(table.headings)
     ]
     swatches = []
-    for number, (cells, values) in enumerate(zip(table.names, table.values, strict=True), before + 1):
+    for number, (cells, values, scale) in enumerate(
+        zip(table.names, table.values, table.scales, strict=True), before + 1
+    ):
         swatch = _swatch(path, str(number), table.wavelengths, values, dict(zip(headings, cells, strict=True)))
-        name = _name(swatch, alone) or (path.stem if alone else f"{path.stem} {number}")
-        swatches.append(swatch._replace(name=name))
+        name = name_in_fields(swatch, alone) or (path.stem if alone else f"{path.stem} {number}")
+        swatches.append(swatch._replace(name=name, scale=scale))
     return swatches
 
 
@@ -119,13 +110,23 @@ def sorted_out(files: list[Path]) -> tuple[list[Path], list[Path]]:
     return list(dict.fromkeys(wanted)), others
 
 
-def _read_noting(path: Path, workspace: Workspace, white: float | None) -> list[Swatch]:
+def _read_noting(path: Path, workspace: Workspace, white: float | None, *, in_folder: bool = False) -> list[Swatch]:
     swatches, remarks = read_file(path, white)
+    if in_folder and path.suffix.lower() not in SUFFIXES and are_results(swatches):
+        raise NoSpectraError(
+            later("{path} is a table of Danqing's own results. To use its spectra, give that file alone."), path=path
+        )
     if header := header_beside(path):
         workspace.protect([header, data_file(str(path), header)])
     for remark in remarks:
         workspace.progress.note("{cause}", cause=remark)
     return swatches
+
+
+def _subfolders(name: str) -> list[str]:
+    """The visible ones of a folder. A pattern has none."""
+    inside = Path(name).iterdir() if Path(name).is_dir() else ()
+    return sorted(path.name for path in inside if path.is_dir() and not path.name.startswith("."))
 
 
 def _read_folder(name: str, files: list[Path], workspace: Workspace, white: float | None) -> list[Swatch]:
@@ -136,7 +137,7 @@ def _read_folder(name: str, files: list[Path], workspace: Workspace, white: floa
     refusals = []
     for path in wanted:
         try:
-            swatches += _read_noting(path, workspace, white)
+            swatches += _read_noting(path, workspace, white, in_folder=True)
         except NoWavelengthsError:
             progress.note("{name} was left out, as it holds no spectra.", name=path.name)
         except NoSpectraError as error:
@@ -145,20 +146,21 @@ def _read_folder(name: str, files: list[Path], workspace: Workspace, white: floa
         _check_count(name, swatches)
     if refusals and not swatches:
         raise refusals[0]
+    if subfolders := _subfolders(name):
+        if not swatches:
+            raise UserError(
+                "{path} holds no spectra itself. To read its subfolders, give the pattern {pattern}.",
+                path=name,
+                pattern=Path(name, "**", "*"),
+            )
+        progress.note(
+            "These subfolders were not read: {names}. To read them too, give the folder as a pattern, with /**/* after "
+            "its name.",
+            names=", ".join(subfolders),
+        )
     for path in others:
         progress.note("{name} was left out, as spectra are not read from this kind of file.", name=path.name)
     return swatches
-
-
-def _without_infrared(swatches: list[Swatch], progress: Progress) -> list[Swatch]:
-    """Spectra are compared on the bands that they share, of which a stray infrared file would leave none."""
-    visible = [swatch for swatch in swatches if swatch.wavelengths[0] < RED_END]
-    if 2 * len(visible) < len(swatches):
-        return swatches
-    for swatch in swatches:
-        if swatch.wavelengths[0] >= RED_END:
-            progress.note("{name} was left out, as it has only infrared, unlike the others.", name=swatch.source)
-    return visible
 
 
 def _check_count(name: str, swatches: list[Swatch]) -> None:
@@ -182,8 +184,9 @@ def read_library(
         others = [file for file in files if file.resolve() != building.resolve()]
         swatches = _read_folder(name, others, workspace, white)
     else:
-        swatches = _without_infrared(_read_folder(name, files, workspace, white), workspace.progress)
+        swatches = without_infrared(_read_folder(name, files, workspace, white), workspace.progress)
     _check_count(name, swatches)
+    swatches = without_doubtful_scales(swatches, workspace.progress)
     if not swatches:
         raise UserError("{path} holds no spectra ({endings}).", path=name, endings=", ".join(ENDINGS))
     return swatches

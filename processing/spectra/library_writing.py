@@ -14,7 +14,7 @@ from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
 from ..framework.output import Output
 from ..framework.progress import Progress
-from ..vector.legend import hex_colour
+from ..vector.legend import hex_colour, tidy
 from .database import TABLE, has_swatches, not_a_library, read_database
 from .recipes import fractions
 from .swatches import Swatch, on_bands
@@ -74,18 +74,46 @@ def _driver_options(output: Output) -> dict[str, Any]:
     return {"driver": "GPKG", "layer_metadata": {"DANQING": output.provenance}, "dataset_options": {"VERSION": "1.2"}}
 
 
+def _changed_fields(row: Mapping[Any, Any], held: Swatch) -> list[str]:
+    """The fields to which a new `row` gives another value than the library has."""
+    fields = json.loads(row["other_fields"]) | {thing: row[thing] for thing in TEXTS} | {"name": row["name"]}
+    if not np.isnan(row["concentration"]):
+        fields["concentration"] = row["concentration"]
+    return [heading for heading, value in fields.items() if tidy(value) not in ("", held.fields.get(heading))]
+
+
+def _note_repeats(repeats: pd.DataFrame, known: Mapping[tuple[str, str], list[Swatch]], progress: Progress) -> None:
+    """Tell of the rows that the library has already, and of those among them that would have corrected it."""
+    progress.note("Swatches left out because the library has them already: {count}.", count=len(repeats))
+    changes = []
+    for row in repeats.to_dict("records"):
+        changed = min((_changed_fields(row, held) for held in known[row["name"], row["reflectance"]]), key=len)
+        if changed:
+            changes.append(f"{row['name']} ({', '.join(changed)})")
+    if changes:
+        progress.note(
+            "The fields of {count} of those differ from the library's, which were kept: {names}. To correct them, edit "
+            "the library in QGIS, or build a new one.",
+            count=len(changes),
+            names="; ".join(changes[:10] + ["…"] * (len(changes) > 10)),
+        )
+
+
 def extend_library(output: Output, table: pd.DataFrame, progress: Progress) -> int:
     """Write the `output` as it was, other tables and columns too, with the rows that it lacked. Counts those."""
     try:
         output.extend(TABLE)
         extending = output.path.exists() and has_swatches(output.place)
         held = read_database(output.place) if extending else []
-        known = {(swatch.name, json.dumps(swatch.values.tolist())) for swatch in held}
-        fresh = table[[pair not in known for pair in zip(table["name"], table["reflectance"], strict=True)]]
+        known: dict[tuple[str, str], list[Swatch]] = {}
+        for swatch in held:
+            known.setdefault((swatch.name, json.dumps(swatch.values.tolist())), []).append(swatch)
+        repeated = np.array([pair in known for pair in zip(table["name"], table["reflectance"], strict=True)], bool)
+        fresh = table[~repeated]
         if len(fresh):
             pyogrio.write_dataframe(fresh, output.path, TABLE, append=extending, **_driver_options(output))
     except (DataSourceError, DataLayerError, sqlite3.Error) as error:
         raise not_a_library(output.place, error) from None
-    if repeated := len(table) - len(fresh):
-        progress.note("Swatches left out because the library has them already: {count}.", count=repeated)
+    if repeated.any():
+        _note_repeats(table[repeated], known, progress)
     return len(fresh)

@@ -17,9 +17,17 @@ from .wavelength_axis import NoSpectraError, plain
 class Quantity(Enum):
     """What a spectrum measures. Each value is the pattern of the words that say so, wherever they stand."""
 
+    UNCLEAR = r"(\bfor |用于)(k ?/ ?s|absorbance|吸光度)"
+    TRANSFORMED = (
+        r"(?<![a-z])(log(10)?|lg|ln|sqrt|√)[ (\[]*(k ?/ ?s|f ?\(r)|^(log(10)?|lg|ln)[ (]+r\)?$"
+        r"|^derivative$|(1st|2nd|first|second) derivative|(?<![a-z])dr ?/ ?d|[一二]阶(导数|微分)"
+    )
     ABSORBANCE = r"absorban|log\w* ?\(? ?1 ?/ ?r|-log\w* ?\(?r\b|optical density|吸光度|光密度"
     KUBELKA_MUNK = r"(?<![a-z])(k ?/ ?s(?![a-z])|f ?\(r∞?\))|^kubelka.munk\b(?! \w)"
-    REFLECTANCE = r"r[eé]fle([ck]t[ai]n|xion|ction)|(?<![a-z])(refl(ect)?\b|r\W{0,2}%)|% ?r\b|tgt\./ref|反射"
+    REFLECTANCE = (
+        r"r[eé]fle([ck]t[ai]n|xion|ction)|(?<![a-z])(refl(ect)?\b|r\W{0,2}%)|% ?r\b|tgt\./ref|反射"
+        r"|(?<![a-z])r ?[(\[]abs(\.|olute)?[)\]]|^abs\.? r$"
+    )
     TRANSMITTANCE = r"transmit+an|% ?t\b|(?<![a-z])t\W{0,2}%|透射率|透过率|透光率"
     OTHER = r"(?<![a-z])(ir)?radiance(?! (?!spectr|of |in |data)[a-z])|emissivity|absorptance|辐亮度|辐照度|吸收率"
 
@@ -38,7 +46,20 @@ _IN_PERCENT = rf"{_REFLECTANCE}[\W_]*(?:in |as )?(?:{_PERCENT})|(?<![\d ]) ?(?:{
 _QUANTITY_WORDS = (
     rf"{_PERCENT}|(r[eé]fl|abs|trans|log)\w*|tgt\./ref|a\.u\b|factor|spectral|fraction|value|反射[率比]|吸光度|光谱"
 )
+_METHOD = r"(k ?/ ?s|absorbance|吸光度)[ -]?(fit(s|ting)?\b|model|theory|method|calculation|拟合|模型|理论)"
 _KEYS = r"unit|mode|quantity|type|ordinate|^y\b|values|单位|模式|类型"
+_REFUSALS: dict[Quantity | None, str] = {
+    Quantity.TRANSMITTANCE: later(
+        "{path} is headed as transmittance. If it was measured by reflection, head it 'Reflectance'."
+    ),
+    Quantity.TRANSFORMED: later(
+        "{path} is headed as a logarithm, a root or a derivative. Export reflectance, absorbance or plain K/S."
+    ),
+    Quantity.UNCLEAR: later(
+        "{path} mentions K/S or absorbance, but not whether it holds that. Head the values 'Reflectance', 'K/S' or "
+        "'Absorbance'."
+    ),
+}
 
 
 class Stated(NamedTuple):
@@ -62,11 +83,17 @@ def _white_in(text: str) -> float | None:
     return 1 if re.search(r"[(\[](1\.0|0 ?(-|to) ?1|fraction)[)\]]|^spectral_dec", text) else None
 
 
+def _named_in(text: str) -> list[Quantity]:
+    return [quantity for quantity in Quantity if re.search(quantity.value, text)]
+
+
 @lru_cache(2**12)
 def stated_in(heading: str) -> Stated:
     """What a heading such as `%R`, `反射率(%)` or `log(1/R)` says. The percent of `azurite 50%` is no unit."""
-    text = plain(heading[:300])
-    named = [quantity for quantity in Quantity if re.search(quantity.value, text)]
+    # Neither "swatches for K/S fitting" nor "reflectance for K/S" holds K/S, and "K/S from reflectance" does.
+    text = re.sub(_METHOD, "", plain(heading[:300]))
+    subject = re.split(r" (?:for|from) |用于", text)[0]
+    named = _named_in(subject) or _named_in(text)
     named = named or [
         quantity for quantity, word in _ALONE.items() if re.search(rf"^({word})( ?[(\[].*)?$|[(\[]({word})[)\]]", text)
     ]
@@ -108,11 +135,16 @@ def only_states(heading: str) -> bool:
     return rest in ("", "r", "1r", "ks", "fr", "od", "in", "01", "10", "0100")
 
 
-def _guessed_white(path: Path, values: Array, quantity: Quantity | None) -> float:
-    """100 if the values are too high for a fraction. A glint or a few wild channels do not make them so."""
+def exceed_fractions(values: Array) -> bool:
+    """Whether values (spectra, wavelengths) are too high for fractions. A glint or a few wild channels are not."""
     middle, high, top = np.nanquantile(values, (0.5, 0.9, 0.95 if values.shape[1] > 500 else 1))
-    if high > 2 or (top > 2 and middle > 1):
+    return bool(high > 2 or (top > 2 and middle > 1))
+
+
+def _guessed_white(path: Path, values: Array, quantity: Quantity | None) -> float:
+    if exceed_fractions(values):
         return 100
+    middle = np.nanmedian(values)
     if middle <= 1.3:
         return 1
     if quantity is Quantity.REFLECTANCE:
@@ -132,11 +164,8 @@ def reflectance_of(path: Path, values: Array, stated: Stated, given: float | Non
 
     Raises `NoSpectraError` if they are something else.
     """
-    if stated.quantity is Quantity.TRANSMITTANCE:
-        raise NoSpectraError(
-            later("{path} is headed as transmittance. If it was measured by reflection, head it 'Reflectance'."),
-            path=path,
-        )
+    if stated.quantity in _REFUSALS:
+        raise NoSpectraError(_REFUSALS[stated.quantity], path=path)
     derived = stated.quantity in (Quantity.ABSORBANCE, Quantity.KUBELKA_MUNK)
     if (stated.quantity is Quantity.OTHER and not given) or (derived and stated.white == 100):
         raise NoSpectraError(

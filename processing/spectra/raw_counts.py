@@ -92,4 +92,5 @@ def reduced(path: Path, block: Block, avantes: bool) -> Block:
         raise no_reference(path)
     if stated.white == 100 and (avantes or "dark" in columns):
         values = np.where(steady_channels(wavelengths, values), values, np.nan)
-    return Block(block.scan, values[None], [[]], (), [stated])
+    unused = [next(filter(None, cells), "") for cells, role in zip(block.names, roles, strict=True) if role is None]
+    return Block(block.scan, values[None], [[]], (), [stated], (*block.left_out, *filter(None, unused)), block.empty)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,13 @@ def plain_heading(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", without_unit(meaning(heading)))
 
 
+class Scale(Enum):
+    """How a table's values were taken, where that bears on the files beside it."""
+
+    PERCENT = auto()
+    GUESSED_FRACTION = auto()
+
+
 class Swatch(NamedTuple):
     """Rising wavelengths and their reflectance, with no missing value; the other `fields`; and the file's name."""
 
@@ -43,6 +51,7 @@ class Swatch(NamedTuple):
     values: Array
     fields: dict[str, str]
     source: str
+    scale: Scale | None = None
 
     def heading(self, thing: str) -> str | None:
         """That of the field for one of `ALIASES`, or of any other name."""

@@ -12,16 +12,17 @@ from ..framework.messages import UserError, later, tr
 from ..tables.reading import WORKBOOKS, Table, read_lines, read_sheets, splittings
 from .blocks import Block
 from .cgats import cgats_tables
+from .extras import without_extras
 from .in_columns import in_columns
 from .in_rows import in_rows
 from .instruments import as_plain_text, is_avantes
-from .quantities import Quantity, Stated, only_states, reflectance_of, stated_in
+from .quantities import Quantity, Stated, exceed_fractions, reflectance_of, stated_in
 from .raw_counts import reduced
-from .wavelength_axis import GUESSED, UNUSUAL, NoSpectraError, plain
+from .swatches import Scale
+from .wavelength_axis import GUESSED, UNUSUAL, NoSpectraError
 
-_DERIVED = (Quantity.ABSORBANCE, Quantity.KUBELKA_MUNK)
-_SPREADS = ("sd", "std", "stdev", "std dev", "standard deviation", "uncertainty", "error", "fwhm", "标准差")
-_NOT_SPECTRA = (*_SPREADS, "wavelength", "wavenumber", "energy", "波长", "波数")
+_UNSCALED = (Stated(), Stated(Quantity.REFLECTANCE))
+"""What is stated of values whose scale must be guessed."""
 
 
 class NoWavelengthsError(NoSpectraError):
@@ -38,6 +39,7 @@ class Spectra(NamedTuple):
     wavelengths: Array
     values: Array
     headings: tuple[str, ...] = ()
+    scales: tuple[Scale | None, ...] = ()
 
 
 class Reading(NamedTuple):
@@ -72,58 +74,62 @@ def _blocks_in(path: Path, ways: Iterator[Table]) -> list[Block]:
     return best
 
 
-def _name_of(cells: list[str]) -> tuple[str, ...]:
-    return tuple(cell for cell in cells if cell and not only_states(cell))
+def _alike(block: Block) -> dict[Stated, list[int]]:
+    """The spectra of which the same is stated."""
+    alike: dict[Stated, list[int]] = {}
+    for i, stated in enumerate(block.stated):
+        alike.setdefault(stated, []).append(i)
+    return alike
 
 
-def _is_companion(cells: list[str]) -> bool:
-    """Whether a column holds the spread of the spectrum beside it, or the wavelengths in another unit."""
-    words = [plain(cell).partition("(")[0].strip(" .") for cell in cells]
-    return any(word in _NOT_SPECTRA for word in words)
+def _on_one_scale(blocks: list[Block]) -> list[Block]:
+    """Where spectra follow one another in a sheet under like headings, a black is in percent if the others are."""
+    percent = {
+        (block.sheet, stated)
+        for block in blocks
+        for stated, members in _alike(block).items()
+        if stated in _UNSCALED and exceed_fractions(block.values[members])
+    }
+    return [
+        block._replace(
+            stated=[own._replace(white=100) if (block.sheet, own) in percent else own for own in block.stated]
+        )
+        for block in blocks
+    ]
+
+
+def _scale(stated: Stated, given: float | None, white: float) -> Scale | None:
+    if white == 100:
+        return Scale.PERCENT
+    return Scale.GUESSED_FRACTION if stated in _UNSCALED and not given else None
 
 
 def as_reflectance(path: Path, blocks: list[Block], white: float | None) -> Reading:
     """Each spectrum by what the file states of it. Those that give no reflectance are left out, if any other does."""
-    measured = {
-        _name_of(cells)
-        for block in blocks
-        for cells, stated in zip(block.names, block.stated, strict=True)
-        if stated.quantity in (None, Quantity.REFLECTANCE)
-    }
-    tables, remarks = [], []
+    blocks, remarks = without_extras(path, blocks)
+    tables = []
     refusals: list[NoSpectraError] = []
-    for block in blocks:
-        alike: dict[Stated, list[int]] = {}
-        for i, (cells, stated) in enumerate(zip(block.names, block.stated, strict=True)):
-            repeated = stated.quantity in _DERIVED and _name_of(cells) in measured
-            if np.isnan(block.values[i]).all():
-                remarks.append(
-                    tr("'{row}' in {name} was left out, as it has no values.", row=_row(cells), name=path.name)
-                )
-            elif not repeated and not (len(block.names) > 1 and _is_companion(cells)):
-                alike.setdefault(stated, []).append(i)
-        values, kept = np.empty_like(block.values), []
-        for stated, members in alike.items():
+    for block in _on_one_scale(blocks):
+        values = np.empty_like(block.values)
+        scales: dict[int, Scale | None] = {}
+        for stated, members in _alike(block).items():
             try:
-                values[members], scale = reflectance_of(path, block.values[members], stated, white)
+                values[members], used = reflectance_of(path, block.values[members], stated, white)
             except NoSpectraError as error:
                 if stated.quantity in (None, Quantity.REFLECTANCE):
                     raise
                 refusals.append(error)
                 continue
-            kept += members
-            remarks += _how_read(path, stated, scale)
-        if kept := sorted(kept):
+            scales |= dict.fromkeys(members, _scale(stated, white, used))
+            remarks += _how_read(path, stated, used)
+        if kept := sorted(scales):
             names = [block.names[i] for i in kept]
-            tables.append(Spectra(names, block.scan.wavelengths, values[kept].round(10), block.headings))
+            own = tuple(scales[i] for i in kept)
+            tables.append(Spectra(names, block.scan.wavelengths, values[kept].round(10), block.headings, own))
     if not tables:
         raise refusals[0] if refusals else _no_wavelengths(path)
     remarks += [tr("Part of {name} was left out: {cause}", name=path.name, cause=told(path, e)) for e in refusals]
     return Reading(tables, remarks)
-
-
-def _row(cells: list[str]) -> str:
-    return next(filter(None, cells), "")
 
 
 def told(path: Path, error: UserError) -> str:
@@ -177,7 +183,7 @@ def workbook_spectra(path: Path, white: float | None) -> Reading:
     found = []
     for name, blocks in sheets.items():
         for block in blocks:
-            block = block._replace(stated=[stated.within(stated_in(name)) for stated in block.stated])
+            block = block._replace(stated=[stated.within(stated_in(name)) for stated in block.stated], sheet=name)
             if not white:
                 _check_percent_cells(path, block)
             if len(sheets) > 1:

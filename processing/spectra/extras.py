@@ -87,7 +87,8 @@ def without_extras(path: Path, blocks: list[Block]) -> tuple[list[Block], list[s
         for cells, stated in zip(block.names, block.stated, strict=True)
         if stated.quantity in (None, Quantity.REFLECTANCE)
     }
-    spectra, remarks = [], []
+    spectra = []
+    remarks: list[str] = []
     for block in blocks:
         causes = [_why_left_out(path, block, i, measured) for i in range(len(block.names))]
         kept = [i for i, cause in enumerate(causes) if cause is None]

@@ -13,7 +13,7 @@ _PLACEHOLDERS = ("r", "y", "0", "1", "value", "values", "data", "spectrum", "光
 def _heads_names(heading: str) -> bool:
     """Whether a heading is the table's corner: blank, or that of the wavelengths, with the names along its row."""
     words = plain(without_unit(heading))
-    return bool(unit_in(words) or re.fullmatch(r"(field_\d+|x|band|energy)?", words))
+    return bool(unit_in(words) or re.search(r"\bnm\b", heading) or re.fullmatch(r"(field_\d+|x|band|energy)?", words))
 
 
 def name_in_fields(swatch: Swatch, alone: bool) -> str:

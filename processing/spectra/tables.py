@@ -19,7 +19,7 @@ from .instruments import as_plain_text, is_avantes
 from .quantities import Quantity, Stated, exceed_fractions, reflectance_of, stated_in
 from .raw_counts import reduced
 from .swatches import Scale
-from .wavelength_axis import GUESSED, UNUSUAL, NoSpectraError
+from .wavelength_axis import GUESSED, UNUSUAL, NoSpectraError, unit_in
 
 _UNSCALED = (Stated(), Stated(Quantity.REFLECTANCE))
 """What is stated of values whose scale must be guessed."""
@@ -49,6 +49,11 @@ class Reading(NamedTuple):
     remarks: list[str]
 
 
+def _lacks_axis(block: Block) -> bool:
+    """Whether the column of wavelengths is empty, so that a rising spectrum has been taken for micrometres."""
+    return block.scan.ambiguity == GUESSED and any(map(unit_in, block.empty))
+
+
 def _blocks_in(path: Path, ways: Iterator[Table]) -> list[Block]:
     """From whichever of the ways to split a file into cells, and to look at them, most surely has wavelengths."""
     faults: list[UserError] = []
@@ -57,7 +62,7 @@ def _blocks_in(path: Path, ways: Iterator[Table]) -> list[Block]:
         for axis in range(-1, min(max(map(len, table), default=0), 30)):
             search = in_rows(path, table) if axis < 0 else in_columns(path, table, axis)
             try:
-                blocks = [block for block in search if block.values.size]
+                blocks = [block for block in search if block.values.size and not _lacks_axis(block)]
             except UserError as error:
                 faults.append(error)
                 continue

@@ -41,7 +41,7 @@ def built(source):
     return {swatch.name: swatch.values[0] for swatch in read_database(Path("l.gpkg"))}, " ".join(notes)
 
 
-@pytest.mark.parametrize("corner", ["nm", "Wavelength (nm)", "波长", ""])
+@pytest.mark.parametrize("corner", ["nm", "Wavelength (nm)", "波长", "Longueur (nm)", ""])
 @pytest.mark.parametrize("names", ["10200,10300", "401,420,455,470,510,530,600", "a,007", "10200"])
 def test_numbers_are_names(corner, names):
     found, _ = read(down("t.csv", f"{corner},{names}", *[A] * len(names.split(","))))
@@ -71,6 +71,11 @@ def test_a_column_that_is_no_spectrum_is_noted(heading, values):
 def test_a_row_that_is_no_spectrum_is_noted(name):
     found, remarks = read(save("t.csv", ["name", *NM], ["a", *A], [name, *A / 20]))
     assert found == [("a", 0.1)] and f"'{name}' in t.csv was left out" in remarks
+
+
+def test_a_rising_spectrum_does_not_stand_in_for_missing_wavelengths():
+    table = save("t.csv", ["nm,a,b"], *(["", *pair] for pair in zip(A + 0.05, B, strict=True)))
+    refused(danqing.build_library, "no row or column of wavelengths", input=table, output="l.gpkg")
 
 
 def test_a_standard_is_a_swatch():

@@ -7,6 +7,7 @@ which Dask's scheduler is given only the tasks that are next, while the caller i
 import operator
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from itertools import islice
 from typing import Any, Protocol
 from uuid import uuid4
@@ -32,7 +33,7 @@ class Scheduler(Protocol):
     """With no more results than this pending, it is given more tasks."""
 
     def submit(self, tasks: Graph) -> list[Pending]:
-        """Start the tasks. Their results must be asked for in order."""
+        """Start the tasks."""
 
 
 class _Synchronous:
@@ -48,15 +49,28 @@ class _Synchronous:
 class _Threads:
     def __init__(self, shared: Graph, workspace: Workspace) -> None:
         self.shared, self.workspace = shared, workspace
-        self.threads, self.ahead = workspace.threads, workspace.threads + 1
+        self.threads, self.ahead = workspace.threads, 2 * workspace.threads
 
-    def _compute(self, tasks: Graph) -> deque[Any]:
-        # Dask's global callbacks, such as a notebook's progress bar, cannot follow several graphs at once.
-        return deque(dask.threaded.get(self.shared | tasks, list(tasks), pool=self.workspace.pool, callbacks=()))
+    def _compute(self, tasks: Graph, results: dict[Any, Future[Any]]) -> None:
+        """Each result is handed over as it comes, since waiting for the slowest task would leave threads idle."""
+
+        def hand_over(key: Any, result: Any, *_: Any) -> None:
+            if key in results:
+                results.pop(key).set_result(result)
+
+        # Only this callback. The global ones, such as a notebook's progress bar, cannot follow several graphs at once.
+        callbacks = [(None, None, None, hand_over, None)]
+        try:
+            dask.threaded.get(self.shared | tasks, list(tasks), pool=self.workspace.pool, callbacks=callbacks)
+        except BaseException as error:
+            for unfinished in results.values():
+                unfinished.set_exception(error)
 
     def submit(self, tasks: Graph) -> list[Pending]:
-        results = self.workspace.background.submit(self._compute, tasks)
-        return [lambda: results.result().popleft()] * len(tasks)
+        results = {key: Future[Any]() for key in tasks}
+        pending: list[Pending] = [future.result for future in results.values()]
+        self.workspace.background.submit(self._compute, tasks, results)
+        return pending
 
 
 def _scheduler(shared: Graph, workspace: Workspace) -> Scheduler:

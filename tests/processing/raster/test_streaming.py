@@ -78,6 +78,14 @@ def test_threads_read_at_the_same_time():
     assert sum(size for _, size in raster.map_chunks(lambda chunk: chunk.values.size, read)) == VALUES.size
 
 
+def test_a_slow_chunk_does_not_hold_back_the_result_before_it():
+    taken = threading.Event()
+    results = map_windows(lambda number: not number or taken.wait(20), range(2), Workspace(workers=2))
+    next(results)
+    taken.set()
+    assert next(results)
+
+
 def test_dask_is_given_only_what_is_in_flight_and_works_while_the_caller_does(monkeypatch):
     graphs, started, get = [], [], dask.threaded.get
 
@@ -93,7 +101,7 @@ def test_dask_is_given_only_what_is_in_flight_and_works_while_the_caller_does(mo
         deadline = time.monotonic() + 20
         while len(started) < taken + 3 and time.monotonic() < deadline:
             time.sleep(0.001)
-        assert taken + 3 <= len(started) <= taken + 6
+        assert taken + 3 <= len(started) <= taken + 8
     raster.workspace.stop()
     assert set(graphs) == {3 + 2}  # One task for each thread, with the reader and the function that they share.
 
@@ -113,7 +121,7 @@ def test_a_cancel_or_an_error_stops_the_work_and_leaves_no_thread(scheduler):
     with pytest.raises(KeyboardInterrupt):
         list(map_windows(done.append, range(200), workspace))
     workspace.stop()
-    assert 20 <= len(done) <= 25 and set(threading.enumerate()) <= before
+    assert 20 <= len(done) <= 26 and set(threading.enumerate()) <= before
 
 
 def test_no_windows_give_nothing():

@@ -1,5 +1,7 @@
 """Uneven light: the gain under which the colours of a neighbourhood look most like the known paints."""
 
+from enum import IntEnum
+
 import numpy as np
 from scipy import ndimage
 
@@ -12,7 +14,18 @@ LOG_GAINS = np.linspace(-0.9, 0.6, 16).astype(np.float32)
 EVIDENCE = 8.0
 """A neighbourhood counts as this many independent observations, since its pixels repeat one another."""
 USUAL = 0.25
-"""Expected spread of the log gain. A field of one paint cannot tell its light, and stays near 1."""
+"""Expected spread of the log gain."""
+CONTRAST = (0.06, 0.14)
+"""Spread of log brightness up to which a neighbourhood is one field, and from which paints surely meet in it."""
+
+
+class Correction(IntEnum):
+    """Where the light is evened out. Model files hold these numbers."""
+
+    EVERYWHERE = 0
+    WHERE_PAINTS_MEET = 1
+    """For paints that differ only in lightness. A field of one could be another in shade, but two in view tell."""
+    NOWHERE = 2
 
 
 @inline
@@ -24,30 +37,54 @@ def relit_index(rgb: Array, y: int, x: int, scale: float) -> int:
 
 @kernel
 def _misfit(rgb: Array, pure: Array, surprisal: Array, block: int) -> tuple[Array, Array]:
+    """Sums over each block: of the misfit under each gain, and of the powers 0, 1 and 2 of log brightness."""
     height, width = pure.shape
     misfit = np.zeros((-(-height // block), -(-width // block), len(LOG_GAINS)), np.float32)
-    counts = np.zeros(misfit.shape[:2], np.float32)
+    moments = np.zeros((*misfit.shape[:2], 3), np.float32)
     scales = np.exp(-LOG_GAINS)
     for y in range(1, height, STRIDE):
         for x in range(y // STRIDE % STRIDE, width, STRIDE):
             if pure[y, x]:
                 row, column = y // block, x // block
-                counts[row, column] += 1
+                # The 15 keeps the noise in black from passing for contrast.
+                brightness = np.log(np.float32(15) + rgb[0, y, x] + rgb[1, y, x] + rgb[2, y, x])
+                moments[row, column, 0] += 1
+                moments[row, column, 1] += brightness
+                moments[row, column, 2] += brightness * brightness
                 for i in range(len(scales)):
                     # Darker paints have narrower, taller densities, which must not count as a better fit.
                     misfit[row, column, i] += surprisal[relit_index(rgb, y, x, scales[i])] + LOG_GAINS[i]
-    return misfit, counts
+    return misfit, moments
 
 
-def _expected_log_gain(misfit: Array, counts: Array, flatness: float) -> Array:
-    cost = flatness * EVIDENCE * misfit / (counts[..., None] + 1e-3) + LOG_GAINS**2 / (2 * USUAL**2)
+def _contrast(moments: Array) -> Array:
+    """The standard deviation of log brightness."""
+    means = moments / np.maximum(moments[..., :1], 1e-6)
+    return np.asarray(np.sqrt(np.maximum(means[..., 2] - means[..., 1] ** 2, 0)))
+
+
+def _expected_log_gain(misfit: Array, moments: Array, flatness: float, correction: Correction) -> Array:
+    if correction is Correction.NOWHERE:
+        return np.zeros(misfit.shape[:2], np.float32)
+    cost = flatness * EVIDENCE * misfit / (moments[..., :1] + 1e-3) + LOG_GAINS**2 / (2 * USUAL**2)
     chance = np.exp(cost.min(-1, keepdims=True) - cost)
-    return np.asarray((chance * LOG_GAINS).sum(-1) / chance.sum(-1))
+    log_gain: Array = (chance * LOG_GAINS).sum(-1) / chance.sum(-1)
+    if correction is Correction.WHERE_PAINTS_MEET:
+        log_gain *= np.interp(_contrast(moments), CONTRAST, (0, 1))
+    return log_gain
 
 
-def patch_gains(rgb: Array, pure: Array, paints: ColourDensity, flatness: float) -> Array:
+def patch_gains(rgb: Array, pure: Array, paints: ColourDensity, flatness: float, correction: Correction) -> Array:
     """One gain for each of the square patches that are stacked down the rows of `rgb`."""
-    return np.exp(_expected_log_gain(*_misfit(rgb, pure, paints.tables[2], pure.shape[1]), flatness))[:, 0]
+    misfit, moments = _misfit(rgb, pure, paints.tables[2], pure.shape[1])
+    return np.exp(_expected_log_gain(misfit, moments, flatness, correction))[:, 0]
+
+
+def field_paints(colours: Array, paints: ColourDensity, flatness: float, correction: Correction) -> Array:
+    """The paint that a wide field of each of the `colours` (n, 3) would be taken for, with nothing else in view."""
+    fields = np.tile(colours.T.astype(np.uint8)[:, :, None], STRIDE).repeat(STRIDE, 1)
+    gains = patch_gains(fields, np.ones(fields.shape[1:], bool), paints, flatness, correction)
+    return np.asarray(paints.densities(np.minimum(colours / gains[:, None], 255)).argmax(0))
 
 
 @kernel
@@ -64,10 +101,11 @@ def _relit_indices(rgb: Array, scales: Array) -> Array:
     return indices
 
 
-def evenly_lit(rgb: Array, pure: Array, paints: ColourDensity, flatness: float) -> Array:
+def evenly_lit(rgb: Array, pure: Array, paints: ColourDensity, flatness: float, correction: Correction) -> Array:
     """The `lookup_index` of each pixel under even light, judged from the `pure` pixels within 64 pixels."""
-    misfit, counts = (
+    misfit, moments = (
         ndimage.gaussian_filter(part, 1.8, mode="constant", radius=3, axes=(0, 1))
         for part in _misfit(rgb, pure, paints.tables[2], BLOCK)
     )
-    return _relit_indices(rgb, np.pad(np.exp(-_expected_log_gain(misfit, counts, flatness)), 1, "edge"))
+    log_gains = _expected_log_gain(misfit, moments, flatness, correction)
+    return _relit_indices(rgb, np.pad(np.exp(-log_gains), 1, "edge"))

@@ -11,7 +11,7 @@ from ..classification.registry import Method
 from ..kernel import Array, kernel
 from ..regions import regions_of
 from .colour_density import NAT, STRAY, ColourDensity, density, fit_colour_density
-from .illumination import evenly_lit, patch_gains
+from .illumination import Correction, evenly_lit, field_paints, patch_gains
 from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
 from .region_merging import merge_regions
 from .subpixel_edges import place_edges
@@ -19,6 +19,10 @@ from .thin_lines import restore_crests
 
 FLECK = 20.0
 """Area in pixels of the largest fleck of dirt, for paints that were sampled in large regions only."""
+FIELD_LIGHTS = (0.92, 0.96, 1.0, 1.04, 1.08)
+"""Trial fields are a little darker and lighter too, since a model may be right at its very samples only."""
+MOST_SWAPPED = 0.1
+"""The share of any paint's fields that evening out the light everywhere may turn into other paints."""
 
 
 @kernel
@@ -50,6 +54,14 @@ def _meant_colours(near: Array, usable: Array, labels: Array, paints: ColourDens
     return meant
 
 
+def _wrong_fields(model: "PaintingClassifier", colours: Array, labels: Array) -> Array:
+    """For each paint, the share of wide fields in its samples' `colours` that the model would take for other paints."""
+    fields = np.minimum(np.concatenate([colours * light for light in FIELD_LIGHTS]), 255)
+    owners = np.tile(labels, len(FIELD_LIGHTS))
+    wrong = field_paints(fields, model.paints, model.flatness, model.correction) != owners
+    return np.asarray(np.bincount(owners, wrong) / np.bincount(owners))
+
+
 def _specks(model: Classifier, rgb: Array, valid: Array, labels: Array, flatness: float) -> Array:
     """Learn how small the regions of each paint may be. Paint loss is sampled in small islands, and so is kept."""
     found = model.label(rgb, valid).labels
@@ -65,12 +77,16 @@ def _specks(model: Classifier, rgb: Array, valid: Array, labels: Array, flatness
 
 @dataclass(frozen=True)
 class PaintingClassifier(Classifier):
-    """The paints, the camera's noise, the picture's flatness, and each paint's area below which a region is a fleck."""
+    """The paints, the camera's noise, the picture's flatness, and each paint's area below which a region is a fleck.
+
+    The samples decide the `correction` of the light, since it can turn a paint into a lighter or darker one.
+    """
 
     paints: ColourDensity
     noise: float
     flatness: float
     specks: Array
+    correction: Correction
 
     halo = HALO
     STORED = ("swatches", "owners", "weights", "spreads", "noise", "calm", "specks")
@@ -87,11 +103,24 @@ class PaintingClassifier(Classifier):
         near = filtered.reshape(training.patches.shape)[:, :, rows, columns].transpose(1, 2, 0).astype(np.float32)
         usable = pure.reshape(-1, PATCH, PATCH)[:, rows, columns] | (np.arange(25) == 0)
         colours = _meant_colours(near, usable, labels, fit_colour_density(near[:, 0], labels, noise))
-        paints = fit_colour_density(colours, labels, noise)
-        for _ in range(2):
-            gains = patch_gains(filtered, pure, paints, flatness)
-            paints = fit_colour_density(np.minimum(colours / (gains / np.median(gains))[:, None], 255), labels, noise)
-        draft = cls(paints, noise, flatness, np.full(training.classes, 3.0))
+        as_seen = fit_colour_density(colours, labels, noise)
+
+        def drafted(correction: Correction) -> Self:
+            paints = as_seen
+            for _ in range(0 if correction is Correction.NOWHERE else 2):
+                gains = patch_gains(filtered, pure, paints, flatness, correction)
+                relit = np.minimum(colours / (gains / np.median(gains))[:, None], 255)
+                paints = fit_colour_density(relit, labels, noise)
+            return cls(paints, noise, flatness, np.full(training.classes, 3.0), correction)
+
+        def mistakes(model: Self) -> tuple[int, float]:
+            found = middles(model.label(rgb, valid).labels, 0)
+            return np.count_nonzero(found != labels), _wrong_fields(model, colours, labels).sum()
+
+        draft, plain = drafted(Correction.EVERYWHERE), drafted(Correction.NOWHERE)
+        swapped = _wrong_fields(draft, colours, labels) - _wrong_fields(plain, colours, labels)
+        if swapped.max() > MOST_SWAPPED:
+            draft = min(drafted(Correction.WHERE_PAINTS_MEET), plain, key=mistakes)
         return replace(draft, specks=_specks(draft, rgb, valid, labels, flatness))
 
     @classmethod
@@ -100,13 +129,17 @@ class PaintingClassifier(Classifier):
         samples, owners, weights, spreads, noise, flatness, specks = (arrays[name] for name in cls.STORED)
         check(samples.shape == (len(owners), 3) and spreads.shape == (classes, 2) and specks.shape == (classes,))
         paints = ColourDensity(samples, owners, weights, spreads)
-        return cls(paints, noise.item(), flatness.item(), specks).tried(3, np.uint8)
+        correction = Correction(arrays["correction"].item()) if "correction" in arrays else Correction.EVERYWHERE
+        return cls(paints, noise.item(), flatness.item(), specks, correction).tried(3, np.uint8)
 
     def arrays(self) -> dict[str, Array]:
         """The paints' and its own."""
         paints = self.paints.samples, self.paints.owners, self.paints.weights, self.paints.spreads
         own = np.array([self.noise]), np.array([self.flatness]), self.specks
-        return dict(zip(self.STORED, paints + own, strict=True))
+        arrays = dict(zip(self.STORED, paints + own, strict=True))
+        if self.correction is not Correction.EVERYWHERE:
+            arrays["correction"] = np.array([self.correction], np.uint8)
+        return arrays
 
     def label(self, rgb: Array, valid: Array) -> Labelling:
         """Classify a picture (3, rows, columns) of bytes."""
@@ -114,7 +147,8 @@ class PaintingClassifier(Classifier):
         best, costs, surprisal = self.paints.tables
         filtered = sigma_filter(rgb, valid, self.noise)
         mixed = find_mixed_pixels(filtered, valid, self.noise)
-        indices = restore_crests(evenly_lit(filtered, mixed == PURE, self.paints, self.flatness), mixed, surprisal)
+        indices = evenly_lit(filtered, mixed == PURE, self.paints, self.flatness, self.correction)
+        indices = restore_crests(indices, mixed, surprisal)
         labels = first_labels(filtered, mixed, indices, best)
         for _ in range(2):
             merge_regions(labels, filtered, mixed, indices, costs, self.specks, self.noise, self.flatness)

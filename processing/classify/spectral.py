@@ -9,10 +9,11 @@ from ..framework.progress import Progress
 from ..images.cube import Cube
 from ..images.picture import is_picture, white_of
 from ..raster.depth import WHITES
+from ..spectra.swatches import END_ALLOWANCE
 from .model_file import Input
 
 
-def check_covered(name: str, given: Array, wanted: Array, progress: Progress, beyond: float = 5) -> None:
+def check_covered(name: str, given: Array, wanted: Array, progress: Progress, beyond: float = END_ALLOWANCE) -> None:
     """The wavelengths of an input must cover a model's, but for so many nanometres `beyond` each end."""
     reach = max(np.median(np.diff(wanted)), 20)
     if len(given) > 5:  # Even bands, however few, show as much of a spectrum as that camera can.
@@ -20,7 +21,7 @@ def check_covered(name: str, given: Array, wanted: Array, progress: Progress, be
     outside = (wanted < given[0]) | (wanted > given[-1])
     gaps = np.abs(wanted[:, None] - given).min(1)
     if (gaps > np.where(outside, beyond, reach)).any():
-        lacking = wanted[gaps > np.where(outside, 5, reach)]
+        lacking = wanted[gaps > np.where(outside, END_ALLOWANCE, reach)]
         raise UserError(
             "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. It spans {first:g} to "
             "{last:g} nm. Train the model on bands that both have.",

@@ -150,7 +150,7 @@ def _sampled_images(
     names: Sequence[str], opened: Opener[Image], source: str, field: str | None, workspace: Workspace
 ) -> Marked[Image]:
     layer, progress = read_layer(source), workspace.progress
-    legend, labels, coded = read_labels(layer, field, source)
+    legend, labels, coded = read_labels(layer, field, source, note=progress.note)
     # Among several, a broken image is named later, when its turn comes to be mapped.
     passed_over = [UserError] if len(names) > 1 else []
     placed: list[_Placed] = []

@@ -36,7 +36,8 @@ def parts_of(path: Path) -> list[Path]:
 
 def files_behind(layer: Path) -> list[Path]:
     """What a layer is read from: itself, a folder's files, or those that a virtual layer names."""
-    found, pending = {}, [layer]
+    found: dict[str, Path] = {}
+    pending = [layer]
     while pending:
         path = pending.pop()
         if found.setdefault(os.path.realpath(path), path) is path:

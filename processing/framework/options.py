@@ -32,7 +32,8 @@ class RasterOptions(Options):
     tile_size: int = parameter(
         Kind.INTEGER,
         "Tile size",
-        "Side in pixels of the work given out at once, and less for many bands. It never changes a result.",
+        "Side in pixels of a chunk, and less for many bands. Classifiers and the pigment tools keep to fixed blocks. "
+        "It never changes a result.",
         1024,
         least=1,
         most=8192,
@@ -41,7 +42,7 @@ class RasterOptions(Options):
     workers: int | None = parameter(
         Kind.INTEGER,
         "Workers",
-        "Tiles worked on at the same time. By default: one for each core, up to 8.",
+        "Chunks worked on at the same time. By default: one for each core, up to 8.",
         least=1,
         most=256,
         advanced=True,
@@ -49,7 +50,7 @@ class RasterOptions(Options):
     scheduler: str = parameter(
         Kind.TEXT,
         "Dask scheduler",
-        "threads; synchronous, for one tile at a time; or the address of a Dask cluster, such as tcp://host:8786.",
+        "threads; synchronous, for one chunk at a time; or the address of a Dask cluster, such as tcp://host:8786.",
         "threads",
         advanced=True,
     )

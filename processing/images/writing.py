@@ -10,8 +10,9 @@ from rasterio.enums import ColorInterp
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
-from ...algorithms.colour.colorimetry import encoded, mixed
+from ...algorithms.colour.colorimetry import encoded
 from ...algorithms.colour.profiles import fractions_of, prophoto_profile, srgb_profile
+from ...algorithms.filters.linear import linear_filter
 from ...algorithms.kernel import Array
 from ..framework.output import Output
 from ..georeferencing.grid import Grid
@@ -69,7 +70,7 @@ def write_linear(output: Output, cube: Cube, matrix: Array, offset: Array, bands
     """Write a `matrix` times each pixel's spectrum, plus an `offset`. The `bands` are as for `new_floats`."""
     added = offset.astype(np.float32)[:, None, None]
     with new_floats(output, cube.raster.area_grid, bands) as write:
-        write_blocks(cube.raster, cube.through(lambda values: mixed(matrix, values) + added), write)
+        write_blocks(cube.raster, cube.through(lambda values: linear_filter(matrix, values) + added), write)
 
 
 def new_copy(output: Output, like: Raster, grid: Grid) -> AbstractContextManager[Write]:

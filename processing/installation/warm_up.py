@@ -40,6 +40,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("colour_difference", {**given, "reference_lab": "50,0,0"}),
         ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
         ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
+        ("principal_components", given),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),

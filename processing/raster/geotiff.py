@@ -1,6 +1,5 @@
 """GeoTIFFs, written window by window."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +17,7 @@ from ..framework.messages import UserError
 from ..framework.output import Output
 from ..georeferencing.grid import Grid
 from ..georeferencing.scale import crs_to_write
-from ..vector.legend import TAG, Legend
+from ..vector.legend import TAG, Legend, legend_json
 from ..vector.qml import attach_style, class_raster_style
 from .header import RED_GREEN_BLUE
 from .raster import RGB
@@ -91,7 +90,7 @@ def new_class_raster(output: Output, grid: Grid, legend: Legend) -> Iterator[Dat
     """A raster for the codes of `code_table`, with the classes' names, colours and style."""
     codes = code_table(legend)
     with new_raster(output, grid, 1, codes.dtype, nodata=codes[-1]) as target:
-        target.update_tags(**{TAG: json.dumps(legend)})
+        target.update_tags(**{TAG: legend_json(legend)})
         if codes.dtype != np.int32:
             target.write_colormap(1, {entry.code: (*entry.rgb, 255) for entry in legend})
         yield target

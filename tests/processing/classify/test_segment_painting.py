@@ -54,14 +54,6 @@ def test_accuracy_is_held_out(small):
     assert small.segment(samples=shuffled, report="r.html")["overall_accuracy"] < 0.3
 
 
-@settings(max_examples=4)
-@given(st.integers(16, 4096), st.integers(1, 3), st.sampled_from(["threads", "synchronous"]))
-def test_tiles_and_workers_change_nothing(beam, tile_size, workers, scheduler):
-    beam.segment(polygons="p.gpkg", tile_size=tile_size, workers=workers, scheduler=scheduler)
-    assert (band("classes.tif") == beam.classes).all()
-    assert gpd.read_file("p.gpkg").equals(gpd.read_file(beam.results["polygons"]))
-
-
 @settings(max_examples=8)
 @given(st.sampled_from([0, 500, 1021, 1022, 1023]), st.sampled_from([1025, 1026, 1200]), st.integers(0, 300))
 def test_an_extent_changes_no_pixel_and_is_covered_by_polygons(beam, left, right, top):

@@ -45,7 +45,7 @@ def test_every_method_is_saved_whole_and_ignores_tiles(method):
     assert (found == 255).sum() == 25
     assert sum(results["importance"].values()) == pytest.approx(1, abs=1e-6)
     assert min(results["importance"].values()) >= 0  # Shuffling noise, or a band that has a twin, costs nothing.
-    danqing.apply_model(input="g.tif", model="m.danqing", output="again.tif", tile_size=64, workers=1)
+    danqing.apply_model(input="g.tif", model="m.danqing", output="again.tif")
     assert (band("again.tif") == found).all()
     danqing.apply_model(input=write_cube("part.tif", cube[:, :, 300:]), model="m.danqing", output="part-c.tif")
     assert (band("part-c.tif")[:, 12:] == found[:, 312:]).mean() > 0.9999

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array
+from ..spectral.dust import left_on_a_wall
 from ..spectral.identification import Identifier
 from ..spectral.library_matching import Matcher
 from ..spectral.library_rejection import FLOOR
@@ -55,15 +56,33 @@ class Acceptance(NamedTuple):
         identifier = Identifier(Matcher.of("auto", shades.T, owners), shades, owners, 180, PURE * limits.misfit)
         return cls(float(np.hypot(limits.misfit, error)), limits.residual, identifier)
 
-    def shares(self, spectra: Array, found: Array, noise: Array) -> Array:
-        """The shares (pigments, n) of what an `Unmixer` `found` on a wall, or NaN where there is no match.
+    def _shade_residuals(self, spectra: Array, pigments: Array) -> Array:
+        """Of each of `spectra` (bands, n) from the nearest shade of its own of the `pigments`, on a wall."""
+        least = np.full(len(pigments), np.inf)
+        for shade, owner in zip(self.identifier.library, self.identifier.owners, strict=True):
+            own = np.flatnonzero(pigments == owner)
+            if len(own):
+                fitted = np.tile(shade, (len(own), 1))
+                least[own] = np.minimum(least[own], left_on_a_wall(fitted - spectra[:, own].T, fitted))
+        return np.sqrt(least)
 
-        The theory knows one shade of a pigment. What it cannot explain may be another shade, and is then that pigment.
+    def judge(self, spectra: Array, found: Array, noise: Array) -> tuple[Array, Array]:
+        """The shares (pigments, n) of what an `Unmixer` `found` on a wall, or NaN for no match; and the residuals.
+
+        The theory knows one shade of a pigment. What it cannot explain may be another shade, and is then that pigment,
+        with that shade's residual if it is less. No match has a residual over the limit.
         """
-        shares, residuals = found[:-2].copy(), found[-2]
+        shares, residuals = found[:-2].copy(), found[-2].copy()
         failed = (mixture_misfits(spectra, residuals, noise) > self.max_misfit) | (residuals > self.max_residual)
         rejected = np.flatnonzero(failed)
         rows, _, matched = self.identifier.judge(spectra[:, rejected], noise[rejected])
+        pure, pigments = rejected[matched], self.identifier.matcher.owners[rows[0, matched]]
+        residuals[pure] = np.minimum(residuals[pure], self._shade_residuals(spectra[:, pure], pigments))
         shares[:, rejected] = np.where(matched, 0, np.nan)
-        shares[self.identifier.matcher.owners[rows[0, matched]], rejected[matched]] = 1
-        return shares
+        shares[pigments, pure] = 1
+        shares[:, residuals > self.max_residual] = np.nan
+        return shares, residuals
+
+    def shares(self, spectra: Array, found: Array, noise: Array) -> Array:
+        """Only the shares that `judge` gives."""
+        return self.judge(spectra, found, noise)[0]

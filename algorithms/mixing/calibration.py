@@ -34,8 +34,11 @@ class Trial(NamedTuple):
 
 
 def error_figures(trial: Trial | None) -> dict[str, float | None]:
-    """In points of concentration, and R². They are as short as calls to scikit-learn, and spare its import."""
-    if not trial or not trial.answered.any():
+    """In points of concentration, and R²; or none, if most swatches got no answer and the few left would flatter.
+
+    They are as short as calls to scikit-learn, and spare its import.
+    """
+    if not trial or trial.answered.mean() < 0.5:
         return dict.fromkeys(("rmse", "mae", "max_error", "r2"))
     errors = 100 * trial.errors
     return {

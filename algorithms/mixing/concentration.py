@@ -15,6 +15,10 @@ from .tuning import KINDS, Regression
 Z90 = 1.645
 """Standard deviations within which nine in ten lie."""
 MOST_PIGMENTS = 6
+REACH = 0.1
+"""How far beyond the ladder's range a share is still given."""
+ASTRAY = 0.3
+"""The deviation that each unit beyond that range adds to the physics' share. A regression may not follow at all."""
 
 
 class Camera(NamedTuple):
@@ -40,6 +44,11 @@ class Concentration(NamedTuple):
     regression: Regression | None
     calibration: Array
 
+    @property
+    def span(self) -> tuple[Array, Array]:
+        """Each pigment's least share in the ladder, and its greatest."""
+        return self.forward.steps.min(0), self.forward.steps.max(0)
+
     def estimator(self, camera: Camera | None = None) -> Callable[[Array], Array]:
         """From spectra (bands, n) to each share and then each one's deviation, or NaN. By default, as the ladder's."""
         same = np.eye(self.forward.bends.shape[1])
@@ -48,9 +57,15 @@ class Concentration(NamedTuple):
         pigments = self.forward.steps.shape[1]
         factor, added = self.calibration.astype(np.float32)
 
+        least, most = (ends.astype(np.float32)[:, None] for ends in self.span)
+        astray = 1 if self.regression else ASTRAY
+
         def estimate(spectra: Array) -> Array:
             found = inverse(spectra)
-            found[pigments:] = np.sqrt(np.square(factor * found[pigments:]) + added**2)
+            shares, deviations = found[:pigments], factor * found[pigments:]
+            beyond = np.maximum(least - shares, shares - most).clip(0)
+            found[pigments:] = np.sqrt(np.square(deviations) + added**2 + np.square(astray * beyond.max(0)))
+            found[:, (beyond > REACH + np.minimum(deviations, REACH)).any(0)] = np.nan
             if self.regression:
                 known = np.flatnonzero(np.isfinite(found[0]))
                 for some in np.array_split(known, len(known) // 4096 + 1):

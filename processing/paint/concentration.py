@@ -1,7 +1,7 @@
 """Concentration from a trained model: for a cube, or for a table of spectra."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -23,9 +23,8 @@ from ..spectra.swatches import END_ALLOWANCE, Swatch, common_bands, on_bands
 from ..vector.legend import Entry, Legend, hex_colour, with_unknown
 from .concentration_file import ConcentrationModel
 from .shares import SHARE_RAMP, Measure, map_shares
+from .short_spectra import SPARE_END, note_short
 
-SPARE_END = 20
-"""Nanometres at either end of a ladder that the physics can do without, and a regression cannot."""
 UNCERTAINTY_RAMP = {0: "#ffffff", 0.02: "#9ecae1", 0.1: "#08306b"}
 
 
@@ -38,6 +37,22 @@ def _compared_bands(model: ConcentrationModel, source: str, given: Array, progre
     check_covered(source, given, model.wavelengths, progress, END_ALLOWANCE if model.fitted.regression else SPARE_END)
     ours, theirs = _within(model.wavelengths, given), _within(given, model.wavelengths)
     return theirs if 3 <= len(theirs) < len(ours) else ours
+
+
+def _covering(model: ConcentrationModel, swatches: Sequence[Swatch], source: str, progress: Progress) -> Array:
+    """Which of the spectra have the model's bands. If none has, that is an error."""
+    kinds = {swatch.wavelengths.tobytes(): swatch.wavelengths for swatch in swatches}
+    errors = {}
+    for key, wavelengths in kinds.items():
+        try:
+            _compared_bands(model, source, wavelengths, progress)
+        except UserError as error:
+            errors[key] = error
+    if len(errors) == len(kinds):
+        raise next(iter(errors.values()))
+    usable = np.array([swatch.wavelengths.tobytes() not in errors for swatch in swatches])
+    note_short(swatches, usable, progress)
+    return usable
 
 
 def _camera(model: ConcentrationModel, bands: Array, grounds: Array, noise: float = 0) -> Camera:
@@ -55,9 +70,10 @@ def predict_table(
     output: Output, model: ConcentrationModel, swatches: Sequence[Swatch], source: str, ground: str, progress: Progress
 ) -> Results:
     """Both rows of a film that was measured over black and over white get the one answer that they give together."""
-    bands = _compared_bands(model, source, common_bands(swatches, source, 5000), progress)
+    usable = _covering(model, swatches, source, progress)
+    bands = _compared_bands(model, source, common_bands(list(compress(swatches, usable)), source, 5000), progress)
     spectra = on_bands(swatches, bands)
-    films = Films.of(swatches)
+    films = Films.of(swatches).among(usable)
     found = np.full((len(swatches), 2 * len(model.pigments)), np.nan)
     for grounds, some in films.by_grounds(bool(len(model.fitted.forward.grounds)), ground == "black"):
         estimate = model.fitted.estimator(_camera(model, bands, grounds))
@@ -73,12 +89,12 @@ def predict_table(
         for name, share, deviation in zip(model.pigments, shares, deviations, strict=True):
             columns |= {f"predicted {name}": share, f"uncertainty {name}": deviation}
     write_swatch_table(output.path, swatches, columns)
-    painted = len(swatches) - len(films.cards)
-    if foreign := painted - np.isfinite(shares[0]).sum():
+    answered = np.isfinite(shares[0]).sum()
+    if foreign := np.count_nonzero(films.swatches >= 0) - answered:
         progress.note(
-            "Spectra that are no mixture of these pigments, and have no concentration: {count}.", count=foreign
+            "Spectra that are like no mixture of the ladder, and have no concentration: {count}.", count=foreign
         )
-    return {"pigments": model.pigments, "answered": float(1 - foreign / painted)}
+    return {"pigments": model.pigments, "answered": float(answered / (len(swatches) - len(films.cards)))}
 
 
 def _step_legend(steps: int) -> Legend:

@@ -4,10 +4,11 @@ import json
 from typing import NamedTuple
 
 from ...algorithms.kernel import Array
-from ...algorithms.mixing.concentration import Concentration
+from ...algorithms.mixing.concentration import REACH, Concentration
 from ..classify.model_file import CONCENTRATION, model_arrays, write_arrays
 from ..framework.messages import UserError
 from ..framework.output import Output
+from ..framework.progress import Progress
 from ..vector.legend import tidy
 
 
@@ -18,6 +19,20 @@ class ConcentrationModel(NamedTuple):
     fitted: Concentration
     pigments: list[str]
     wavelengths: Array
+
+    def note_span(self, progress: Progress) -> None:
+        """Say which shares the ladder lacks, if any."""
+        least, most = self.fitted.span
+        narrowest = int((most - least).round(6).argmin())
+        if most[narrowest] - least[narrowest] < 0.99:
+            progress.note(
+                "The ladder has '{name}' only from {low:.1%} to {high:.1%}. A share outside that range is less sure, "
+                "and a spectrum more than {reach:.0%} outside it gets no concentration.",
+                name=self.pigments[narrowest],
+                low=least[narrowest],
+                high=most[narrowest],
+                reach=REACH,
+            )
 
     def save(self, output: Output) -> None:
         """Write the model."""

@@ -10,7 +10,8 @@ from rasterio.windows import Window
 from ...algorithms.classification.protocol import Labelling
 from ...algorithms.filters.mnf import mnf_axes
 from ...algorithms.kernel import Array
-from ...algorithms.spectral.identification import Identifier
+from ...algorithms.spectral.identification import Identifier, Verdict
+from ...algorithms.spectral.library_matching import Matcher
 from ..framework.output import Output
 from ..georeferencing.grid import blocks, within
 from ..images.cube import Cube
@@ -98,11 +99,30 @@ def match_regions(cube: Cube, library: References, identifier: Identifier, regio
     return ranks, Found(zones.names(), zones.counts, spectra, verdict)
 
 
-def _classes_found(legend: Legend, identifier: Identifier, counts: Array, sums: Array) -> Found:
-    """The classes of a map of pixels, commonest first. The mean of unknown pixels is no paint, and matches nothing."""
+def _nearest_among(matcher: Matcher, chosen: Array, spectrum: Array) -> tuple[int, float]:
+    """The best of the matcher's rows that are flagged as `chosen`, or -1 if none is; and the angle to it."""
+    rows = np.flatnonzero(chosen)
+    if not len(rows):
+        return -1, 0
+    some = matcher._replace(
+        spectra=matcher.spectra[:, rows], owners=matcher.owners[rows], handicaps=matcher.handicaps[rows]
+    )
+    found, angles = some.match(spectrum[:, None])
+    return rows[found[0, 0]], angles[0, 0]
+
+
+def _classes_found(legend: Legend, matcher: Matcher, counts: Array, sums: Array) -> Found:
+    """The classes of a map of pixels, commonest first. Each one's best entry is that which the map names.
+
+    The mean of unknown pixels is no paint, and matches nothing.
+    """
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     means = sums[order] / counts[order, None]
-    verdict = identifier.judge(means.T, 0)._replace(matched=order < len(legend))
+    verdict = Verdict(*matcher.match(means.T), order < len(legend))
+    for i in np.flatnonzero(verdict.matched):
+        own = matcher.owners == order[i]
+        for rank, chosen in ((BEST, own), (RUNNER_UP, ~own)):
+            verdict.rows[rank, i], verdict.angles[rank, i] = _nearest_among(matcher, chosen, means[i])
     names = [entry.name for entry in with_unknown(legend)]
     return Found([names[i] for i in order], counts[order], means, verdict)
 
@@ -137,4 +157,4 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
         for window, (found, sums) in cube.raster.map_chunks(ranked, read, halo=1, block=cube.wide_side):
             write(window, found)
             totals += sums
-    return ranks, _classes_found(library.legend, identifier, ranks.counts[BEST], totals)
+    return ranks, _classes_found(library.legend, favouring.matcher, ranks.counts[BEST], totals)

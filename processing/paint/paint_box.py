@@ -11,8 +11,8 @@ from ...algorithms.mixing.ladder import Ladder
 from ...algorithms.mixing.paint_box import PaintBox, Theory, fit_paint_box
 from ..framework.messages import UserError
 from ..framework.progress import Progress
-from ..spectra.pigment_names import chinese_name
-from ..spectra.recipes import bare_cards, compositions
+from ..spectra.pigment_names import chinese_name, first_spellings
+from ..spectra.recipes import Recipes, bare_cards, compositions, in_first_spellings
 from ..spectra.swatches import Swatch, on_bands
 from ..vector.legend import meaning
 from ..vector.typed import typed_names
@@ -21,7 +21,6 @@ from .references import covered_bands
 
 MOST_FITTED = 1500
 """Pigments times bands."""
-Recipes = list[dict[str, float]]
 
 
 class NamedBox(NamedTuple):
@@ -47,7 +46,7 @@ def _with_pure_paints(recipes: Recipes, swatches: Sequence[Swatch]) -> Recipes:
         thinner = "--" in swatch.name and first.setdefault(name, swatch.name) != swatch.name
         described = recipe or swatch.field("composition") or (has_mixtures and swatch.field("concentration"))
         found.append(recipe if described or thinner or i in cards else {name: 1.0})
-    return found
+    return in_first_spellings(found)
 
 
 def _only_of(recipes: Recipes, wanted: list[str]) -> Recipes:
@@ -55,8 +54,9 @@ def _only_of(recipes: Recipes, wanted: list[str]) -> Recipes:
     names = {name for recipe in recipes for name in recipe}
     kept: set[str] = set()
     for word in map(meaning, wanted):
+        spellings = first_spellings([*names, word])
         found = (
-            {name for name in names if meaning(name) == word}
+            {name for name in names if spellings[name] == spellings[word]}
             or {name for name in names if chinese_name(name) == word}
             or {name for name in names if word in meaning(name)}
         )
@@ -68,7 +68,9 @@ def _only_of(recipes: Recipes, wanted: list[str]) -> Recipes:
 
 def _pure_shades(swatches: Sequence[Swatch], names: list[str], bands: Array) -> tuple[Array, Array]:
     """The spectra (n, bands) of the unmixed swatches of these pigments, and their rising indices in `names`."""
-    places = {name: i for i, name in enumerate(names)}
+    spellings = first_spellings([*names, *(swatch.entry for swatch in swatches)])
+    numbers = {name: i for i, name in enumerate(names)}
+    places = {name: numbers[first] for name, first in spellings.items() if first in numbers}
     pure = [swatch for swatch in swatches if swatch.entry in places and not swatch.field("composition")]
     pure.sort(key=lambda swatch: places[swatch.entry])
     return on_bands(pure, bands), np.array([places[swatch.entry] for swatch in pure], int)
@@ -103,6 +105,13 @@ class PaintLibrary(NamedTuple):
         """On those of the `wavelengths` that it covers."""
         swatches, bands, spectra = covered_bands(self.swatches, wavelengths, progress)
         recipes = _with_pure_paints(compositions(swatches, self.unit, progress), swatches)
+        unread = [swatch for swatch, recipe in zip(swatches, recipes, strict=True) if not recipe]
+        if vague := [text for swatch in unread if (text := swatch.field("composition"))]:
+            progress.note(
+                "Swatches left out because their composition, such as '{text}', has no amounts: {count}.",
+                text=vague[0],
+                count=len(vague),
+            )
         recipes = _only_of(recipes, typed_names(self.pigments))
         names = list(dict.fromkeys(name for recipe in recipes for name in recipe))
         if not names:

@@ -11,9 +11,9 @@ from ...algorithms.spectral.identification import Identifier
 from ...algorithms.spectral.library_matching import Matcher
 from ..framework.messages import UserError
 from ..framework.progress import Progress
-from ..spectra.pigment_names import chinese_name
+from ..spectra.pigment_names import chinese_name, first_spellings
 from ..spectra.swatches import Swatch, on_bands
-from ..vector.legend import Entry, Legend, hex_colour, meaning, spare_colour
+from ..vector.legend import Entry, Legend, hex_colour, spare_colour
 
 
 def covered_bands(
@@ -80,11 +80,17 @@ class References(NamedTuple):
         return Identifier(matcher, self.spectra, self.owners, max_angle, max_misfit)
 
 
+def entry_numbers(swatches: Sequence[Swatch]) -> Array:
+    """For each swatch the number of its pigment, however that is spelt, in the order in which they first occur."""
+    spellings = first_spellings(swatch.entry for swatch in swatches)
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(spellings[swatch.entry], len(numbers)) for swatch in swatches])
+
+
 def references(swatches: Sequence[Swatch], wavelengths: Array, progress: Progress) -> References:
     """One entry for each pigment, which may have several shades."""
     swatches, bands, spectra = covered_bands(swatches, wavelengths, progress)
-    numbers: dict[str, int] = {}
-    owners = np.array([numbers.setdefault(meaning(swatch.entry), len(numbers)) for swatch in swatches])
+    owners = entry_numbers(swatches)
     first, order = np.unique(owners, return_index=True)[1], np.argsort(owners, kind="stable")
     legend = coloured([swatches[i].entry for i in first], wavelengths[bands], spectra[first])
     return References(legend, owners[order], spectra[order], bands)

@@ -1,6 +1,7 @@
 """Recipes for retouching: for each spectrum of a table, or for a colour."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from ..tables.writing import write_table
 from .ladders import MOST_BANDS
 from .paint_box import PaintLibrary
 from .references import colourless
+from .short_spectra import long_enough
 
 ROWS = 200
 """Of a table, between two reports of progress."""
@@ -40,7 +42,10 @@ def _in_chinese(names: Sequence[str]) -> list[str]:
 def _unmixed(
     box: PaintBox, spectra: Array, films: Films, ground: str, limits: Limits, progress: Progress
 ) -> tuple[Array, Array, Array]:
-    """For each of `spectra` (n, bands): the nearest recipe as an `Unmixer` gives it, its spectrum, and any shares."""
+    """For each of `spectra` (n, bands): the nearest recipe as an `Unmixer` gives it, its spectrum, and any shares.
+
+    The residual is the one by which a match was judged.
+    """
     count = len(box.paints.absorption)
     nearest = np.full((len(spectra), count + 2), np.nan)
     predicted = np.full(spectra.shape, np.nan)
@@ -52,7 +57,9 @@ def _unmixed(
             given = spectra[group].reshape(len(group), -1).T
             found, on_a_wall = unmix_each(unmixer, given)
             nearest[group] = found.T[:, None]
-            shares[group] = acceptance.shares(given, on_a_wall, roughness(given)).T[:, None]
+            accepted, residuals = acceptance.judge(given, on_a_wall, roughness(given))
+            shares[group] = accepted.T[:, None]
+            nearest[group, -2] = residuals[:, None]
             amounts = (found[:-2] * found[-1]).T
             predicted[group] = box.paints.reflectance(amounts, unmixer.grounds).reshape(*group.shape, -1)
             progress.advance(np.isfinite(nearest[:, 0]).mean())
@@ -69,10 +76,12 @@ def unmix_table(
     progress: Progress,
 ) -> Results:
     """Each spectrum gets the nearest recipe of the whole library, with its ΔE; and shares, if that is a match."""
-    box, names, wavelengths, _ = library.fitted(common_bands(swatches, source, MOST_BANDS), progress)
+    usable = long_enough(swatches, progress)
+    bands = common_bands(list(compress(swatches, usable)), source, MOST_BANDS)
+    box, names, wavelengths, _ = library.fitted(bands, progress)
     spectra = on_bands(swatches, wavelengths)
     progress.stage("Unmixing", 1)
-    nearest, predicted, shares = _unmixed(box, spectra, Films.of(swatches), ground, limits, progress)
+    nearest, predicted, shares = _unmixed(box, spectra, Films.of(swatches).among(usable), ground, limits, progress)
     used = np.flatnonzero((shares > 0).any(0)) if len(names) > MOST else np.arange(len(names))
     painted, matched = np.isfinite(nearest[:, 0]), np.isfinite(shares[:, 0])
     chinese = _in_chinese(names)

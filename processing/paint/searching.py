@@ -19,9 +19,8 @@ from ..report.html import Section
 from ..report.plots import Series, plot
 from ..spectra.library_writing import swatch_colours
 from ..spectra.swatches import Swatch, on_bands
-from ..vector.legend import meaning
 from ..vector.typed import typed_lab
-from .references import colourless, covered_bands
+from .references import colourless, covered_bands, entry_numbers
 from .swatch_sheet import swatch_sheet
 
 MAX_DELTA_E = 10
@@ -68,7 +67,7 @@ def _nearest(
         some = list(alike)
         wavelengths = some[0].wavelengths[:: len(some[0].wavelengths) // 300 + 1]
         usable, bands, shades = covered_bands(library, wavelengths, progress)
-        entries = np.unique([meaning(swatch.entry) for swatch in usable], return_inverse=True)[1]
+        entries = entry_numbers(usable)
         spectra = on_bands(some, wavelengths[bands]).T
         widest = limits(spectra, np.maximum(roughness(spectra), noise), max_misfit)
         nearest = nearest_shades(shades, entries, spectra, count)

@@ -120,7 +120,7 @@ def map_shares(
         # The report is written as soon as the last chunk has gone by, and must have this note and these pictures.
         if answered < total:
             progress.note(
-                "{share:.1%} of the pixels are no mixture of these pigments, and have no concentration.",
+                "{share:.1%} of the pixels are like no mixture that is known, and have no concentration.",
                 share=1 - answered / total,
             )
         if options.report:

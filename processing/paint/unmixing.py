@@ -85,7 +85,7 @@ def unmix_cube(
     def solve(values: Array) -> Array:
         spectra, contrast = values[:-1], values[-1]
         found = unmixer(spectra, wall=True)
-        found[:count] = acceptance.shares(spectra, found, np.maximum(contrast, noise))
+        found[:count], found[count] = acceptance.judge(spectra, found, np.maximum(contrast, noise))
         return found
 
     def classify(values: Array) -> tuple[Array, Array]:

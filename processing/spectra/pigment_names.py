@@ -1,6 +1,7 @@
 """The Chinese names of common pigments, found in the names that libraries give them."""
 
 import re
+from collections.abc import Iterable
 
 from ..framework.messages import in_chinese
 from ..vector.legend import Legend, meaning
@@ -117,6 +118,31 @@ def chinese_name(name: str) -> str:
     # What follows two hyphens is a grade or a hue, as in Kremer's `cadmium orange--vermilion`.
     found = {_CHINESE[spelling] for spelling in _KNOWN.findall(_words(name.split("--")[0]))}
     return found.pop() if len(found) == 1 else ""
+
+
+def _folded(name: str) -> str:
+    """Without case, or the spacing between its letters."""
+    return re.sub(r"(?<=[^\W\d_])[\s_-](?=[^\W\d_])", "", meaning(name))
+
+
+_FOLDED = {_folded(spelling): chinese for spelling, chinese in _CHINESE.items() if chinese}
+
+
+def first_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each of the `names`, the first that means the same pigment.
+
+    Case and spacing do not count. A Chinese name is the English one that it translates, if only one such is there.
+    """
+    keys = {name: _folded(name) for name in names}
+    english = [key for key in set(keys.values()) if key in _FOLDED]
+    translations = {}
+    for key in english:
+        chinese = _FOLDED[key]
+        translations |= {chinese + key: key, key + chinese: key}
+        if sum(_FOLDED[other] == chinese for other in english) == 1:
+            translations[chinese] = key
+    firsts: dict[str, str] = {}
+    return {name: firsts.setdefault(translations.get(key, key), name) for name, key in keys.items()}
 
 
 def bilingual(name: str) -> str:

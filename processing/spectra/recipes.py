@@ -1,7 +1,6 @@
 """What swatches are made of: compositions, concentrations, and the grounds that they lie on."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,88 +12,56 @@ from ...algorithms.kernel import Array
 from ...algorithms.mixing.kubelka_munk import CARD
 from ..framework.messages import UserError
 from ..framework.progress import Progress
-from ..tables.reading import is_missing, numbers_in, read_tables
+from ..tables.reading import read_tables
 from ..vector.legend import meaning, tidy
+from .compositions import composition_of, has_amounts, pair_in
+from .concentrations import fractions
+from .pigment_names import first_spellings
 from .swatches import Swatch
 
-_NUMBER = r"\d+(?:[.,]\d+)?|\.\d+"
 _GROUNDS = {"black": 0, "黑": 0, "黑色": 0, "white": 1, "白": 1, "白色": 1}
+Recipes = list[dict[str, float]]
+"""For each swatch, the shares of its pigments, or nothing."""
 
 
-def composition_of(text: str) -> dict[str, float]:
-    """Shares that sum to 1 from `azurite 30; chalk 70`, `azurite:0.3 + chalk:0.7` or `azurite-chalk|30-70`.
-
-    A lone name is a pure pigment. Anything else is empty.
-    """
-    text = unicodedata.normalize("NFKC", text).strip()
-    if "|" in text:
-        names, amounts = (side.split("-") for side in text.split("|", 1))
-        pairs = list(zip(names, amounts, strict=True)) if len(names) == len(amounts) else [("", "")]
-    else:
-        items = [item.strip() for item in re.split(r"[;+、]|,(?!\d)", text) if item.strip()]
-        if len(items) == 1 and not re.search(r"[:=%]", text):
-            return {tidy(items[0]): 1.0}
-        found = [re.fullmatch(rf"(.*?\D)\s*({_NUMBER})\s*%?", item[:200]) for item in items]
-        pairs = [(match[1].rstrip(":= "), match[2]) if match else ("", "") for match in found]
-    if not all(tidy(name) and re.fullmatch(_NUMBER, amount.strip()[:30]) for name, amount in pairs):
-        return {}
-    parts = [(tidy(name), float(amount.strip()[:30].replace(",", "."))) for name, amount in pairs]
-    total, shares = sum(amount for _, amount in parts), dict[str, float]()
-    for name, amount in parts:
-        shares |= {name: shares.get(name, 0) + amount / total} if amount else {}
-    return shares
+def in_first_spellings(recipes: Recipes) -> Recipes:
+    """With one name for each pigment."""
+    spellings = first_spellings(name for recipe in recipes for name in recipe)
+    found: Recipes = [{} for _ in recipes]
+    for recipe, respelt in zip(recipes, found, strict=True):
+        for name, share in recipe.items():
+            respelt[spellings[name]] = respelt.get(spellings[name], 0) + share
+    return found
 
 
-def fractions(swatches: Sequence[Swatch], headings: Sequence[str], unit: str, progress: Progress) -> Array:
-    """Columns of concentrations as (swatches, columns) from 0 to 1, with NaN for an empty cell.
-
-    They are percent if the `unit`, a heading or a cell says so, or else if they reach above 2.
-    """
-    path = Path(swatches[0].source)
-    cells = [["" if is_missing(cell) else cell for cell in map(swatch.field, headings)] for swatch in swatches]
-    filled = {i + 2: [re.sub(r"\s*[%％]$", "", cell) or "0" for cell in row] for i, row in enumerate(cells) if any(row)}
-    values = np.full((len(cells), len(headings)), np.nan)
-    if not filled:
-        return values
-    values[np.array(list(filled)) - 2] = numbers_in(path, filled)
-    texts = [*(swatches[0].heading(heading) or "" for heading in headings), *(cell for row in cells for cell in row)]
-    top = np.nanmax(values)
-    if unit == "auto" and any(re.search(r"[%％]|percent", text, re.IGNORECASE) for text in texts):
-        unit = "percent"
-    elif unit == "auto" and 1 < top <= 2:
-        raise UserError(
-            "The concentrations in {path} reach {top:g}: too much for a fraction, and little for percent. Give "
-            "'concentration_unit'.",
-            path=path,
-            top=top,
-        )
-    whole = 100 if unit == "percent" or (unit == "auto" and top > 2) else 1
-    if np.nanmin(values) < 0 or top > whole:
-        raise UserError(
-            "The concentrations in {path} run from {low:g} to {top:g}, and must be within 0 to {whole}.",
-            path=path,
-            low=np.nanmin(values),
-            top=top,
-            whole=whole,
-        )
-    if whole == 100:
-        progress.note("The concentrations in {name} were read as percent.", name=path.name)
-    elif unit == "auto":
-        progress.note("The concentrations in {name} were read as fractions of 1.", name=path.name)
-    return (values / whole).round(12)
+def _check_read(swatches: Sequence[Swatch], recipes: Recipes) -> None:
+    """Refuse amounts that give no shares. Beside a pigment `azurite`, a lone `azurite 30` is such an amount."""
+    known = {meaning(name) for recipe in recipes for name in recipe}
+    known |= {meaning(swatch.entry) for swatch in swatches if not swatch.field("composition")}
+    for swatch, recipe in zip(swatches, recipes, strict=True):
+        text = swatch.field("composition")
+        numbered = re.fullmatch(r"(.+) \d\d?", text) if text in recipe else None
+        if (not recipe and has_amounts(text)) or (numbered and meaning(numbered[1]) in known):
+            raise UserError(
+                "The composition of '{name}' in {path}, '{text}', does not give the share of every pigment. Write it "
+                "like 'azurite 30%; chalk 70%', 'azurite 3; chalk 7' or 'azurite 100%'.",
+                name=swatch.name,
+                path=swatch.source,
+                text=text,
+            )
 
 
-def compositions(swatches: Sequence[Swatch], unit: str, progress: Progress) -> list[dict[str, float]]:
+def compositions(swatches: Sequence[Swatch], unit: str, progress: Progress) -> Recipes:
     """Each swatch's, if it has one. In `ochre + orpiment`, the concentration is the share of the first."""
     texts = [swatch.field("composition") for swatch in swatches]
     found = list(map(composition_of, texts))
-    if pairs := [i for i, text in enumerate(texts) if not found[i] and text.count("+") == 1]:
+    if pairs := [i for i, text in enumerate(texts) if pair_in(text)]:
         firsts = fractions([swatches[i] for i in pairs], ["concentration"], unit, progress)[:, 0]
         for i, share in zip(pairs, firsts, strict=True):
-            parts = zip(texts[i].split("+"), (share, 1 - share), strict=True)
-            found[i] = {tidy(name): part for name, part in parts if part > 0}
-    spellings = {meaning(name): name for shares in reversed(found) for name in shares}
-    return [{spellings[meaning(name)]: share for name, share in shares.items()} for shares in found]
+            parts = zip(pair_in(texts[i]), (share, 1 - share), strict=True)
+            found[i] = {name: part for name, part in parts if part > 0}
+    _check_read(swatches, found)
+    return in_first_spellings(found)
 
 
 def _stem(swatch: Swatch) -> tuple[str, str]:
@@ -165,6 +132,10 @@ class Films(NamedTuple):
                 film[1 if ground is None else ground] = i
                 seen[key, -1 if ground is None else ground] += 1
         return cls(np.array(list(films.values()), int).reshape(-1, 2), cards)
+
+    def among(self, usable: Array) -> "Films":
+        """The films all of whose swatches are flagged as `usable`."""
+        return self._replace(swatches=self.swatches[(usable[self.swatches] | (self.swatches < 0)).all(1)])
 
     @property
     def paired(self) -> Array:

@@ -37,8 +37,8 @@ class _Options(ShareMapOptions):
 def map_concentration(options: _Options, job: Job) -> Results:
     """Find each pigment's share, and how far to trust it, at every pixel of a cube or for every spectrum of a table.
 
-    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments gets no-data. A table
-    gains the columns predicted, uncertainty, low_90 and high_90.
+    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments, or is far outside the
+    ladder's range, gets no-data. A table gains the columns predicted, uncertainty, low_90 and high_90.
     """
     from ..class_maps.outputs import check_outputs
     from ..images.cube import open_cube
@@ -50,6 +50,7 @@ def map_concentration(options: _Options, job: Job) -> Results:
     model = ConcentrationModel.load(options.model)
     table = holds_spectra(options.input)
     check_table_outputs(options.output, table, job.outputs)
+    model.note_span(job.progress)
     if table:
         swatches = read_library(options.input, job.workspace, options.reflectance_scale)
         return predict_table(options.output, model, swatches, options.input, options.ground, job.progress)

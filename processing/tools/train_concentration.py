@@ -63,7 +63,7 @@ def train_concentration(options: _Options, job: Job) -> Results:
     """
     from ...algorithms.mixing.calibration import error_figures, fit_concentration
     from ..paint.concentration_file import ConcentrationModel
-    from ..paint.ladders import read_ladder
+    from ..paint.ladders import check_explained, read_ladder
     from ..paint.training_report import other_trials, training_sections, validation
     from ..report.html import write_report
     from ..spectra.library import read_library
@@ -72,7 +72,10 @@ def train_concentration(options: _Options, job: Job) -> Results:
     named = read_ladder(swatches, options.input, options.target, options.concentration_unit, job.progress)
     job.progress.stage("Learning", 0.35 if options.report and options.compare else 1)
     fitted, trial, search = fit_concentration(named.ladder, options.method, options.seed, job.progress.creep)
-    ConcentrationModel(options.method, fitted, named.pigments, named.wavelengths).save(options.model)
+    check_explained(named.ladder, trial, options.input, job.progress)
+    model = ConcentrationModel(options.method, fitted, named.pigments, named.wavelengths)
+    model.note_span(job.progress)
+    model.save(options.model)
     if options.report:
         others = other_trials(named.ladder, options.method, options.compare, options.seed, job.progress)
         write_report(options.report, None, sections=training_sections(named, {options.method: trial} | others, search))

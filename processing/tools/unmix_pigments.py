@@ -47,7 +47,7 @@ class _Options(ShareMapOptions):
     max_residual: float = parameter(
         Kind.NUMBER,
         "Largest residual of a known pigment",
-        "RMS reflectance. Beyond it a mixture is no match.",
+        "RMS reflectance, beyond shade and dust. Nothing with a larger residual is a match.",
         0.05,
         least=0.0001,
         most=1,

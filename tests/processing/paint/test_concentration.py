@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 from cubes import read, write_cube
-from danqing.processing.spectra.recipes import composition_of
+from danqing.processing.spectra.compositions import composition_of
 from paints import BANDS, PIGMENTS, VISIBLE, ladder, measured, mixed, mural, spectra, table
 from scenes import band, hatches, on_map, refused, write_layer
 from scipy import ndimage

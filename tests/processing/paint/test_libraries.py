@@ -12,7 +12,7 @@ import pyogrio
 import pytest
 import shapely
 from cubes import listed
-from danqing.processing.spectra.recipes import composition_of
+from danqing.processing.spectra.compositions import composition_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from paints import PIGMENTS, VISIBLE, board, spectra, table

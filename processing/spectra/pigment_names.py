@@ -135,7 +135,7 @@ def first_spellings(names: Iterable[str]) -> dict[str, str]:
     """
     keys = {name: _folded(name) for name in names}
     english = [key for key in set(keys.values()) if key in _FOLDED]
-    translations = {}
+    translations: dict[str, str] = {}
     for key in english:
         chinese = _FOLDED[key]
         translations |= {chinese + key: key, key + chinese: key}

@@ -100,7 +100,7 @@ def unmix(library: Library, spectrum: np.ndarray) -> int | None:
     unmixer = Unmixer(Paints(ratios, np.ones_like(ratios), Surface()), ratios[:0], 3)
     chosen, found = shortlist(unmixer, spectrum), np.zeros((len(library) + 2, 1))
     found[[*chosen, -2, -1]] = unmixer.among(chosen)(spectra, wall=True)
-    shares = Acceptance.of(*flat(library), Limits(MIXTURE_MISFIT, 0.05), 0).shares(spectra, found, roughness(spectra))
+    shares = Acceptance.of(*flat(library), Limits(MIXTURE_MISFIT, 0.05), 0).judge(spectra, found, roughness(spectra))[0]
     return int(shares.argmax()) if np.isfinite(shares).all() else None
 
 

@@ -10,7 +10,15 @@ from danqing.processing.framework.declaration import Kind
 
 ROOT = Path(__file__).resolve().parent.parent
 CATALOGUE = ROOT / "processing" / "framework" / "zh_CN.json"
-SPEAKERS = {"tr": [0], "later": [0], "UserError": [0], "note": [0], "stage": [0], "Parameter": [2, 3], "parameter": [1, 2]}
+SPEAKERS = {
+    "tr": [0],
+    "later": [0],
+    "UserError": [0],
+    "note": [0],
+    "stage": [0],
+    "Parameter": [2, 3],
+    "parameter": [1, 2],
+}
 
 
 def _constants(node):

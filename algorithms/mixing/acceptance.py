@@ -82,7 +82,3 @@ class Acceptance(NamedTuple):
         shares[pigments, pure] = 1
         shares[:, residuals > self.max_residual] = np.nan
         return shares, residuals
-
-    def shares(self, spectra: Array, found: Array, noise: Array) -> Array:
-        """Only the shares that `judge` gives."""
-        return self.judge(spectra, found, noise)[0]

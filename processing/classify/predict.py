@@ -15,8 +15,8 @@ from ..images.cube import Cube
 from ..images.picture import Picture
 from ..raster.chunks import Chunk, Read
 from ..raster.encoding import Encoding, Mode
+from .model_bands import camera_blur, onto_model
 from .model_file import Input, Model
-from .spectral import camera_blur, onto_model
 
 
 def predict(model: Model, image: Picture | Cube, whole_blocks: bool = False) -> Chunks:

@@ -111,7 +111,7 @@ SPECTRA = parameter(
 CONCENTRATION_UNIT = parameter(
     Kind.CHOICE,
     "Unit of the concentrations",
-    "auto takes percent where a heading or cell says so, or where values reach above 2.",
+    "auto takes the unit that a heading or cell states, or else percent where values reach above 2.",
     "auto",
     choices=("auto", "fraction", "percent"),
     advanced=True,

@@ -16,8 +16,8 @@ from ..georeferencing.grid import grown
 from ..raster.chunks import Read
 from .cube import Cube
 
-QUIETED = 1 / 3
-"""The share of a band's noise that `quietly` leaves."""
+NOISE_LEFT = 1 / 3
+"""The share of a band's noise that `bilateral_filtered` leaves."""
 
 
 def band_noise(patches: Array, valid: Array) -> float:
@@ -41,7 +41,7 @@ def _filtered(read: Read, function: Callable[[Array, Array], Array], reach: int)
     return filtered
 
 
-def quietly(cube: Cube, axes: Array, back: Array) -> Read:
+def bilateral_filtered(cube: Cube, axes: Array, back: Array) -> Read:
     """Reads through a bilateral filter on `axes`, which are in units of noise, and takes the result `back` to bands."""
     read = _filtered(cube.through(partial(mixed, axes)), bilateral_filter, REACH)
 
@@ -57,7 +57,7 @@ def with_contrast(read: Read) -> Read:
     return _filtered(read, lambda values, valid: np.concatenate([values, local_contrast(values, valid)[None]]), 1)
 
 
-def quiet_sample(patches: Array, valid: Array, axes: Array, back: Array) -> Array:
-    """The spectra (bands, n) of a survey's patches, as `quietly` would read them."""
+def filtered_sample(patches: Array, valid: Array, axes: Array, back: Array) -> Array:
+    """The spectra (bands, n) of a survey's patches, as `bilateral_filtered` would read them."""
     inside = stacked(valid)
     return mixed(back, bilateral_filter(mixed(axes, stacked(patches)), inside))[:, inside]

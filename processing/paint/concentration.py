@@ -9,14 +9,14 @@ from ...algorithms.colour.colorimetry import averaging, mixed
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.concentration import Z90, Camera, concentration_classes
 from ...algorithms.mixing.inverse import AXES, LEVELS
-from ..classify.spectral import check_covered
+from ..classify.model_bands import check_covered
 from ..framework.declaration import Results
 from ..framework.messages import UserError, tr
 from ..framework.options import ShareMapOptions
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..images.cube import Cube
-from ..images.smoothed_cube import QUIETED, band_noise, in_bands, quietly
+from ..images.smoothed_cube import NOISE_LEFT, band_noise, bilateral_filtered, in_bands
 from ..spectra.recipes import Films, views_of
 from ..spectra.swatch_tables import write_swatch_table
 from ..spectra.swatches import END_ALLOWANCE, Swatch, common_bands, on_bands
@@ -124,7 +124,7 @@ def predict_cube(
     patches, valid = cube.survey(wanted=False)
     read, noise = in_bands(cube, matrix), band_noise(mixed(matrix, patches), valid)
     if len(bands) <= AXES + 2 and noise > LEVELS[1]:  # One noisy pixel of few bands could be almost any dark paint.
-        read, noise = quietly(cube, matrix / noise, noise * np.eye(len(bands))), noise * QUIETED
+        read, noise = bilateral_filtered(cube, matrix / noise, noise * np.eye(len(bands))), noise * NOISE_LEFT
     estimate = model.fitted.estimator(_camera(model, bands, views_of(ground), noise))
     count = len(model.pigments)
 

@@ -15,7 +15,7 @@ from ...algorithms.spectral.library_matching import Matcher
 from ..framework.output import Output
 from ..georeferencing.grid import blocks, within
 from ..images.cube import Cube
-from ..images.smoothed_cube import QUIETED, band_noise, in_bands, quiet_sample, quietly
+from ..images.smoothed_cube import NOISE_LEFT, band_noise, bilateral_filtered, filtered_sample, in_bands
 from ..raster.chunks import Chunk
 from ..raster.geotiff import code_table, new_class_raster, new_raster
 from ..raster.raster import Raster
@@ -135,9 +135,9 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
     read, sample, noise = in_bands(cube, taken), patches[:, usable], band_noise(patches, usable)
     if denoise:
         axes, back = mnf_axes(patches, usable, library.spectra.T, 32)
-        read = quietly(cube, axes @ taken, back)
-        sample = quiet_sample(patches, usable, axes, back)
-        noise *= QUIETED
+        read = bilateral_filtered(cube, axes @ taken, back)
+        sample = filtered_sample(patches, usable, axes, back)
+        noise *= NOISE_LEFT
     favouring = identifier._replace(matcher=identifier.matcher.favouring(sample))
     entries = len(library.legend) + 1
 

@@ -47,7 +47,7 @@ def _picture(shares: Array) -> Image.Image:
 
 
 def _write_averages(output: Output, zones: Zones, measures: Sequence[Measure], progress: Progress) -> None:
-    layer = zones.layer.rename(columns={name: f"{name}_" for name in zones.layer if str(name).lower() == "fid"})
+    layer = zones.layer.copy()
     columns = {"pixels": zones.counts}
     for measure in measures:
         prefix = "" if measure is measures[0] or len(measure.names) == 1 else "sd_"

@@ -15,7 +15,7 @@ from ..framework.options import ShareMapOptions
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..images.cube import Cube
-from ..images.smoothed_cube import QUIETED, band_noise, in_bands, quiet_sample, quietly, with_contrast
+from ..images.smoothed_cube import NOISE_LEFT, band_noise, bilateral_filtered, filtered_sample, in_bands, with_contrast
 from ..spectra.pigment_names import shown_legend
 from ..spectra.recipes import views_of
 from ..vector.legend import Legend, told_apart, with_unknown
@@ -32,7 +32,7 @@ def _palette(box: PaintBox, views: Array, patches: Array, valid: Array, seed: in
     if count <= MOST:
         return chosen
     if len(box.shades):
-        sample = quiet_sample(patches, valid, *mnf_axes(patches, valid, box.shades.T, 32))
+        sample = filtered_sample(patches, valid, *mnf_axes(patches, valid, box.shades.T, 32))
         pure = pure_palette(box.shades, box.owners, unmixer.among(chosen), sample)
         chosen = chosen if pure is None else pure
     progress.note(
@@ -80,7 +80,7 @@ def unmix_cube(
 
     read, noise = in_bands(cube, matrix), band_noise(patches, valid)
     if noise > FLOOR:  # So much noise in one pixel would hide the difference between two pigments.
-        read, noise = quietly(cube, matrix / noise, noise * np.eye(len(matrix))), noise * QUIETED
+        read, noise = bilateral_filtered(cube, matrix / noise, noise * np.eye(len(matrix))), noise * NOISE_LEFT
 
     def solve(values: Array) -> Array:
         spectra, contrast = values[:-1], values[-1]

@@ -31,9 +31,10 @@ class Zones:
 
     def __init__(self, source: str, raster: Raster, depth: int) -> None:
         note = raster.workspace.progress.note
-        layer = read_layer(source)
+        layer = read_layer(source, keyed=True)
         self.source = source
-        self.layer: gpd.GeoDataFrame = layer[meant_for(layer, source, raster.name, note)].reset_index(drop=True)
+        self.note = note
+        self.layer: gpd.GeoDataFrame = layer[meant_for(layer, source, raster.name, note)]
         parts, self.owners = in_pixels(self.layer, raster.grid, source, raster.name, note)
         self.stencil = Rasterizer(moved(parts, Affine.translation(-raster.area.col_off, -raster.area.row_off)))
         self.sums = np.zeros((len(self.layer), depth))
@@ -45,7 +46,9 @@ class Zones:
         if field:
             names = map(tidy, layer[class_field(layer, field, self.source)])
         elif usual := field_named(layer, *NAME_FIELDS, *CODE_FIELDS, *OTHER_PROGRAMS, "id"):
-            names = map(attrgetter("name"), feature_labels(layer, usual, self.source, key=str, chosen=False))
+            names = map(
+                attrgetter("name"), feature_labels(layer, usual, self.source, key=str, chosen=False, note=self.note)
+            )
         else:
             names = map(str, range(1, len(layer) + 1))
         return [name or str(number) for number, name in enumerate(names, 1)]
@@ -97,7 +100,7 @@ def zone_swatches(cube: Cube, samples: str | None, field: str | None) -> tuple[l
     table = zones.layer.drop(columns=zones.layer.geometry.name)
     source = bare_name(cube.raster.name)
     swatches = [
-        Swatch(names[i], wavelengths, means[i], {str(column): tidy(table[column][i]) for column in table}, source)
+        Swatch(names[i], wavelengths, means[i], {str(column): tidy(table[column].iloc[i]) for column in table}, source)
         for i in np.flatnonzero(zones.counts)
     ]
     return swatches, zones.counts[zones.counts > 0]

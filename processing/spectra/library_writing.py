@@ -15,8 +15,8 @@ from ...algorithms.kernel import Array
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..vector.legend import hex_colour, tidy
+from .concentrations import fractions
 from .database import TABLE, has_swatches, not_a_library, read_database
-from .recipes import fractions
 from .swatches import Swatch, on_bands
 
 TEXTS = ("pigment", "composition", "grain_size", "ground")

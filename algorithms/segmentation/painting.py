@@ -1,6 +1,6 @@
 """The default method for painted surfaces."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,8 @@ FIELD_LIGHTS = (0.92, 0.96, 1.0, 1.04, 1.08)
 """Trial fields are a little darker and lighter too, since a model may be right at its very samples only."""
 MOST_SWAPPED = 0.1
 """The share of any paint's fields that evening out the light everywhere may turn into other paints."""
+CLEAR_LEAD = 0.03
+"""The share of the samples by which a model must do better without correction, for it then suits one exposure."""
 
 
 @kernel
@@ -60,6 +62,16 @@ def _wrong_fields(model: "PaintingClassifier", colours: Array, labels: Array) ->
     owners = np.tile(labels, len(FIELD_LIGHTS))
     wrong = field_paints(fields, model.paints, model.flatness, model.correction) != owners
     return np.asarray(np.bincount(owners, wrong) / np.bincount(owners))
+
+
+def _is_better_plain(
+    plain: "PaintingClassifier", relit: "PaintingClassifier", rgb: Array, valid: Array, colours: Array, labels: Array
+) -> bool:
+    """Whether the samples are classed clearly better without correction, or faultlessly only without it."""
+    models = plain, relit
+    wrong = [np.mean(middles(model.label(rgb, valid).labels, 0) != labels) for model in models]
+    faulty = [share or _wrong_fields(model, colours, labels).any() for share, model in zip(wrong, models, strict=True)]
+    return bool(wrong[1] - wrong[0] > CLEAR_LEAD or (faulty[1] and not faulty[0]))
 
 
 def _specks(model: Classifier, rgb: Array, valid: Array, labels: Array, flatness: float) -> Array:
@@ -105,23 +117,20 @@ class PaintingClassifier(Classifier):
         colours = _meant_colours(near, usable, labels, fit_colour_density(near[:, 0], labels, noise))
         as_seen = fit_colour_density(colours, labels, noise)
 
-        def drafted(correction: Correction) -> Self:
+        def drafted(correction: Correction) -> PaintingClassifier:
             paints = as_seen
             for _ in range(0 if correction is Correction.NOWHERE else 2):
                 gains = patch_gains(filtered, pure, paints, flatness, correction)
-                relit = np.minimum(colours / (gains / np.median(gains))[:, None], 255)
-                paints = fit_colour_density(relit, labels, noise)
+                evened = np.minimum(colours / (gains / np.median(gains))[:, None], 255)
+                paints = fit_colour_density(evened, labels, noise)
             return cls(paints, noise, flatness, np.full(training.classes, 3.0), correction)
-
-        def mistakes(model: Self) -> tuple[int, float]:
-            found = middles(model.label(rgb, valid).labels, 0)
-            return np.count_nonzero(found != labels), _wrong_fields(model, colours, labels).sum()
 
         draft, plain = drafted(Correction.EVERYWHERE), drafted(Correction.NOWHERE)
         swapped = _wrong_fields(draft, colours, labels) - _wrong_fields(plain, colours, labels)
         if swapped.max() > MOST_SWAPPED:
-            draft = min(drafted(Correction.WHERE_PAINTS_MEET), plain, key=mistakes)
-        return replace(draft, specks=_specks(draft, rgb, valid, labels, flatness))
+            relit = drafted(Correction.WHERE_PAINTS_MEET)
+            draft = plain if _is_better_plain(plain, relit, rgb, valid, colours, labels) else relit
+        return cls(draft.paints, noise, flatness, _specks(draft, rgb, valid, labels, flatness), draft.correction)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], method: Method, bands: int, classes: int) -> Self:

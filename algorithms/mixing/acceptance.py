@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array
-from ..pigments.identification import Identifier
-from ..pigments.ranking import Matcher
-from ..pigments.rejection import FLOOR
+from ..spectral.dust import left_on_a_wall
+from ..spectral.identification import Identifier
+from ..spectral.library_matching import Matcher
+from ..spectral.library_rejection import FLOOR
 from .unmixing import Unmixer
 
 PURE = 1.25
@@ -33,6 +34,13 @@ def theory_error(unmixer: Unmixer, spectra: Array, shares: Array) -> float:
     return float(np.quantile(found, 0.95))
 
 
+class Limits(NamedTuple):
+    """The greatest misfit of a match, in degrees, and its greatest RMS residual."""
+
+    misfit: float
+    residual: float
+
+
 class Acceptance(NamedTuple):
     """The limits of a mixture's misfit and residual, and an `identifier` of the pigments' pure shades."""
 
@@ -41,22 +49,36 @@ class Acceptance(NamedTuple):
     identifier: Identifier
 
     @classmethod
-    def of(cls, shades: Array, owners: Array, max_misfit: float, error: float, max_residual: float) -> "Acceptance":
+    def of(cls, shades: Array, owners: Array, limits: Limits, error: float) -> "Acceptance":
         """For pigments with these pure `shades` (n, bands), which the theory mixes with an `error` in degrees."""
         order = np.argsort(owners, kind="stable")
         shades, owners = shades[order], owners[order]
-        identifier = Identifier(Matcher.of("auto", shades.T, owners), shades, owners, 180, PURE * max_misfit)
-        return cls(float(np.hypot(max_misfit, error)), max_residual, identifier)
+        identifier = Identifier(Matcher.of("auto", shades.T, owners), shades, owners, 180, PURE * limits.misfit)
+        return cls(float(np.hypot(limits.misfit, error)), limits.residual, identifier)
 
-    def shares(self, spectra: Array, found: Array, noise: Array) -> Array:
-        """The shares (pigments, n) of what an `Unmixer` `found` on a wall, or NaN where there is no match.
+    def _shade_residuals(self, spectra: Array, pigments: Array) -> Array:
+        """Of each of `spectra` (bands, n) from the nearest shade of its own of the `pigments`, on a wall."""
+        least = np.full(len(pigments), np.inf)
+        for shade, owner in zip(self.identifier.library, self.identifier.owners, strict=True):
+            own = np.flatnonzero(pigments == owner)
+            if len(own):
+                fitted = np.tile(shade, (len(own), 1))
+                least[own] = np.minimum(least[own], left_on_a_wall(fitted - spectra[:, own].T, fitted))
+        return np.sqrt(least)
 
-        The theory knows one shade of a pigment. What it cannot explain may be another shade, and is then that pigment.
+    def judge(self, spectra: Array, found: Array, noise: Array) -> tuple[Array, Array]:
+        """The shares (pigments, n) of what an `Unmixer` `found` on a wall, or NaN for no match; and the residuals.
+
+        The theory knows one shade of a pigment. What it cannot explain may be another shade, and is then that pigment,
+        with that shade's residual if it is less. No match has a residual over the limit.
         """
-        shares, residuals = found[:-2].copy(), found[-2]
+        shares, residuals = found[:-2].copy(), found[-2].copy()
         failed = (mixture_misfits(spectra, residuals, noise) > self.max_misfit) | (residuals > self.max_residual)
-        doubtful = np.flatnonzero(failed)
-        rows, _, matched = self.identifier.judge(spectra[:, doubtful], noise[doubtful])
-        shares[:, doubtful] = np.where(matched, 0, np.nan)
-        shares[self.identifier.matcher.owners[rows[0, matched]], doubtful[matched]] = 1
-        return shares
+        rejected = np.flatnonzero(failed)
+        rows, _, matched = self.identifier.judge(spectra[:, rejected], noise[rejected])
+        pure, pigments = rejected[matched], self.identifier.matcher.owners[rows[0, matched]]
+        residuals[pure] = np.minimum(residuals[pure], self._shade_residuals(spectra[:, pure], pigments))
+        shares[:, rejected] = np.where(matched, 0, np.nan)
+        shares[pigments, pure] = 1
+        shares[:, residuals > self.max_residual] = np.nan
+        return shares, residuals

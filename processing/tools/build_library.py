@@ -2,81 +2,95 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
-from ..messages import UserError
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.messages import UserError
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Build a swatch library",
-    shared.CONCENTRATION,
-    replace(
+class _Options(CubeOptions):
+    input: str | None = changed(  # type: ignore[assignment]
         shared.SPECTRA,
         required=False,
         label="Spectra",
         help="A table, an ENVI library, a spectrometer's file, a folder of those, or a reflectance cube.",
-    ),
-    Parameter("folder", Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."),
-    replace(
+    )
+    folder: str | None = parameter(
+        Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."
+    )
+    samples: str | None = changed(
         shared.SAMPLES, label="Swatches in the cube", help="Each feature gives one mean spectrum, and keeps its fields."
-    ),
-    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
-    Parameter(
-        "recipes",
+    )
+    class_field: str | None = changed(
+        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+    )
+    recipes: str | None = parameter(
         Kind.FILE,
         "Table of recipes",
         "Two columns: a swatch's name, and a composition such as 'azurite 30; chalk 70'.",
-    ),
-    Parameter("composition", Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."),
-    Parameter("grain_size", Kind.TEXT, "Grain size", "For swatches that have none."),
-    Parameter("source", Kind.TEXT, "Source", "By default: the name of the file."),
-    Parameter(
-        "output",
+    )
+    composition: str | None = parameter(
+        Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."
+    )
+    grain_size: str | None = parameter(Kind.TEXT, "Grain size", "For swatches that have none.")
+    source: str | None = parameter(Kind.TEXT, "Source", "By default: the name of the file.")
+    output: Output = parameter(
         Kind.FILE_OUT,
         "Library",
         "One that exists is added to, and keeps all that it has.",
         required=True,
         choices=(".gpkg", ".sqlite"),
         handed_on="library",
-    ),
-    replace(shared.REPORT, label="Swatch sheet"),
-    shared.CONCENTRATION_UNIT,
-    *shared.CUBE_OPTIONS,
+    )
+    report: Output | None = changed(shared.REPORT, label="Swatch sheet")
+    concentration_unit: str = shared.CONCENTRATION_UNIT
+
+
+@tool(
+    "Build a swatch library",
+    shared.CONCENTRATION,
+    _Options,
     added="Swatches added",
     swatch_count="Swatches in the library",
 )
-def build_library(job: Job) -> dict[str, Any]:
+def build_library(options: _Options, job: Job) -> Results:
     """Gather measured swatches in one file, each with spectrum, colour, composition, concentration and grain size.
 
     QGIS opens the library as a table, where it can be edited. Every tool that wants a library takes it.
     """
-    from ..reading.database import read_database
-    from ..reading.either import holds_spectra
-    from ..reading.library import read_library
-    from ..reading.recipes import with_recipes
-    from ..writing.database import extend_library
+    from ..spectra.cube_or_table import holds_spectra
+    from ..spectra.database import read_database
+    from ..spectra.library import read_library
+    from ..spectra.library_writing import extend_library, library_table
+    from ..spectra.recipes import with_recipes
 
-    if bool(job.input) == bool(job.folder):
+    source = options.input or options.folder
+    if not source or (options.input and options.folder):
         raise UserError("Give either a file or a folder of spectra.")
-    job.values["input"] = job.input or job.folder
-    job.stage("Reading the spectra", 0.7)
-    if holds_spectra(job.input):
-        swatches = read_library(job, job.input, job.reflectance_scale)
+    job.progress.stage("Reading the spectra", 0.7)
+    if holds_spectra(source):
+        swatches = read_library(source, job.workspace, options.reflectance_scale, building=options.output.place)
     else:
-        from ..mapping.zones import zone_swatches
+        from ..images.cube import open_cube
+        from ..paint.zonal_statistics import zone_swatches
 
-        swatches = zone_swatches(job)
-    added = extend_library(job, with_recipes(swatches, job.recipes) if job.recipes else swatches)
-    library = read_database(job.output)
-    if job.report:
-        from ..writing.report import write_report
-        from ..writing.sheets import swatch_sheet
+        options.input = source  # The folder may be one of band images.
+        swatches = zone_swatches(open_cube(options, job.workspace), options.samples, options.class_field)[0]
+    if options.recipes:
+        swatches = with_recipes(swatches, options.recipes)
+    defaults = {"composition": options.composition, "grain_size": options.grain_size}
+    table = library_table(swatches, defaults, options.source, options.concentration_unit, job.progress)
+    added = extend_library(options.output, table, job.progress)
+    library = read_database(options.output.path)
+    if options.report:
+        from ..paint.swatch_sheet import swatch_sheet
+        from ..report.html import write_report
 
-        write_report(job, None, sections=swatch_sheet(library))
+        write_report(options.report, None, sections=swatch_sheet(library))
     return {"added": added, "swatch_count": len(library)}

@@ -2,56 +2,58 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.options import ShareMapOptions
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Map concentration",
-    shared.CONCENTRATION,
-    shared.SPECTRA,
-    Parameter(
-        "model", Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
-    ),
-    Parameter(
-        "steps",
+class _Options(ShareMapOptions):
+    input: str = shared.SPECTRA
+    model: str = parameter(
+        Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
+    )
+    steps: int = parameter(
         Kind.INTEGER,
         "Bands of concentration",
         "For the class map, the polygons and the drawing.",
         5,
         least=2,
         most=50,
-    ),
-    shared.GROUND,
-    shared.SHARES,
-    Parameter(
-        "uncertainty", Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
-    ),
-    *shared.SHARE_MAP,
-    *shared.CUBE_OPTIONS,
-    answered="Share of the spectra that got an answer",
-)
-def map_concentration(job: Job) -> dict[str, Any]:
+    )
+    ground: str = shared.GROUND
+    output: Output = shared.SHARES
+    uncertainty: Output | None = parameter(
+        Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
+    )
+
+
+@tool("Map concentration", shared.CONCENTRATION, _Options, answered="Share of the spectra that got an answer")
+def map_concentration(options: _Options, job: Job) -> Results:
     """Find each pigment's share, and how far to trust it, at every pixel of a cube or for every spectrum of a table.
 
-    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments gets no-data. A table
-    gains the columns predicted, uncertainty, low_90 and high_90.
+    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments, or is far outside the
+    ladder's range, gets no-data. A table gains the columns predicted, uncertainty, low_90 and high_90.
     """
-    from ..mapping.concentration_file import ConcentrationModel
-    from ..mapping.concentrations import for_cube, for_table
-    from ..mapping.finishing import check_outputs
-    from ..reading.cube import open_cube
-    from ..reading.either import check_table_outputs, holds_spectra
-    from ..reading.library import read_library
+    from ..class_maps.outputs import check_outputs
+    from ..images.cube import open_cube
+    from ..paint.concentration import predict_cube, predict_table
+    from ..paint.concentration_file import ConcentrationModel
+    from ..spectra.cube_or_table import check_table_outputs, holds_spectra
+    from ..spectra.library import read_library
 
-    model = ConcentrationModel.load(job.model)
-    check_table_outputs(job, table := holds_spectra(job.input))
+    model = ConcentrationModel.load(options.model)
+    table = holds_spectra(options.input)
+    check_table_outputs(options.output, table, job.outputs)
+    model.note_span(job.progress)
     if table:
-        return for_table(job, model, read_library(job, job.input, job.reflectance_scale))
-    check_outputs(job, cube := open_cube(job))
-    return for_cube(job, model, cube)
+        swatches = read_library(options.input, job.workspace, options.reflectance_scale)
+        return predict_table(options.output, model, swatches, options.input, options.ground, job.progress)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    return predict_cube(options.output, options.uncertainty, model, cube, options.ground, options.steps, options)

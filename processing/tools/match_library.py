@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, tool
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.messages import tr
+from ..framework.options import SpectralMapOptions
 
 if TYPE_CHECKING:
-    from ..job import Job
-
-MAX_MISFIT = Parameter(
-    "max_misfit",
-    Kind.NUMBER,
-    "Largest misfit of a match, in degrees",
-    "The spectral angle that is left once thickness, dust, shade and noise are allowed for. Beyond it there is no "
-    "match. Raise it for a library from another instrument or binder.",
-    2.5,
-    least=0,
-    most=180,
-    advanced=True,
-)
+    from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Match a library",
-    shared.PIGMENTS,
-    replace(shared.CUBE, label="Reflectance"),
-    shared.LIBRARY,
-    Parameter(
-        "regions", Kind.LAYER, "Regions", "Match each feature's mean spectrum, which is surer than pixel by pixel."
-    ),
-    Parameter(
-        "measure",
+class _Options(SpectralMapOptions):
+    input: str = changed(shared.CUBE, label="Reflectance")
+    library: str = shared.LIBRARY
+    regions: str | None = parameter(
+        Kind.LAYER, "Regions", "Match each feature's mean spectrum, which is surer than pixel by pixel."
+    )
+    measure: str = parameter(
         Kind.CHOICE,
         "Measure of likeness",
         "auto is the spectral angle. It also weighs brightness a little, allows for dust, and of entries that fit "
@@ -41,9 +28,8 @@ MAX_MISFIT = Parameter(
         "auto",
         choices=("auto", "sam", "sid", "mdc"),
         advanced=True,
-    ),
-    Parameter(
-        "max_angle",
+    )
+    max_angle: float = parameter(
         Kind.NUMBER,
         "Widest angle of a match, in degrees",
         "A spectrum further from every entry is unknown.",
@@ -51,37 +37,58 @@ MAX_MISFIT = Parameter(
         least=0,
         most=180,
         advanced=True,
-    ),
-    MAX_MISFIT,
-    Parameter("denoise", Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True),
-    *(replace(part, usual=part.name == "report") for part in shared.SPECTRAL_MAP),
-    Parameter("runner_up", Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF),
-    Parameter(
-        "matches",
+    )
+    max_misfit: float = shared.MAX_MISFIT
+    denoise: bool = parameter(Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True)
+    runner_up: Output | None = parameter(
+        Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF
+    )
+    matches: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
         "The two nearest entries and their angles, for each region or class.",
         choices=(".csv",),
         usual=True,
-    ),
-    *shared.CUBE_OPTIONS,
-    class_count="Classes",
-    polygon_count="Number of polygons",
-)
-def match_library(job: Job) -> dict[str, Any]:
+    )
+    polygons: Output | None = changed(SpectralMapOptions.polygons, usual=False)
+    dxf: Output | None = changed(SpectralMapOptions.dxf, usual=False)
+
+
+@tool("Match a library", shared.PIGMENTS, _Options, class_count="Classes", polygon_count="Number of polygons")
+def match_library(options: _Options, job: Job) -> Results:
     """Find the nearest and second nearest entries of a spectral library, for each pixel or for each region.
 
     No samples are needed. What no entry explains is unknown. The report plots each measured spectrum beside both
     entries. A code in the map is the entry's number in the library, so it means the same in every image.
     """
-    from ..mapping.finishing import check_outputs
-    from ..mapping.matching import match_cube
-    from ..mapping.references import references
-    from ..reading.cube import open_cube
-    from ..reading.library import read_library
+    from ..class_maps.outputs import check_outputs, finish
+    from ..images.cube import open_cube
+    from ..paint.match_report import matches
+    from ..paint.matching import BEST, match_pixels, match_regions
+    from ..paint.references import references, with_chinese_names
+    from ..report.html import Accuracy
+    from ..spectra.library import read_library
+    from ..tables.writing import write_table
 
-    cube = open_cube(job)
-    check_outputs(job, cube)
-    library = references(job, read_library(job, job.library), cube.known_wavelengths())
-    cube.check_reflectance(job)
-    return match_cube(job, cube, library)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    library = references(read_library(options.library, job.workspace), cube.known_wavelengths(), job.progress)
+    cube.check_reflectance()
+    identifier = library.identifier(options.measure, options.max_angle, options.max_misfit)
+    job.progress.stage("Matching", 0.65)
+    if options.regions:
+        ranks, found = match_regions(cube, library, identifier, options.regions)
+    else:
+        ranks, found = match_pixels(cube, library, identifier, options.denoise)
+    table, section = matches(library, identifier.matcher, found, cube.known_wavelengths())
+    if options.matches and table:
+        write_table(options.matches.path, list(table[0]), [list(row.values()) for row in table])
+    if options.runner_up:
+        ranks.write_runner_up(options.runner_up)
+    legend, chunks = ranks.mapped(BEST)
+    how = tr(
+        "A match says that two spectra are alike, and does not prove the pigment. Many pigments of one hue cannot be "
+        "told apart in these bands: compare the best entry with the runner-up."
+    )
+    results = finish(cube, chunks, legend, Accuracy(how, None, legend), options.output, options, [section])
+    return {**with_chinese_names(results), "best_matches": table}

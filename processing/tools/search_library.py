@@ -2,64 +2,95 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
-from ..messages import UserError
-from .match_library import MAX_MISFIT
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
+from ..framework.messages import UserError
+from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
+    from ..framework.output import Output
 
 
-@tool(
-    "Search a library",
-    shared.CONCENTRATION,
-    shared.LIBRARY,
-    Parameter("colour", Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb."),
-    replace(shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."),
-    replace(shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."),
-    replace(shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."),
-    Parameter("count", Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000),
-    MAX_MISFIT,
-    Parameter(
-        "output",
+class _Options(CubeOptions):
+    library: str = shared.LIBRARY
+    colour: str | None = parameter(Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb.")
+    input: str | None = changed(  # type: ignore[assignment]
+        shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."
+    )
+    samples: str | None = changed(
+        shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."
+    )
+    class_field: str | None = changed(
+        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+    )
+    count: int = parameter(Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000)
+    max_misfit: float = shared.MAX_MISFIT
+    output: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
         "Ranked by ΔE 2000 for a colour. For a spectrum, by the angle that thickness, dust and shade do not explain.",
         choices=(".csv",),
         usual=True,
-    ),
-    replace(shared.REPORT, label="Swatch sheet"),
-    *shared.CUBE_OPTIONS,
+    )
+    report: Output | None = changed(shared.REPORT, label="Swatch sheet")
+
+
+@tool(
+    "Search a library",
+    shared.CONCENTRATION,
+    _Options,
     best_match=Text("Matching swatch"),
     best_match_chinese=Text("Its Chinese name"),
 )
-def search_library(job: Job) -> dict[str, Any]:
+def search_library(options: _Options, job: Job) -> Results:
     """List the swatches of a library that are nearest to a colour, or to measured spectra.
 
     Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.
     """
-    from ..mapping.searching import heading, search
-    from ..reading.library import read_library
-    from ..writing.report import write_report
-    from ..writing.tables import write_table
+    from ..images.cube import open_cube
+    from ..paint.searching import (
+        COLOUR_HEADING,
+        SPECTRUM_HEADING,
+        Findings,
+        noise_of_means,
+        search_colour,
+        search_spectra,
+    )
+    from ..paint.swatch_sheet import swatch_sheet
+    from ..paint.zonal_statistics import zone_swatches
+    from ..report.html import write_report
+    from ..spectra.cube_or_table import holds_spectra
+    from ..spectra.library import read_library
+    from ..tables.writing import write_table
 
-    if job.colour and job.input:
+    if options.colour and options.input:
         raise UserError("Give either a colour or spectra, not both.")
-    rows, sections, curves = search(job, read_library(job, job.library))
-    names = heading(bool(job.colour))
-    if job.output:
-        write_table(job.output, names, rows)
-    if job.report:
-        write_report(job, None, sections=sections)
-    first = dict(zip(names, rows[0])) if rows else {}
-    best = first if first.get("match") == "yes" else {}
+    library = read_library(options.library, job.workspace)
+    if options.colour:
+        found = search_colour(library, options.library, options.colour, options.count)
+    elif not options.input:
+        found = Findings([], swatch_sheet(library), [])
+    elif holds_spectra(options.input):
+        sought = read_library(options.input, job.workspace, options.reflectance_scale)
+        found = search_spectra(library, sought, 0, options.count, options.max_misfit, job.progress)
+    else:
+        cube = open_cube(options, job.workspace)
+        sought, counts = zone_swatches(cube, options.samples, options.class_field)
+        noise = noise_of_means(cube, counts)
+        found = search_spectra(library, sought, noise, options.count, options.max_misfit, job.progress)
+    if unmatched := sum(not hits[0].matched for _, hits in found.hits):
+        job.progress.note("No match in the library for {count} of {total}.", count=unmatched, total=len(found.hits))
+    rows, best = found.rows(), found.best()
+    if options.output:
+        write_table(options.output.path, COLOUR_HEADING if options.colour else SPECTRUM_HEADING, rows)
+    if options.report:
+        write_report(options.report, None, sections=found.sections)
     return {
-        "best_match": best.get("name"),
-        "best_match_chinese": best.get("chinese_name") or None,
+        "best_match": best and best.name,
+        "best_match_chinese": (best and best.chinese_name) or None,
         "matches": rows,
-        "curves": curves,
+        "curves": found.curves,
     }

@@ -2,103 +2,112 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .. import parameters as shared
-from ..declaration import Kind, Parameter, Text, tool
-from ..messages import UserError
-from .match_library import MAX_MISFIT
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
+from ..framework.messages import UserError
+from ..framework.options import ShareMapOptions
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..framework.job import Job
+    from ..framework.output import Output
 
 MIXTURE_MISFIT = 2.0
 """Less than for a match, since a mixture has more ways to fit by chance."""
 
 
-@tool(
-    "Unmix pigments",
-    shared.CONCENTRATION,
-    replace(shared.SPECTRA, required=False),
-    shared.LIBRARY,
-    Parameter("colour", Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb."),
-    Parameter(
-        "pigments",
+class _Options(ShareMapOptions):
+    input: str | None = changed(shared.SPECTRA, required=False)  # type: ignore[assignment]
+    library: str = shared.LIBRARY
+    colour: str | None = parameter(Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb.")
+    pigments: str | None = parameter(
         Kind.TEXT,
         "Pigments to choose from",
         "Names, parts of names or Chinese names, with commas between. By default: all.",
-    ),
-    Parameter("max_pigments", Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4),
-    Parameter(
-        "theory",
+    )
+    max_pigments: int = parameter(Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4)
+    theory: str = parameter(
         Kind.CHOICE,
         "Kubelka-Munk theory",
         "auto takes two constants if the library has mixtures, and finite layers if it has films over black and white.",
         "auto",
         choices=("auto", "single_constant", "two_constant", "finite"),
         advanced=True,
-    ),
-    Parameter(
-        "saunderson",
+    )
+    saunderson: str = parameter(
         Kind.CHOICE,
         "Saunderson's correction for gloss",
         "auto applies it where constants are fitted.",
         "auto",
         choices=("auto", "yes", "no"),
         advanced=True,
-    ),
-    shared.GROUND,
-    Parameter(
-        "max_residual",
+    )
+    ground: str = shared.GROUND
+    max_residual: float = parameter(
         Kind.NUMBER,
         "Largest residual of a known pigment",
-        "RMS reflectance. Beyond it a mixture is no match.",
+        "RMS reflectance, beyond shade and dust. Nothing with a larger residual is a match.",
         0.05,
         least=0.0001,
         most=1,
         advanced=True,
-    ),
-    replace(MAX_MISFIT, default=MIXTURE_MISFIT),
-    replace(shared.SHARES, label="Shares or recipes"),
-    Parameter(
-        "residual",
+    )
+    max_misfit: float = changed(shared.MAX_MISFIT, default=MIXTURE_MISFIT)
+    output: Output = changed(shared.SHARES, label="Shares or recipes")
+    residual: Output | None = parameter(
         Kind.RASTER_OUT,
         "Residual",
         "The RMS difference from the fitted spectrum, beyond shade and dust.",
         choices=shared.TIFF,
-    ),
-    *(replace(part, label="Dominant pigment") if part.name == "class_map" else part for part in shared.SHARE_MAP),
-    shared.CONCENTRATION_UNIT,
-    shared.SEED,
-    *shared.CUBE_OPTIONS,
+    )
+    concentration_unit: str = shared.CONCENTRATION_UNIT
+    seed: int = shared.SEED
+    class_map: Output | None = changed(ShareMapOptions.class_map, label="Dominant pigment")
+
+
+@tool(
+    "Unmix pigments",
+    shared.CONCENTRATION,
+    _Options,
     method_used=Text("Theory used"),
     recipe=Text("Recipe"),
     delta_e="Predicted ΔE",
 )
-def unmix_pigments(job: Job) -> dict[str, Any]:
+def unmix_pigments(options: _Options, job: Job) -> Results:
     """Explain each spectrum as a mixture of a few library pigments, with no ladder; or propose a recipe for a colour.
 
     A cube gives maps of the shares, the residual and the dominant pigment. A table of spectra, or a colour, gives
     recipes for retouching, with their predicted ΔE. A spectrum that no mixture explains gets no shares. A small library
     of likely pigments gives far surer answers than a large one.
     """
-    from ..mapping.finishing import check_outputs
-    from ..mapping.unmixing import for_colour, for_cube, for_table
-    from ..reading.cube import open_cube
-    from ..reading.either import check_table_outputs, holds_spectra
-    from ..reading.library import read_library
-    from ..reading.typed import typed_lab
+    from ...algorithms.mixing.acceptance import Limits
+    from ...algorithms.mixing.paint_box import Theory
+    from ..class_maps.outputs import check_outputs
+    from ..images.cube import open_cube
+    from ..paint.paint_box import PaintLibrary
+    from ..paint.retouching import mix_colour, unmix_table
+    from ..paint.unmixing import unmix_cube
+    from ..spectra.cube_or_table import check_table_outputs, holds_spectra
+    from ..spectra.library import read_library
+    from ..vector.typed import typed_lab
 
-    if bool(job.input) == bool(job.colour):
-        raise UserError(
-            "Give either a colour or spectra, not both." if job.input else "Give an input to unmix, or a colour to mix."
-        )
-    check_table_outputs(job, table := not job.input or holds_spectra(job.input))
-    library = read_library(job, job.library)
-    if job.colour:
-        return for_colour(job, library, typed_lab(job, "colour"))
-    if table:
-        return for_table(job, library, read_library(job, job.input, job.reflectance_scale))
-    check_outputs(job, cube := open_cube(job))
-    return for_cube(job, library, cube)
+    if options.input and options.colour:
+        raise UserError("Give either a colour or spectra, not both.")
+    if not options.input and not options.colour:
+        raise UserError("Give an input to unmix, or a colour to mix.")
+    table = not options.input or holds_spectra(options.input)
+    check_table_outputs(options.output, table, job.outputs)
+    swatches = read_library(options.library, job.workspace)
+    theory = Theory(options.theory, options.saunderson, options.max_pigments)
+    library = PaintLibrary(swatches, options.library, options.pigments, options.concentration_unit, theory)
+    limits = Limits(options.max_misfit, options.max_residual)
+    if options.colour:
+        lab = typed_lab(options.colour, "colour")
+        return mix_colour(options.output, library, lab, options.ground, options.seed, job.progress)
+    if options.input and table:
+        spectra = read_library(options.input, job.workspace, options.reflectance_scale)
+        return unmix_table(options.output, library, spectra, options.input, options.ground, limits, job.progress)
+    cube = open_cube(options, job.workspace)
+    check_outputs(options, cube)
+    return unmix_cube(options.output, options.residual, library, cube, options.ground, limits, options.seed, options)

@@ -1,0 +1,180 @@
+"""The training set: patches around the samples, gathered from each image and joined."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...algorithms.classification.patches import centres
+from ...algorithms.classification.protocol import PATCH, Survey, TrainingSet
+from ...algorithms.kernel import Array
+from ..framework.messages import UserError
+from ..framework.options import SampleOptions
+from ..georeferencing.grid import BLOCK
+from ..images.cube import Cube
+from ..images.picture import Picture, on_one_scale
+from ..raster.depth import Exposure
+from ..raster.raster import Raster
+from ..raster.surveying import survey
+from ..vector.legend import Legend
+from ..vector.samples import Marks, Pixels, thinned
+from .class_colours import in_paint_colours
+from .model_file import Input
+from .palette_samples import palette_samples
+from .survey_samples import Marked, spread
+
+MOST_PICTURE_SAMPLES = 60
+"""Pixels of one class that are learnt from."""
+CUBE_PATCH = 11
+_IMAGE_STEP = 2**32
+"""Is added to a sample's row once for each image before its own, so that its place also says which image that is."""
+
+
+class Samples(NamedTuple):
+    """A training set, the classes that its labels index, and the kind of images that it comes from."""
+
+    training: TrainingSet
+    legend: Legend
+    input: Input
+    by_user: bool = True
+    """False for the samples of a palette that was found."""
+
+
+def picture_samples(marked: Marked[Picture], options: SampleOptions, within_extent: bool = False) -> Samples:
+    """The user's samples, wherever they lie; or, without any, those of a palette of `options.classes` paints.
+
+    The palette is that of the whole pictures, unless it is wanted `within_extent`.
+    """
+    if options.samples and options.classes:
+        raise UserError("Give either samples or a number of paints, not both.")
+    _check_alike(marked.images, [picture.grey for picture in marked.images])
+    pictures = on_one_scale(marked.images)
+    if marked.marks:
+        legend = marked.marks[0].legend
+        pixels, owners = _marked_pixels(pictures, marked.marks, MOST_PICTURE_SAMPLES, BLOCK, options.seed)
+    else:
+        legend, pixels, owners = palette_samples(pictures, options.classes, options.seed, within_extent)
+    training = _gathered(pictures, legend, pixels, owners, PATCH, options.seed)
+    whites, brightnesses = zip(*(picture.exposure() for picture in pictures), strict=True)
+    exposure = Exposure(max(whites), float(np.median(brightnesses)))
+    kind = Input("grey" if pictures[0].grey else "srgb", exposure=exposure)
+    return Samples(training, in_paint_colours(legend, training), kind, by_user=bool(marked.marks))
+
+
+def cube_samples(marked: Marked[Cube], seed: int) -> Samples:
+    """The user's samples, wherever they lie, with a survey of all the cubes."""
+    cubes, legend = marked.images, marked.marks[0].legend
+    first = cubes[0]
+    if first.count < 2:
+        raise UserError("{path} has one band, and spectra need more. Run 'Stack bands' first.", path=first.raster.name)
+    levels = [cube.level() for cube in cubes]
+    kinds = [
+        "reflectance" if cube.is_reflectance(level) else "counts" for cube, level in zip(cubes, levels, strict=True)
+    ]
+    _check_alike(cubes, [(np.round(cube.bands).tolist(), kind) for cube, kind in zip(cubes, kinds, strict=True)])
+    most = min(200, 40_000 // first.count + 20)
+    pixels, owners = _marked_pixels(cubes, marked.marks, most, first.side, seed)
+    training = _gathered(cubes, legend, pixels, owners, CUBE_PATCH, seed)
+    wavelengths = np.full(first.count, np.nan) if first.wavelengths is None else first.wavelengths
+    kind = Input(kinds[0], wavelengths=wavelengths, level=float(np.median(levels)))
+    return Samples(replace(training, survey=_joined_survey(cubes)), legend, kind)
+
+
+def _check_alike(images: Sequence[Picture | Cube], kinds: Sequence[object]) -> None:
+    for image, kind in zip(images, kinds, strict=True):
+        if kind != kinds[0]:
+            raise UserError(
+                "{path} and {other} differ in their bands or scale, so one model cannot learn from both.",
+                path=image.raster.name,
+                other=images[0].raster.name,
+            )
+
+
+def _joined_survey(cubes: Sequence[Cube]) -> Survey:
+    """An equal share of each cube's, so that the whole is no larger than that of one."""
+    all_values, all_valid = [], []
+    for cube in cubes:
+        values, valid = cube.survey(wanted=False)
+        kept = spread(len(valid), -(-len(valid) // len(cubes)))
+        all_values.append(values.take(kept, 1))
+        all_valid.append(valid[kept])
+    return np.concatenate(all_values, 1), np.concatenate(all_valid)
+
+
+def _candidates(raster: Raster, marks: Marks, most: int, side: int, seed: int) -> list[Pixels]:
+    """The `most` pixels of each class in each block of this `side`."""
+    found = []
+    for window, pixels in marks.pixels(raster.grid.whole, raster.workspace.progress, side):
+        if len(pixels.rows) > most * len(marks.legend):  # Do not spend a polygon's few picks on no-data.
+            valid = raster.read(window)[1]
+            pixels = pixels.where(valid[pixels.rows - window.row_off, pixels.columns - window.col_off])
+        found.append(thinned(pixels, most, seed))
+    return found
+
+
+def _marked_pixels(
+    images: Sequence[Picture | Cube], marks: Sequence[Marks], most: int, side: int, seed: int
+) -> tuple[Pixels, Array]:
+    """At most `most` pixels of each class from all the images together, and the index of each one's image."""
+    legend = marks[0].legend
+    if len(legend) < 2:
+        raise UserError(
+            "All the samples are of one class, '{name}'. Sample at least two, or check which field holds the class.",
+            name=legend[0].name,
+        )
+    first_groups = np.cumsum([0, *(len(own.parts) for own in marks)])
+    found = [Pixels(*np.empty((4, 0), np.int64))]
+    for image, own, first_group in zip(images, marks, first_groups, strict=False):
+        candidates = _candidates(image.raster, own, most, side, seed)
+        found += [pixels._replace(groups=pixels.groups + first_group) for pixels in candidates]
+    pixels = thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), most, seed)
+    return pixels, np.searchsorted(first_groups, pixels.groups, "right") - 1
+
+
+def _patches(images: Sequence[Picture | Cube], places: Array, side: int) -> tuple[Array, Array]:
+    """A picture's bytes or a cube's true values (bands, n, side, side) around n `places`, and their validity."""
+    owners, rows = np.divmod(places[:, 0], _IMAGE_STEP)
+    columns = places[:, 1]
+    pieces = []
+    for index, image in enumerate(images):
+        stored = image.raster.around(rows[owners == index], columns[owners == index], side)
+        if len(stored[1]):
+            pieces.append(image.as_bytes(*stored) if isinstance(image, Picture) else image.scaled(*stored))
+    if len(pieces) == 1:
+        return pieces[0]
+    values, valid = zip(*pieces, strict=True)
+    order = np.argsort(np.argsort(owners, kind="stable"))
+    return np.concatenate(values, 1).take(order, 1), np.concatenate(valid)[order]
+
+
+def _check_every_class(legend: Legend, labels: Array) -> None:
+    if lacking := [entry.name for label, entry in enumerate(legend) if label not in labels]:
+        raise UserError(
+            "No usable sample is left for: {names}. Each is outside the raster, on no-data, without geometry, or on "
+            "another class's pixel. Move or remove them.",
+            names=", ".join(lacking),
+        )
+
+
+def _gathered(
+    images: Sequence[Picture | Cube], legend: Legend, pixels: Pixels, owners: Array, side: int, seed: int
+) -> TrainingSet:
+    """The patches around those `pixels` that have data. `owners` are the indices of their images."""
+    raster = images[0].raster
+    if not len(owners):
+        survey(raster, 8, 32)  # Raises if the fault is the raster's.
+        _check_every_class(legend, pixels.labels)
+    places = np.c_[pixels.rows + _IMAGE_STEP * owners, pixels.columns]
+    read = partial(_patches, images)
+    training = TrainingSet(*read(places, side), pixels.labels, pixels.groups, seed, places=places, read=read)
+    usable = centres(training.valid)
+    if not usable.any():
+        survey(raster, 8, 32)  # Raises if the fault is the raster's.
+    if not usable.all():
+        count = np.count_nonzero(~usable)
+        raster.workspace.progress.note("Samples left out because they are on no-data: {count}.", count=count)
+        training = training.where(usable)
+    _check_every_class(legend, training.labels)
+    return training

@@ -1,0 +1,81 @@
+"""A layer of classed features as a drawing."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from rasterio.crs import CRS
+
+from ...algorithms.kernel import Array
+from ...algorithms.outlines.drafting import with_shared_vertices
+from ..framework.messages import UserError, tr
+from ..framework.progress import Progress
+from ..georeferencing.scale import Scale, is_wall_in_degrees
+from ..vector.labels import class_field, field_named, read_labels
+from ..vector.layer_scale import areas_confirm, crs_of, layer_scale
+from ..vector.layer_styles import stated_symbols
+from ..vector.layers import read_layer, single_parts
+from ..vector.legend import POLYGON, Entry
+from .drawing import Drawing
+
+WIDEST_DEGREES = 0.2
+"""About 20 km. No site is drawn so large, but many a wall is 0.2 m."""
+
+
+def _placed(layer: gpd.GeoDataFrame, unit_size: float | None, source: str) -> tuple[CRS | None, Scale]:
+    """The coordinate system and the scale. `unit_size`, in metres, overrules what the layer states."""
+    crs = crs_of(layer)
+    in_degrees = bool(crs and crs.is_geographic)
+    if unit_size:
+        return None if in_degrees else crs, Scale(unit_size, unit_size, "m")
+    scale = layer_scale(layer)
+    west, south, east, north = layer.total_bounds
+    span = max(east - west, north - south)
+    too_large = (in_degrees and span > WIDEST_DEGREES) or is_wall_in_degrees(crs, layer.total_bounds)
+    if too_large and not areas_confirm(layer, scale):
+        raise UserError(
+            "{path} is said to be in degrees, which would make it {length:.0f} km long. If it is in metres, give "
+            "'pixel_size' as 1. If it really is in degrees, reproject it first.",
+            path=source,
+            length=max((east - west) * scale.x, (north - south) * scale.y) / 1000,
+        )
+    return crs, scale
+
+
+def _drawn_parts(layer: gpd.GeoDataFrame) -> tuple[Array, Array]:
+    """The `single_parts`, less the lines and points that faulty geometries have collapsed to."""
+    geometries = layer.geometry.to_numpy()
+    parts, owners = single_parts(geometries)
+    dimensions = shapely.get_dimensions(parts)
+    is_collection = shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION
+    kept = is_collection[owners] | (dimensions == shapely.get_dimensions(geometries)[owners])
+    polygons = kept & (dimensions == POLYGON)
+    parts[polygons] = with_shared_vertices(parts[polygons])
+    return parts[kept], owners[kept]
+
+
+def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
+    """The fields, less those by which our own layers give the class. Edits leave some of them out of date."""
+    ours = [field_named(layer, name) for name in ("class", "name", "colour")]
+    restated = ours if all(ours) and field in ours else []
+    return pd.DataFrame(layer.drop(columns=[layer.geometry.name, *restated]))
+
+
+def read_drawing(source: str, field: str | None, unit_size: float | None, progress: Progress) -> Drawing:
+    """A layer, classed by `field`. Features without a class are kept, in a class of their own."""
+    layer = read_layer(source, keyed=True)
+    legend, labels, _ = read_labels(layer, field, source, key=str, note=progress.note)
+    parts, owners = _drawn_parts(layer)
+    if not len(parts):
+        raise UserError("{path} has nothing drawn in it.", path=source)
+    if skipped := len(layer) - len(set(owners)):
+        progress.note("Features left out because they have no geometry: {count}.", count=skipped)
+    if (shapely.get_dimensions(parts) < POLYGON).any():
+        symbols = stated_symbols(source)
+        legend = [entry._replace(symbol=symbols.get(entry.name)) for entry in legend]
+    if (labels < 0).any():
+        legend = [*legend, Entry(max(entry.code for entry in legend) + 1, tr("no class"), "#999999")]
+        labels = np.where(labels < 0, len(legend) - 1, labels)
+    crs, scale = _placed(layer, unit_size, source)
+    attributes = _attributes(layer, class_field(layer, field, source))
+    return Drawing(parts, labels[owners], legend, crs, scale, attributes.iloc[owners])

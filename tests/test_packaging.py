@@ -50,7 +50,8 @@ def test_it_installs_whole(checkout, route):
 
 def test_the_declarations_load_with_the_standard_library_alone():
     code = "import sys; before = set(sys.modules)\n"
-    code += "from danqing.processing.framework.catalogue import all_tools; all_tools(); print(*set(sys.modules) - before)"
+    code += "from danqing.processing.framework.catalogue import all_tools\n"
+    code += "all_tools(); print(*set(sys.modules) - before)"
     modules = run(sys.executable, "-c", code).split()
     assert {name.split(".")[0] for name in modules} - sys.stdlib_module_names == {"danqing"}
     own = [ROOT.joinpath(*name.split(".")[1:]).with_suffix(".py") for name in modules if name.startswith("danqing.")]

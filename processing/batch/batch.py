@@ -152,9 +152,8 @@ class _Batch:
         small = list(filter(self.is_small, self.waiting))
         # Starting a worker costs as much as several small images.
         together = len(small) >= 3 * self.job.workspace.threads > 3 and self.job.workspace.scheduler == "threads"
-        together &= not any(
-            isinstance(value, InMemory) for value in self.plan.values.values()
-        )  # Workers see files only.
+        # Workers see files only.
+        together &= not any(isinstance(value, InMemory) for value in self.plan.values.values())
         if together:
             self.side_by_side(small)
         for name in self.waiting:

@@ -12,7 +12,7 @@ from typing import Any
 from ... import __version__
 from ..framework.datasets import file_digest
 from ..framework.ownership import Receipts
-from ..framework.staging import Staging
+from ..framework.staging import BATCH_PREFIX, Staging
 
 
 def fingerprint(*parts: Any) -> str:
@@ -30,7 +30,7 @@ class Ledger:
         self.results, self.folder = results, results / ".danqing"
         self.taken: set[str] = set()
         """The file names, in lower case, that are spoken for in this run."""
-        for left in results.glob(".danqing-" + "[0-9a-f]" * 8):
+        for left in results.glob(BATCH_PREFIX + "[0-9a-f]" * 8):
             shutil.rmtree(left, ignore_errors=True)
 
     def entry(self, name: str) -> dict[str, Any]:

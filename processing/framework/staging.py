@@ -21,6 +21,9 @@ from .messages import UserError
 from .ownership import Receipts, sign, signed_for
 from .parameters import LAYERS
 
+BATCH_PREFIX = ".danqing-batch-"
+"""Of a batch's hidden folders. The next batch clears these, and leaves those of other runs, which may be at work."""
+
 Moves = dict[Path, Path | None]
 """For each place, the staged file that goes there, or None if what is there must go."""
 
@@ -120,8 +123,9 @@ class Staging:
     def _hidden_folder(self, parent: Path) -> Path:
         if parent not in self.folders:
             parent.mkdir(parents=True, exist_ok=True)
+            prefix = BATCH_PREFIX if self.receipts else ".danqing-"
             # Not mkdtemp: on Windows its files would stay unreadable to colleagues after the move.
-            (folder := parent / f".danqing-{secrets.token_hex(4)}").mkdir()
+            (folder := parent / f"{prefix}{secrets.token_hex(4)}").mkdir()
             self.folders[parent] = folder
         return self.folders[parent]
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import rasterio
 from cubes import read
+from danqing.processing.framework.staging import Staging
 from paints import mural
 from rasterio import Affine
 from scenes import NAMES, PLACE, band, on_map, refused, write_layer, write_raster
@@ -105,6 +106,15 @@ def test_mistakes_are_refused_once(small):
     refused(danqing.batch, "holds no images", tool="denoise", input="in/*.png", output="out")
     Path("mine.danqing").write_text("")
     refused(danqing.batch, "choose the tool apply_model", tool="segment_painting", model="mine.danqing", **values)
+
+
+def test_a_batch_leaves_another_run_in_its_folder_alone(small):
+    survey(small, 1)
+    other = Staging({"output": Path("out/other.csv")}, [])
+    other.place("output").write_text("under way")
+    danqing.batch(tool="denoise", input="in", output="out")
+    other.commit()
+    assert Path("out/other.csv").read_text() == "under way"
 
 
 def test_a_kill_and_a_broken_file(small):

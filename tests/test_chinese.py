@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 from string import Formatter
@@ -12,9 +11,8 @@ from texts import CATALOGUE, shown_texts
 
 
 def test_every_text_is_translated_with_the_same_fields():
-    catalogue = json.loads(CATALOGUE.read_bytes())
-    assert catalogue.keys() == set(shown_texts()), "'python dev.py run tests/texts.py' lists what is missing"
-    for english, chinese in catalogue.items():
+    assert CATALOGUE.keys() == set(shown_texts()), "'python dev.py run tests/texts.py' lists what is missing"
+    for english, chinese in CATALOGUE.items():
         fields = [{part[1:] for part in Formatter().parse(text) if part[1]} for text in (english, chinese)]
         assert fields[0] == fields[1], english
 

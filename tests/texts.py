@@ -9,7 +9,11 @@ from danqing.processing.framework.catalogue import all_tools
 from danqing.processing.framework.declaration import Kind
 
 ROOT = Path(__file__).resolve().parent.parent
-CATALOGUE = ROOT / "processing" / "framework" / "zh_CN.json"
+CATALOGUE = {
+    text: chinese
+    for file in (ROOT / "processing" / "framework" / "zh_CN").glob("*.json")
+    for text, chinese in json.loads(file.read_bytes()).items()
+}
 SPEAKERS = {
     "tr": [0],
     "later": [0],
@@ -43,5 +47,4 @@ def shown_texts():
 
 
 if __name__ == "__main__":
-    known = json.loads(CATALOGUE.read_bytes())
-    print(json.dumps({text: "" for text in shown_texts() if text not in known}, ensure_ascii=False, indent=0))
+    print(json.dumps({text: "" for text in shown_texts() if text not in CATALOGUE}, ensure_ascii=False, indent=0))

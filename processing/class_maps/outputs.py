@@ -139,7 +139,7 @@ def finish(
         closing(_written(final, raster, tally, output, options.confidence)) as written,
     ):
         if drawn:
-            sieved = OutlineOptions(smoothing=options.smoothing, min_area=0)
+            sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=options.regularise)
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
             drawing = outline(labels, grid, legend, sieved, workspace, until=0.85)
             progress.stage("Writing the outlines", 0.95)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import ezdxf
 import numpy as np
-import shapely
 from ezdxf import colors, const, units, zoom
 from ezdxf.document import Drawing as Document
 from ezdxf.entities import Layer
@@ -14,13 +13,13 @@ from ezdxf.layouts import Modelspace
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drafting import draft
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
 from .drawing import Drawing
 from .dwg import save_document
+from .dxf_entities import add_hatch, add_line, add_polygons
 from .underlay import Underlay, read_underlay
 
 FONT = "simsun.ttc"
@@ -48,28 +47,6 @@ def _literal(text: str) -> str:
     return re.sub(r"\\(?=[UuMm]\+)", r"\\U+005C", text).replace("^", "^ ")
 
 
-def _polyline(space: Modelspace, path: Array, layer: str, closed: bool) -> None:
-    polyline = space.add_lwpolyline([], close=closed, dxfattribs={"layer": layer})
-    points = np.zeros((len(path), 5))
-    points[:, (0, 1, 4)] = path
-    polyline.lwpoints.values = points  # Appending copies the whole array for every vertex.
-
-
-def _hatch(space: Modelspace, rings: list[Array], layer: str, rgb: tuple[int, ...] | None = None) -> None:
-    hatch = space.add_hatch(const.BYLAYER, {"layer": layer, "hatch_style": const.HATCH_STYLE_NESTED})
-    if rgb:
-        hatch.rgb = colors.RGB(*rgb)
-    for i, ring in enumerate(rings):
-        hatch.paths.add_polyline_path(
-            ring.tolist(), flags=const.BOUNDARY_PATH_OUTERMOST if i else const.BOUNDARY_PATH_EXTERNAL
-        )
-
-
-def _open_or_closed(space: Modelspace, path: Array, layer: str) -> None:
-    closed = bool((path[0, :2] == path[-1, :2]).all())
-    _polyline(space, path[:-1] if closed else path, layer, closed)
-
-
 def _add_layer(document: Document, name: str, entry: Entry) -> Layer:
     palette = np.array([colors.aci2rgb(i) for i in range(1, 256)])
     nearest = np.linalg.norm(palette - entry.rgb, axis=1).argmin() + 1
@@ -94,25 +71,11 @@ def _add_class_layers(document: Document, drawing: Drawing, names: list[str], op
                 hatches.transparency = 0.6
 
 
-def _add_polygons(space: Modelspace, drawing: Drawing, names: list[str], to_cad: Affine, hatches: bool) -> None:
-    polygons, labels = drawing.placed(POLYGON, to_cad)
-    drafted = draft(polygons)
-    if hatches:
-        for label, rings in zip(labels, drafted.rings, strict=True):
-            _hatch(space, rings, f"{names[label]}_HATCH")
-    for label, rings in zip(labels, drafted.rings, strict=True):
-        for ring in rings:
-            _polyline(space, ring, names[label], closed=True)
-    for edge in drafted.edges:
-        _open_or_closed(space, edge, "EDGES")
-
-
 def _add_lines_and_points(document: Document, drawing: Drawing, names: list[str], to_cad: Affine) -> None:
     """A drawing has one size for all its points, so they get that of the largest marker."""
     space = document.modelspace()
     for line, label in zip(*drawing.placed(LINE, to_cad), strict=True):
-        vertices = shapely.get_coordinates(line)
-        _open_or_closed(space, np.c_[vertices, np.zeros(len(vertices))], names[label])
+        add_line(space, line, names[label])
     points, labels = drawing.placed(POINT, to_cad)
     for point, label in zip(points, labels, strict=True):
         space.add_point((point.x, point.y), dxfattribs={"layer": names[label]})
@@ -126,7 +89,7 @@ def _add_swatch(space: Modelspace, entry: Entry, dimension: int, x: float, y: fl
     right, middle, top = x + 2 * size, y + 0.6 * size, y + 1.2 * size
     look = {"layer": "LEGEND", "true_color": int(entry.colour[1:], 16)}
     if dimension == POLYGON:
-        _hatch(space, [np.array([(x, y, 0), (right, y, 0), (right, top, 0), (x, top, 0)])], "LEGEND", entry.rgb)
+        add_hatch(space, [np.array([(x, y, 0), (right, y, 0), (right, top, 0), (x, top, 0)])], "LEGEND", entry.rgb)
     elif dimension == LINE:
         space.add_line((x, middle), (right, middle), dxfattribs=look | {"lineweight": _lineweight(entry)})
     else:
@@ -178,7 +141,7 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     _add_class_layers(document, drawing, names, options)
     document.layers.add("EDGES")
     document.layers.add("LEGEND")
-    _add_polygons(space, drawing, names, to_cad, options.hatches)
+    add_polygons(space, drawing, names, to_cad, options.hatches)
     _add_lines_and_points(document, drawing, names, to_cad)
     west, _, _, north = bounds = drawing.bounds(to_cad)
     east, south = _add_legend(space, drawing, bounds)

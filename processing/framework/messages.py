@@ -16,7 +16,8 @@ LANGUAGE = "DANQING_LANGUAGE"
 @cache
 def _catalogue(language: str) -> dict[str, str]:
     simplified = re.match(r"zh(?![_-](tw|hk|mo|hant))|chinese \(simp", language, re.IGNORECASE)
-    return json.loads(Path(__file__).with_name("zh_CN.json").read_bytes()) if simplified else {}
+    files = sorted(Path(__file__).with_name("zh_CN").glob("*.json")) if simplified else []
+    return {text: chinese for file in files for text, chinese in json.loads(file.read_bytes()).items()}
 
 
 @cache

@@ -101,6 +101,12 @@ class OutlineOptions(Options):
         least=0,
         advanced=True,
     )
+    regularise: bool = parameter(
+        Kind.SWITCH,
+        "Straighten frames and round circles",
+        "What was drawn with rule and compass becomes so again. The outlines then depart a little from the surface.",
+        False,
+    )
 
 
 class DrawingOptions(Options):

@@ -1,0 +1,1 @@
+"""Painted lines, ridges and cracks as centre lines."""

@@ -1,0 +1,1 @@
+"""Tracing the lines of a photograph, in chunks."""

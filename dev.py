@@ -92,7 +92,8 @@ def lock(names: list[str]) -> None:
     """Write the newest versions that have wheels for each kind of computer. With names, the others stay."""
     install_uv(KINDS["this_computer"]().lock.as_uri())
     renewed = [f"--upgrade-package={name}" for name in names] or ["--upgrade"]
-    wanted = ["requirements.txt", *(f"--group={name}" for name in ("test", "benchmarks", "installers", "torch"))]
+    groups = ("test", "benchmarks", "installers", "weights", "torch")
+    wanted = ["requirements.txt", *(f"--group={name}" for name in groups)]
     wheels = ("--only-binary=:all:", "--no-binary=spectral")  # This peer of the benchmarks is plain Python.
     for computer in KINDS["COMPUTERS"]:
         target = (f"--python-platform={computer.platforms[0]}", f"--python-version={computer.pythons[0]}")

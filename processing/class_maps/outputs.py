@@ -11,7 +11,7 @@ from rasterio.windows import Window
 
 from ...algorithms.classification.protocol import Labelling
 from ...algorithms.kernel import Array
-from ..drawing.formats import check_format, write_drawing
+from ..drawing.formats import check_format, write_drawing, write_features
 from ..framework.declaration import Results
 from ..framework.options import ClassMapOptions, MapOptions, OutlineOptions, ShareMapOptions
 from ..framework.output import Output
@@ -143,8 +143,10 @@ def finish(
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
             drawing = outline(labels, grid, legend, sieved, workspace, until=0.85)
             progress.stage("Writing the outlines", 0.95)
-            for one in drawn:
-                write_drawing(one, drawing, options, workspace)
+            if options.polygons:
+                write_features(options.polygons, drawing, workspace)
+            if options.dxf:
+                write_drawing(options.dxf, drawing, options, workspace, image)
             results["polygon_count"] = len(drawing.polygons)
         else:
             deque(written, 0)

@@ -1,28 +1,47 @@
 """Classed polygons, lines and points, ready for any of the formats."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from PIL import Image
 from rasterio import Affine
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
+from ..framework.messages import tr
 from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
 from ..report.numbers import area_text
 from ..vector.layer_scale import UNIT_FIELD, at_scale
-from ..vector.legend import LINE, POINT, POLYGON, Legend, tidy
+from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend, Symbol, tidy
+from .edges import Remains, Strokes, shared_edges
 
 MARGIN = 0.04
 """The share of a drawing's length that is left around lines and points, whose symbols reach beyond them."""
 PAPER_WIDTH = 390
 """Millimetres. A format that has no paper sizes its symbols as if the drawing were printed across an A3 sheet."""
+INK = "#000000"
+EDGE_WEIGHT, HAIRLINE = 0.18, 0.05
+"""Millimetres on paper: of the polygons' edges in a line drawing, and between coloured fills."""
+DASH = (1.5, 1.0)
+"""Millimetres on paper: the dash and the gap of an inferred line."""
+FILL_OPACITY, PHOTO_OPACITY = 0.4, 0.6
+"""Of fills over a photograph; and of a photograph under bare lines, which would be lost in its dark parts."""
+_YES = ("true", "1", "1.0", "t", "yes", "y", "是")
+
+
+class Underlay(NamedTuple):
+    """An RGB image, and the transform from its pixels to the map."""
+
+    image: Image.Image
+    transform: Affine
 
 
 @dataclass(frozen=True)
@@ -36,6 +55,10 @@ class Drawing:
     scale: Scale
     attributes: pd.DataFrame | None = None
     """A row for each geometry. An index that has a name holds the features' keys."""
+    filled: bool = True
+    """Whether polygons are drawn in their colours. If not, only their `edges` are, at `EDGE_WEIGHT`."""
+    underlay: Underlay | None = None
+    """The photograph that goes under it. Fills are then `FILL_OPACITY` opaque."""
 
     @cached_property
     def dimensions(self) -> Array:
@@ -59,6 +82,83 @@ class Drawing:
         lengths[self.dimensions == LINE] = shapely.length(self.placed(LINE, self.to_true_size(local=False))[0])
         return lengths
 
+    def _attribute(self, name: str) -> pd.Series:
+        """The values of a field, in any case. They are missing if there is none."""
+        table = pd.DataFrame() if self.attributes is None else self.attributes
+        found = (values for field, values in table.items() if str(field).casefold() == name)
+        return next(found, pd.Series(np.full(len(self.geometries), np.nan)))
+
+    @cached_property
+    def widths(self) -> Array:
+        """Each line's true width, from the attribute `width`. It is 0 where that is unknown."""
+        widths = pd.to_numeric(self._attribute("width"), errors="coerce").to_numpy(float, na_value=0)
+        return np.where((self.dimensions == LINE) & np.isfinite(widths), widths.clip(0), 0)
+
+    @cached_property
+    def inferred(self) -> Array:
+        """Which geometries are lines that bridge a loss, by the attribute `inferred`. They are drawn dashed."""
+        stated = self._attribute("inferred").astype(str).str.casefold().isin(_YES).to_numpy(bool)
+        return np.asarray(stated & (self.dimensions == LINE))
+
+    @cached_property
+    def _strokes(self) -> Strokes:
+        """A line reaches to its borders, and beyond by the error of those, which goes with the finest lines' width.
+
+        One with no width reaches as far as its pen does on paper.
+        """
+        is_line = self.dimensions == LINE
+        widths = self.widths[is_line] / np.sqrt(self.scale.x * self.scale.y)
+        millimetre = self.paper_millimetre(Affine.identity())
+        slack = 0.7 * np.quantile(widths[widths > 0], 0.25) if widths.any() else 0
+        reaches = np.where(widths > 0, widths / 2 + slack, Symbol().line_weight / 2 * millimetre)
+        return Strokes(self.geometries[is_line], reaches.clip(millimetre / 50, 20 * millimetre))
+
+    def left_by_strokes(self, edges: Array) -> Remains:
+        """What the drawing's lines do not already draw of some edges, which are lines on the map.
+
+        A painted line has two borders in a class map, and both give way to its centre line.
+        """
+        if LINE in self.dimensions and len(edges):
+            return self._strokes.remains(edges)
+        return Remains(edges, np.arange(len(edges)), np.ones(len(edges), bool))
+
+    @cached_property
+    def edges(self) -> Array:
+        """The polygons' edges as lines on the map: each once, and less those that the drawing's lines draw."""
+        return self.left_by_strokes(shared_edges(self.polygons)).lines
+
+    def joined(self, other: "Drawing") -> "Drawing":
+        """With the features of another drawing on the same map. Its classes stay apart, and get the next codes."""
+        if not len(other.geometries):
+            return self
+        first = max((entry.code for entry in self.legend), default=0) + 1
+        added = [entry._replace(code=code) for code, entry in enumerate(other.legend, first)]
+        tables = [
+            pd.DataFrame(index=range(len(one.geometries)))
+            if one.attributes is None
+            else one.attributes.convert_dtypes()
+            for one in (self, other)
+        ]
+        return replace(
+            self,
+            geometries=np.concatenate([self.geometries, other.geometries]),
+            labels=np.concatenate([self.labels, other.labels + len(self.legend)]),
+            legend=[*self.legend, *added],
+            attributes=pd.concat(tables, ignore_index=True),
+        )
+
+    def with_edges(self) -> "Drawing":
+        """With its `edges` as lines of a class of their own, and without the polygons unless they are `filled`."""
+        entry = Entry(0, tr("outline"), INK, Symbol(line_weight=HAIRLINE if self.filled else EDGE_WEIGHT))
+        whole = self.joined(Drawing(self.edges, np.zeros(len(self.edges), int), [entry], self.crs, self.scale))
+        if self.filled:
+            return whole
+        kept = whole.dimensions != POLYGON
+        used, labels = np.unique(whole.labels[kept], return_inverse=True)
+        legend = [whole.legend[label] for label in used]
+        attributes = None if whole.attributes is None else whole.attributes[kept]
+        return Drawing(whole.geometries[kept], labels, legend, self.crs, self.scale, attributes)
+
     @cached_property
     def kinds(self) -> dict[int, list[int]]:
         """For each class that is drawn, the dimensions of its geometries, the highest first."""
@@ -67,22 +167,31 @@ class Drawing:
             for label in np.unique(self.labels).tolist()
         }
 
-    def caption(self, label: int) -> str:
-        """The name of a class, with the area of its polygons, the length of its lines and the number of its points."""
+    def amounts(self, label: int) -> dict[int, str]:
+        """By dimension: the area of a class's polygons, the length of its lines and the number of its points."""
         own = self.labels == label
         amounts = {
             POLYGON: f"{area_text(self.areas[own].sum())} {self.scale.area_unit}",
             LINE: f"{area_text(self.lengths[own].sum())} {self.scale.unit}",
             POINT: f"× {np.count_nonzero(self.dimensions[own] == POINT)}",
         }
-        return "   ".join([self.legend[label].name, *(amounts[dimension] for dimension in self.kinds[label])])
+        return {dimension: amounts[dimension] for dimension in self.kinds[label]}
+
+    def caption(self, label: int) -> str:
+        """The name of a class, with its `amounts`."""
+        return "   ".join([self.legend[label].name, *self.amounts(label).values()])
+
+    @cached_property
+    def extent(self) -> Array:
+        """West, south, east and north of the geometries on the map. An empty drawing lies at 0, 0."""
+        return np.asarray(shapely.total_bounds(self.geometries)) if len(self.geometries) else np.zeros(4)
 
     @cached_property
     def frame(self) -> Array:
         """The one rectangle on the map that holds everything. It has a width and a height, even around one point."""
-        west, south, east, north = shapely.total_bounds(self.geometries)
+        west, south, east, north = self.extent
         longest = max((east - west) * self.scale.x, (north - south) * self.scale.y)
-        margin = (MARGIN * longest or 0.5) if (self.dimensions < POLYGON).any() else 0
+        margin = (MARGIN * longest or 0.5) if (self.dimensions < POLYGON).any() or not longest else 0
         across, up = margin / self.scale.x, margin / self.scale.y
         return np.array([shapely.box(west - across, south - up, east + across, north + up)])
 
@@ -97,7 +206,7 @@ class Drawing:
 
     def to_true_size(self, factor: float = 1, local: bool = True) -> Affine:
         """From the map to true lengths times `factor`, if `local` counted from the geometries' lower left corner."""
-        west, south = shapely.total_bounds(self.geometries)[:2] if local else (0, 0)
+        west, south = self.extent[:2] if local else (0, 0)
         return Affine.scale(self.scale.x * factor, self.scale.y * factor) @ Affine.translation(-west, -south)
 
     def placed(self, dimension: int, transform: Affine) -> tuple[Array, Array]:
@@ -107,14 +216,15 @@ class Drawing:
 
     def layer(self) -> gpd.GeoDataFrame:
         """With `class`, `name` and `colour`; `area` for polygons and `length` for lines; and the attributes."""
+        labels = self.labels.astype(int)
         table = {
-            "class": np.array([entry.code for entry in self.legend], np.int32)[self.labels],
-            "name": np.array([entry.name for entry in self.legend])[self.labels],
-            "colour": np.array([entry.colour for entry in self.legend])[self.labels],
+            "class": np.array([entry.code for entry in self.legend], np.int32)[labels],
+            "name": np.array([entry.name for entry in self.legend], str)[labels],
+            "colour": np.array([entry.colour for entry in self.legend], str)[labels],
         }
         if POLYGON in self.dimensions:
             table["area"] = self.areas
-        if LINE in self.dimensions:
+        if LINE in self.dimensions or not len(labels):
             table["length"] = self.lengths
         others = {} if self.attributes is None else dict(_beside(table, self.attributes))
         layer = gpd.GeoDataFrame(table | others, geometry=self.geometries)

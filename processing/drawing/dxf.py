@@ -17,10 +17,9 @@ from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
-from .drawing import Drawing
+from .drawing import Drawing, Underlay
 from .dwg import save_document
 from .dxf_entities import add_hatch, add_line, add_polygons
-from .underlay import Underlay, read_underlay
 
 FONT = "simsun.ttc"
 """Has Chinese and Latin letters, and comes with every Windows."""
@@ -65,9 +64,9 @@ def _add_class_layers(document: Document, drawing: Drawing, names: list[str], op
         if LINE in dimensions:
             layer.dxf.lineweight = _lineweight(entry)
             document.header["$LWDISPLAY"] = 1
-        if POLYGON in dimensions and options.hatches:
+        if POLYGON in dimensions and options.hatches and drawing.filled:
             hatches = _add_layer(document, f"{names[label]}_HATCH", entry)
-            if options.underlay:
+            if drawing.underlay:
                 hatches.transparency = 0.6
 
 
@@ -107,7 +106,7 @@ def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array) -> tuple[flo
             _add_swatch(space, drawing.legend[label], dimension, x, y, size)
         text = space.add_text(_literal(caption), height=0.8 * size, dxfattribs={"layer": "LEGEND", "style": "DANQING"})
         text.set_placement((x + 3 * size, y + 0.2 * size), align=TextEntityAlignment.LEFT)
-    longest = max(map(len, captions.values()))
+    longest = max(map(len, captions.values()), default=0)
     return east + size * (5 + 0.8 * longest), min(south, north - 1.8 * size * len(captions))
 
 
@@ -135,13 +134,12 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     document.ezdxf_metadata()["DANQING"] = output.provenance[:254]
     space = document.modelspace()
     names = layer_names(drawing.legend)
-    if options.underlay:
-        underlay = read_underlay(options.underlay, drawing, options, workspace)
-        _add_underlay(document, output.companion("_photo.jpg"), underlay, to_cad)
+    if drawing.underlay:
+        _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad)
     _add_class_layers(document, drawing, names, options)
     document.layers.add("EDGES")
     document.layers.add("LEGEND")
-    add_polygons(space, drawing, names, to_cad, options.hatches)
+    add_polygons(space, drawing, names, to_cad, options.hatches and drawing.filled)
     _add_lines_and_points(document, drawing, names, to_cad)
     west, _, _, north = bounds = drawing.bounds(to_cad)
     east, south = _add_legend(space, drawing, bounds)

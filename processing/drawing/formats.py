@@ -1,15 +1,22 @@
 """Writing a drawing in the format that an output's ending names."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from ..framework.messages import UserError
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.parameters import CAD, LAYERS
 from ..framework.workspace import Workspace
 from ..georeferencing.scale import Scale
-from ..vector.legend import TAG, legend_json
+from ..images.cube import Cube
+from ..images.picture import Picture
+from ..vector.legend import LINE, TAG, legend_json
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
-from .drawing import Drawing
+from .added_lines import with_lines
+from .drawing import INK, Drawing
+from .underlay import as_underlay, read_underlay
 
 
 def check_format(output: Output | None, options: DrawingOptions, scale: Scale) -> None:
@@ -27,13 +34,21 @@ def check_format(output: Output | None, options: DrawingOptions, scale: Scale) -
         find_converter()
 
 
-def write_drawing(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
+def write_features(output: Output, drawing: Drawing, workspace: Workspace, outlined: bool = True) -> None:
+    """A GIS layer of just what the drawing holds, with its style."""
+    layer = drawing.layer()
+    layer.attrs["metadata"] = {TAG: legend_json(drawing.legend)}
+    write_layer(output, layer, workspace.progress)
+    dimensions = set(drawing.dimensions.tolist()) or {LINE}
+    attach_style(output, layer_style(drawing.legend, dimensions, outlined, dashed="inferred" in layer))
+
+
+def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """Each format's library is imported only when it is needed, as each takes a while."""
     if output.suffix in LAYERS:
-        layer = drawing.layer()
-        layer.attrs["metadata"] = {TAG: legend_json(drawing.legend)}
-        write_layer(output, layer, workspace.progress)
-        attach_style(output, layer_style(drawing.legend, set(drawing.dimensions.tolist())))
+        is_redrawn = bool(len(drawing.polygons) and (options.lines or not drawing.filled))
+        features = drawing.with_edges() if is_redrawn else drawing
+        write_features(output, features, workspace, outlined=not is_redrawn)
     elif output.suffix in CAD:
         from .dxf import write_cad
 
@@ -46,3 +61,38 @@ def write_drawing(output: Output, drawing: Drawing, options: DrawingOptions, wor
         from .pdf import write_pdf
 
         write_pdf(output, drawing, options.paper, options.scale)
+
+
+def _in_style(drawing: Drawing, style: str) -> Drawing:
+    legend = [entry._replace(colour=INK) for entry in drawing.legend] if style == "lines" else drawing.legend
+    return replace(drawing, legend=legend, filled=style == "coloured")
+
+
+def _with_underlay(
+    drawing: Drawing, options: DrawingOptions, workspace: Workspace, image: Picture | Cube | None
+) -> Drawing:
+    if options.underlay and len(drawing.geometries):
+        return replace(drawing, underlay=read_underlay(options.underlay, drawing, options, workspace))
+    if image and options.style == "photograph":
+        return replace(drawing, underlay=as_underlay(image))
+    return drawing
+
+
+def write_drawing(
+    outputs: Output | Sequence[Output],
+    drawing: Drawing,
+    options: DrawingOptions,
+    workspace: Workspace,
+    image: Picture | Cube | None = None,
+) -> None:
+    """Write one drawing, with the `options.lines`, to each output. It may be empty.
+
+    `image` is the photograph that it was made from, if the tool has one.
+    """
+    drawing = with_lines(drawing, options, workspace, image.raster.grid if image else None)
+    drawing = _in_style(drawing, options.style)
+    outputs = [outputs] if isinstance(outputs, Output) else outputs
+    if any(output.suffix not in LAYERS for output in outputs):
+        drawing = _with_underlay(drawing, options, workspace, image)
+    for output in outputs:
+        _write(output, drawing, options, workspace)

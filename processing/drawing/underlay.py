@@ -1,7 +1,6 @@
-"""The photograph that goes under a CAD drawing. It is passed on with the drawing, so it shows no more than that."""
+"""The photograph that goes under a drawing. It is passed on with the drawing, so it shows no more than that."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -13,23 +12,17 @@ from ..framework.messages import UserError
 from ..framework.options import DrawingOptions, RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import moved
+from ..images.cube import Cube
 from ..images.opening import open_source
-from ..images.picture import as_picture
+from ..images.picture import Picture, as_picture
 from ..raster.raster import Raster
 from ..vector.layers import in_pixels, read_layer, single_parts
 from ..vector.rasterize import Rasterizer
-from .drawing import Drawing
+from .drawing import Drawing, Underlay
 
 LONGEST = 8192
 MARGIN = 0.49
 """In pixels. A smoothed outline strays a little over the pixels that it leaves out; an exact one loses none by this."""
-
-
-class Underlay(NamedTuple):
-    """An RGB image, and the transform from its pixels to the map."""
-
-    image: Image.Image
-    transform: Affine
 
 
 def _footprint(polygons: Array) -> shapely.Geometry:
@@ -50,6 +43,14 @@ def _cut_to(raster: Raster, polygons: Array, mask: str | None) -> Rasterizer:
     return Rasterizer(parts[shapely.area(parts) > 0])
 
 
+def as_underlay(picture: Picture | Cube) -> Underlay:
+    """The part of an open image that is worked on, and white for the rest."""
+    image, factor = picture.reduced(LONGEST)
+    on_white = Image.new("RGB", image.size, "white")
+    on_white.paste(image, mask=image)
+    return Underlay(on_white, picture.raster.area_grid.transform @ Affine.scale(factor))
+
+
 def read_underlay(source: str, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> Underlay:
     """White wherever there are no polygons, unless the user asks for the `whole_underlay`.
 
@@ -68,6 +69,4 @@ def read_underlay(source: str, drawing: Drawing, options: DrawingOptions, worksp
         mask = options.mask if isinstance(options, RasterOptions) else None
         stencil = _cut_to(picture.raster, shown, mask)
         picture = replace(picture, raster=replace(picture.raster, area=area, stencil=stencil))
-    image, factor = picture.reduced(LONGEST)
-    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
-    return Underlay(on_white, picture.raster.area_grid.transform @ Affine.scale(factor))
+    return as_underlay(picture)

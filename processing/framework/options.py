@@ -112,6 +112,14 @@ class OutlineOptions(Options):
 class DrawingOptions(Options):
     """How outlines are drawn for CAD and print."""
 
+    style: str = parameter(
+        Kind.CHOICE,
+        "Style of the drawing",
+        "coloured fills the polygons. lines is a line drawing in black. photograph draws the lines over the photograph.",
+        "coloured",
+        choices=("coloured", "lines", "photograph"),
+        advanced=True,
+    )
     units: str = parameter(Kind.CHOICE, "CAD units", "Metres or millimetres.", "m", choices=("m", "mm"), advanced=True)
     local_origin: bool = parameter(
         Kind.SWITCH,
@@ -130,11 +138,14 @@ class DrawingOptions(Options):
     whole_underlay: bool = False
     paper: str = "a3"
     scale: float | None = None
+    lines: str | None = None
 
 
 class SheetOptions(DrawingOptions):
     """For a tool whose main output is a drawing, and may be a PDF."""
 
+    lines: str | None = shared.LINES
+    style: str = changed(DrawingOptions.style, advanced=False)
     units: str = changed(DrawingOptions.units, advanced=False)
     local_origin: bool = changed(DrawingOptions.local_origin, advanced=False)
     hatches: bool = changed(DrawingOptions.hatches, advanced=False)
@@ -160,6 +171,7 @@ class MapOptions(OutlineOptions, DrawingOptions):
     """All that is made from a class map, but for its raster."""
 
     pixel_size: float | None = shared.PIXEL_SIZE
+    lines: str | None = changed(shared.LINES, advanced=True)
     polygons: Output | None = parameter(
         Kind.LAYER_OUT, "Polygons", "With no gaps and no overlaps.", choices=LAYERS, usual=True
     )

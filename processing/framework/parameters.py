@@ -62,6 +62,11 @@ REPORT = parameter(
 )
 
 
+LINES = parameter(
+    Kind.LAYER,
+    "Lines to draw with the outlines",
+    "From 'Trace lines', or your own. An outline that runs along one of them gives way to it.",
+)
 DRAWING = parameter(Kind.LAYER_OUT, "Outlines", "The ending chooses the format.", required=True, choices=DRAWINGS)
 
 

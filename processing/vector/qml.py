@@ -58,7 +58,16 @@ def ramp_style(stops: dict[float, str]) -> Element:
     return style
 
 
-def _symbol(name: str, entry: Entry, dimension: int) -> Element:
+def _dash_where_inferred(layer: Element) -> None:
+    option = SubElement(SubElement(layer, "data_defined_properties"), "Option", type="Map")
+    for name in ("properties", "outlineStyle"):
+        option = SubElement(option, "Option", name=name, type="Map")
+    SubElement(option, "Option", name="active", type="bool", value="true")
+    SubElement(option, "Option", name="expression", type="QString", value="""if("inferred", 'dash', 'solid')""")
+    SubElement(option, "Option", name="type", type="int", value="3")  # An expression.
+
+
+def _symbol(name: str, entry: Entry, dimension: int, outlined: bool, dashed: bool) -> Element:
     colour = "{},{},{},255".format(*entry.rgb)
     settings = {
         POINT: {
@@ -70,32 +79,44 @@ def _symbol(name: str, entry: Entry, dimension: int) -> Element:
         LINE: {"line_color": colour, "line_width": f"{entry.drawn_as.line_weight:g}"},
         POLYGON: {"color": colour, "outline_color": "30,30,30,110", "outline_width": "0.05"},
     }
+    if not outlined:
+        settings[POLYGON]["outline_style"] = "no"
     symbol_type, layer_class = _SYMBOL_TYPES[dimension]
     symbol = Element("symbol", name=name, type=symbol_type)
-    options = SubElement(SubElement(symbol, "layer", {"class": layer_class}), "Option", type="Map")
+    layer = SubElement(symbol, "layer", {"class": layer_class})
+    options = SubElement(layer, "Option", type="Map")
     for option, value in settings[dimension].items():
         SubElement(options, "Option", name=option, type="QString", value=value)
+    if dashed and dimension == LINE:
+        _dash_where_inferred(layer)
     return symbol
 
 
-def _categorised(field: str, categories: list[tuple[str, Entry, int]]) -> Element:
+def _categorised(field: str, categories: list[tuple[str, Entry, int]], outlined: bool, dashed: bool) -> Element:
     """Each category is a value of the field, and the entry and the dimension of its symbol."""
     style = _style()
     renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr=field)
     listed, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
     for i, (value, entry, dimension) in enumerate(categories):
         SubElement(listed, "category", symbol=str(i), value=value, label=entry.name, render="true")
-        symbols.append(_symbol(str(i), entry, dimension))
+        symbols.append(_symbol(str(i), entry, dimension, outlined, dashed))
     return style
 
 
-def layer_style(legend: Legend, dimensions: Collection[int] = (POLYGON,)) -> Element:
-    """Polygons and lines by their `class`, or points by their `name`, with grey for what the user adds later."""
+def layer_style(
+    legend: Legend, dimensions: Collection[int] = (POLYGON,), outlined: bool = True, dashed: bool = False
+) -> Element:
+    """Polygons and lines by their `class`, or points by their `name`, with grey for what the user adds later.
+
+    Polygons are not `outlined` where lines draw their edges. Lines can be `dashed` where their field `inferred` is true.
+    """
     other = Entry(0, tr("other"), "#999999")
     if len(dimensions) == 1:
         (dimension,) = dimensions
         known = [(entry.name if dimension == POINT else str(entry.code), entry, dimension) for entry in legend]
-        return _categorised("name" if dimension == POINT else "class", [*known, ("", other, dimension)])
+        return _categorised(
+            "name" if dimension == POINT else "class", [*known, ("", other, dimension)], outlined, dashed
+        )
     # QGIS opens a mixed layer as one layer for each dimension, and gives them all this one style.
     codes = ", ".join(str(entry.code) for entry in legend)
     categories = [
@@ -103,4 +124,5 @@ def layer_style(legend: Legend, dimensions: Collection[int] = (POLYGON,)) -> Ele
         for dimension in sorted(dimensions, reverse=True)
         for code, entry in [*((str(entry.code), entry) for entry in legend), ("", other)]
     ]
-    return _categorised(f"""concat(geometry_type($geometry), if("class" in ({codes}), "class", ''))""", categories)
+    expression = f"""concat(geometry_type($geometry), if("class" in ({codes}), "class", ''))"""
+    return _categorised(expression, categories, outlined, dashed)

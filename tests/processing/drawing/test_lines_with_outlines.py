@@ -1,0 +1,118 @@
+"""Traced lines and a class map's outlines make one drawing, in which nothing is drawn twice."""
+
+from pathlib import Path
+
+import danqing
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+from danqing.processing.drawing import edges
+from danqing.processing.drawing.drawing import Drawing
+from danqing.processing.drawing.edges import Strokes, shared_edges
+from danqing.processing.drawing.formats import write_drawing
+from danqing.processing.framework.declaration import changed, tool
+from danqing.processing.framework.options import SheetOptions
+from danqing.processing.framework.parameters import DRAWING
+from danqing.processing.framework.running import run
+from danqing.processing.georeferencing.scale import Scale
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rasterio import Affine, features
+from scenes import on_map, refused, write_layer, write_raster
+
+STROKES = shapely.linestrings([[(0, 40), (70, 40)], [(70, 40), (120, 40)]])
+FRAME, DIVIDE = 2 * (120 + 80), 40
+"""In pixels, which are millimetres."""
+
+
+def inked():
+    """An ink line 4 px wide, with one paint under it and two above."""
+    labels = np.zeros((80, 120), np.uint8)
+    labels[:40, :60], labels[:40, 60:], labels[38:42] = 1, 2, 3
+    return labels
+
+
+@pytest.fixture
+def survey():
+    lines = write_layer("l.gpkg", on_map(STROKES), name=["ink", "ink"], width=[0.004, 0.004], inferred=[False, True])
+    return {"input": write_raster("c.tif", inked()), "lines": lines}
+
+
+def test_both_borders_of_an_ink_line_give_way_to_its_centre_line(survey):
+    danqing.vectorise(**survey, output="d.shp", style="lines")
+    drawn = gpd.read_file("d.shp")
+    outlines, ink = (drawn[drawn["name"] == name] for name in ("outline", "ink"))
+    assert set(drawn.geom_type) == {"LineString"}
+    assert ink[["length", "width", "inferred"]].to_numpy(float).round(6).tolist() == [
+        [0.07, 0.004, 0],
+        [0.05, 0.004, 1],
+    ]
+    assert outlines["length"].sum() == pytest.approx((FRAME + DIVIDE) / 1000, abs=0.002)
+    assert outlines.distance(on_map([shapely.Point(60, 40)])[0]).min() < 0.0013  # The divide runs on to the stroke.
+    assert '"inferred"' in Path("d.qml").read_text("utf-8").replace("&quot;", '"')
+
+
+def test_a_coloured_layer_keeps_its_polygons(survey):
+    danqing.vectorise(**survey, output="d.gpkg")
+    drawn = gpd.read_file("d.gpkg")
+    assert drawn.groupby("name")["length"].sum()[["ink", "outline"]].tolist() == pytest.approx([0.12, 0.44], abs=0.002)
+    assert drawn["area"].sum() == pytest.approx(0.0096)
+
+
+def test_lines_that_were_traced_before_the_scale_was_known():
+    classes = write_raster("c.tif", inked(), None, Affine.identity())
+    lines = write_layer("l.gpkg", on_map(STROKES, Affine.scale(1, -1)), None, width=[4, 4])
+    danqing.vectorise(input=classes, lines=lines, pixel_size=0.002, output="d.gpkg", style="lines")
+    drawn = gpd.read_file("d.gpkg")
+    assert drawn["width"].dropna().tolist() == [0.008, 0.008]
+    assert drawn.groupby("name")["length"].sum().tolist() == pytest.approx([0.24, 0.88], abs=0.004)
+
+
+@pytest.mark.parametrize("part", ["mask", "extent"])
+def test_lines_end_where_a_mask_or_an_extent_does(survey, part):
+    (half,) = on_map([shapely.box(0, 0, 50, 80)])
+    value = write_layer("m.gpkg", [half]) if part == "mask" else np.array(half.bounds)[[0, 2, 1, 3]].tolist()
+    danqing.vectorise(**survey, output="d.gpkg", **{part: value})
+    assert gpd.read_file("d.gpkg").query("name == 'ink'")["length"].tolist() == pytest.approx([0.05])
+
+
+def test_wrong_lines_are_refused(survey):
+    areas = write_layer("p.gpkg", on_map([shapely.box(0, 0, 5, 5)]))
+    refused(danqing.vectorise, "holds no lines", **survey | {"lines": areas}, output="d.dxf")
+    refused(danqing.vectorise, "Nothing in", **survey | {"lines": write_layer("far.gpkg", STROKES)}, output="d.dxf")
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "geojson", "dxf", "svg", "pdf"])
+def test_an_empty_drawing(ending):
+    class Options(SheetOptions):
+        output = changed(DRAWING)
+
+    @tool("", "", Options)
+    def nothing(options, job):
+        drawing = Drawing(np.empty(0, object), np.empty(0, int), [], None, Scale(1, 1, "m"))
+        write_drawing(options.output, drawing, options, job.workspace)
+        return {}
+
+    path = Path(run(nothing, {"output": f"d.{ending}"})["output"])
+    assert b"nan" not in path.read_bytes().split() if ending in ("svg", "pdf") else gpd.read_file(path).empty
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 2**31))
+def test_edges_are_drawn_once_and_none_is_lost(seed):
+    random = np.random.default_rng(seed)
+    shapes = features.shapes(random.integers(0, 3, (6, 6), np.uint8), transform=Affine.scale(20))
+    polygons = shapely.segmentize([shapely.geometry.shape(shape) for shape, _ in shapes], 20)
+    boundaries, once = shapely.union_all(shapely.boundary(polygons)), shared_edges(polygons)
+    assert shapely.length(once).sum() == pytest.approx(boundaries.length)
+
+    lines = shapely.linestrings(np.round(random.uniform(0, 6, (3, 4, 2))) * 20 + random.normal(0, 0.3, (3, 4, 2)))
+    strokes = Strokes(lines, np.full(3, 2.0))
+    left = strokes.remains(once)
+    drawn = shapely.union_all([*shapely.buffer(left.lines, 0.01), *shapely.buffer(lines, 2 * edges.STRAYING + 1)])
+    assert boundaries.difference(drawn).is_empty
+    assert shapely.equals_exact(left.lines[left.whole], once[left.owners[left.whole]]).all()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(edges, "BLOCK", 7)
+        assert shapely.equals_exact(strokes.remains(once).lines, left.lines).all()

@@ -4,7 +4,7 @@ python dev.py demo              map a demo beam into demo/
 python dev.py zip               build the QGIS plugin as dist/danqing.zip
 python dev.py test [PYTEST...]  run the linters and the tests, in real QGIS too
 python dev.py docs              write docs/reference.md from the declarations
-python dev.py run ARGS...       run Python with the project and the benchmarks' peers installed
+python dev.py run ARGS...       run Python with the project, the weights and the benchmarks' peers installed
 python dev.py lock [NAME...]    renew the locked versions: all of them, or only those of these packages
 """
 
@@ -88,6 +88,11 @@ def prepare(*groups: str) -> None:
     stamp.write_text(digest)
 
 
+def fetch_weights() -> None:
+    """Fetch the pretrained weights unless they are here. If that fails it says why, and the work goes on without."""
+    subprocess.call([PYTHON, "-P", "-c", "from danqing.processing.installation.fetching import main; main()"])
+
+
 def lock(names: list[str]) -> None:
     """Write the newest versions that have wheels for each kind of computer. With names, the others stay."""
     install_uv(KINDS["this_computer"]().lock.as_uri())
@@ -160,7 +165,8 @@ def fetch_qgis() -> str:
 
 def test(arguments: list[str]) -> None:
     """Lint, and run the tests with the conda environment that `DANQING_QGIS_PREFIX` names or with our own QGIS."""
-    prepare("test", "installers")
+    prepare("test", "installers", "weights")
+    fetch_weights()
     if not arguments:
         lint()
     python(
@@ -186,7 +192,8 @@ if __name__ == "__main__":
         case ["lock", *rest]:
             lock(rest)
         case ["run", *rest]:
-            prepare("benchmarks")
+            prepare("benchmarks", "weights")
+            fetch_weights()
             python(*rest, cwd=Path.cwd())
         case _:
             raise SystemExit(__doc__)

@@ -16,7 +16,7 @@ from typing import IO, Callable
 
 from qgis.core import QgsProcessingFeedback
 
-from .environment import borrowing
+from .environment import WEIGHTS_SETTING, borrowing, setting
 
 _FOREIGN = (
     "PYTHON",
@@ -33,24 +33,25 @@ _FOREIGN = (
 
 
 def clean_environment() -> dict[str, str]:
-    """This process's variables without those that point at QGIS's Python, GDAL, PROJ and Qt."""
+    """This process's variables without those that point at QGIS's Python, GDAL, PROJ and Qt, and with our own."""
     variables = {name: value for name, value in os.environ.items() if not name.upper().startswith(_FOREIGN)}
     if root := variables.get("OSGEO4W_ROOT"):  # Windows finds libraries along the path.
         folders = [part for part in variables.get("PATH", "").split(os.pathsep) if not Path(part).is_relative_to(root)]
         variables["PATH"] = os.pathsep.join(folders + [str(Path(root, "bin"))] * borrowing().exists())
-    return {**variables, "PYTHONUTF8": "1"}
+    return {**variables, "PYTHONUTF8": "1", WEIGHTS_SETTING: setting(WEIGHTS_SETTING)}
 
 
 class Child:
     """A running program whose output is read line by line. `errors` keeps the end of its standard error."""
 
     def __init__(self, command: list[str], variables: dict[str, str] | None = None, merged: bool = False) -> None:
+        self.variables = {**clean_environment(), **(variables or {})}
         self.process = subprocess.Popen(  # nosec B603
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merged else subprocess.PIPE,
-            env={**clean_environment(), **(variables or {})},
+            env=self.variables,
             encoding="utf-8",
             errors="replace",
             start_new_session=True,

@@ -11,11 +11,12 @@ from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import QgsApplication, QgsProcessingException
 
 from ..processing.framework.messages import tr
+from ..processing.framework.weights import WEIGHTS_VARIABLE
 from .computers import COMPUTERS
 
 ROOT = Path(__file__).resolve().parent.parent
 MODELS = ROOT / "qgis_plugin" / "models"
-PYTHON_SETTING, MIRROR_SETTING = "DANQING_PYTHON", "DANQING_MIRROR"
+PYTHON_SETTING, MIRROR_SETTING, WEIGHTS_SETTING = "DANQING_PYTHON", "DANQING_MIRROR", WEIGHTS_VARIABLE
 
 
 def setting(name: str) -> str:

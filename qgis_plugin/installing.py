@@ -22,6 +22,7 @@ NEEDED = {"no": 2, "cpu": 3, "cuda": 12}
 """Gigabytes that a new environment takes with uv's cache, by the choice of networks."""
 USUAL_INDEX = "https://pypi.org/simple"
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+HUB_CLIENT = ("huggingface-hub", "socksio")
 _QGIS_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _RUN_PIP = "import runpy, sys; sys.path[:0] = {folders!a}; runpy.run_module('pip', run_name='__main__')"
 
@@ -49,12 +50,20 @@ def _saved_for() -> str:
     return _QGIS_PYTHON if _QGIS_PYTHON in computers.this_computer().pythons else "3.12"
 
 
-def _has_torch(computer: computers.Computer, feedback: QgsProcessingFeedback) -> bool:
-    """Whether there is a torch for this kind of computer. If not, the user is told."""
-    if "torch" in computer.versions():
-        return True
-    feedback.pushWarning(tr("There is no torch for Intel Macs, so the networks are left out. The other tools work."))
-    return False
+def _linux_cpu_torch() -> str:
+    return f"torch=={computers.LINUX.versions()['torch']}+cpu"
+
+
+def _need_room(gigabytes: float) -> None:
+    if (free := shutil.disk_usage(home()).free / 1e9) < gigabytes:
+        raise QgsProcessingException(
+            tr(
+                "Set-up needs {needed} GB, and the disk that holds {folder} has {free:.1f} GB free.",
+                needed=gigabytes,
+                folder=home(),
+                free=free,
+            )
+        )
 
 
 class Installer:
@@ -155,19 +164,14 @@ class Installer:
                 fetching=False,
             )
 
+    def _is_whole(self) -> bool:
+        return (self.folder / "ready").exists() and self._works()
+
     def libraries(self, networks: str) -> None:
         """The environment is whole only once it has the file `ready`, and older ones stay until then."""
-        if not ((self.folder / "ready").exists() and self._works()):
+        if not self._is_whole():
             shutil.rmtree(self.folder, ignore_errors=True)  # What an earlier attempt left counts as free.
-            if (free := shutil.disk_usage(home()).free / 1e9) < NEEDED[networks]:
-                raise QgsProcessingException(
-                    tr(
-                        "Set-up needs {needed} GB, and the disk that holds {folder} has {free:.1f} GB free.",
-                        needed=NEEDED[networks],
-                        folder=home(),
-                        free=free,
-                    )
-                )
+            _need_room(NEEDED[networks])
             self._make_environment()
         self.feedback.setProgressText(tr("Installing the libraries"))
         if not self._add(50, "-r", ROOT / "requirements.txt"):
@@ -181,16 +185,35 @@ class Installer:
         for old in set(home().glob("python-*")) - {self.folder}:
             shutil.rmtree(old, ignore_errors=True)
 
+    def has_torch(self) -> bool:
+        """Whether there is a torch for this kind of computer. If not, the user is told."""
+        computer = self._computer() if python_in(self.folder).exists() else None
+        if "torch" in (computer or computers.this_computer()).versions():
+            return True
+        self.feedback.pushWarning(
+            tr("There is no torch for Intel Macs, so the networks are left out. The other tools work.")
+        )
+        return False
+
+    def _torch_builds(self, networks: str) -> list[list[str]]:
+        """uv's arguments for each place to try. PyPI's build is for CUDA on Linux, and for the processor elsewhere."""
+        if self.packages or sys.platform == "darwin" or (networks == "cuda") == (sys.platform == "linux"):
+            return [["torch"]]
+        if networks == "cuda":
+            return [["--torch-backend", "auto", "torch"]]
+        # Mirrors of PyTorch's site are plain lists of wheels, which is what this variable of pip's names.
+        lists = os.environ.get("PIP_FIND_LINKS", "").split()
+        mirrored = [["--find-links", wheels, _linux_cpu_torch()] for wheels in lists]
+        return [*mirrored, ["--torch-backend", "cpu", "torch"]]
+
     def torch(self, networks: str, changed: bool) -> None:
-        """PyPI's build is for CUDA on Linux, and for the processor or Apple's GPU elsewhere."""
-        if not _has_torch(self._computer() or computers.this_computer(), self.feedback):
-            return
-        usual = self.packages or sys.platform == "darwin" or (networks == "cuda") == (sys.platform == "linux")
-        options = [] if usual else ["--torch-backend", "cpu" if networks == "cpu" else "auto"]
-        if changed:
-            options += ["--reinstall-package", "torch"]
+        """Install torch and the hub's client. With `changed`, a build of the other kind is replaced."""
+        if not any(self.folder.glob("[Ll]ib/**/site-packages/torch")):
+            _need_room(NEEDED[networks] - NEEDED["no"] + 0.5)  # Half a torch would be worse than none.
+        again = ["--reinstall-package", "torch"] if changed else []
+        builds = self._torch_builds(networks)
         self.feedback.setProgressText(tr("Installing the networks"))
-        if not self._add(60, *options, "torch"):
+        if not any(self._add(60, *again, *build, *HUB_CLIENT) for build in builds):
             raise self._failed(
                 tr(
                     "torch could not be installed; the log above says why. This build comes from PyTorch's own site. "
@@ -211,15 +234,23 @@ class Installer:
                 return
         raise self._failed(tr("The packages could not be saved; the log above says why."))
 
-    def save(self, folder: str, networks: str) -> None:
-        """Download all that set-up needs, for a computer like this one with no network."""
+    def save(self, folder: str) -> None:
+        """Download all that set-up needs but the networks, for a computer like this one with no network."""
         self.feedback.setProgressText(tr("Saving the packages"))
-        self._download(60, folder, "-r", ROOT / "requirements.txt", "uv")
-        computer = computers.this_computer()
-        if networks == "no" or not _has_torch(computer, self.feedback):
-            return
-        if networks == "cpu" and computer == computers.LINUX:
+        self._download(50, folder, "-r", ROOT / "requirements.txt", "uv")
+
+    def save_torch(self, folder: str, networks: str) -> None:
+        """Add torch and the hub's client to the saved packages."""
+        wanted = ["torch"]
+        if networks == "cpu" and computers.this_computer() == computers.LINUX:
             # That site lacks the locked versions of what torch needs, so it only adds to the index.
-            self._download(100, folder, "--extra-index-url", CPU_INDEX, f"torch=={computer.versions()['torch']}+cpu")
-        else:
-            self._download(100, folder, "torch")
+            wanted = ["--extra-index-url", CPU_INDEX, _linux_cpu_torch()]
+        self._download(80, folder, *wanted, *HUB_CLIENT)
+
+    def python_with_hub_client(self) -> Path:
+        """For saving the weights. Where nothing is set up, this is an environment that has nothing else."""
+        if not self._is_whole():
+            self._make_environment()
+        if not self._add(90, *HUB_CLIENT):
+            raise self._failed(tr("The packages could not be saved; the log above says why."))
+        return python_in(self.folder)

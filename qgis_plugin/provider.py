@@ -12,7 +12,7 @@ from ..processing.framework.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
 from .described import icon
 from .doctor import Doctor
-from .environment import MIRROR_SETTING, PYTHON_SETTING
+from .environment import MIRROR_SETTING, PYTHON_SETTING, WEIGHTS_SETTING
 from .set_up import SetUp
 from .workers import stop_workers
 from .workflows import WORKFLOWS, Workflow
@@ -20,6 +20,7 @@ from .workflows import WORKFLOWS, Workflow
 _SETTINGS = {
     PYTHON_SETTING: later("An existing Python that has Danqing's libraries (leave empty to use its own)"),
     MIRROR_SETTING: later("Package mirror for set-up (the address of a PyPI index)"),
+    WEIGHTS_SETTING: later("Pretrained weights (the address of a Hugging Face mirror, or a folder to keep them in)"),
 }
 
 
@@ -49,8 +50,9 @@ class Provider(QgsProcessingProvider):
             ProcessingConfig.removeSetting(name)
 
     def loadAlgorithms(self) -> None:
-        tools = (ToolAlgorithm(tool) for tool in all_tools().values() if tool.parameters)
-        for algorithm in (SetUp(), Doctor(), *tools):
+        own = {algorithm.name(): algorithm for algorithm in (SetUp(), Doctor())}
+        tools = (ToolAlgorithm(tool) for tool in all_tools().values() if tool.name not in own)
+        for algorithm in (*own.values(), *tools):
             self.addAlgorithm(algorithm)
         self.load_models()
 

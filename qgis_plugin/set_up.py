@@ -10,9 +10,11 @@ from ..processing.framework.declaration import Kind, Parameter
 from ..processing.framework.messages import later, tr
 from ..processing.framework.parameters import SET_UP
 from ..processing.framework.protocol import launch_command
+from ..processing.tools.set_up import set_up
 from .described import Described
-from .environment import MIRROR_SETTING, PYTHON_SETTING, home, interpreter, setting
+from .environment import MIRROR_SETTING, PYTHON_SETTING, interpreter, setting
 from .installing import Installer, step
+from .networks import Networks
 from .news import NEWS
 from .widgets import qgis_parameter
 from .workers import stop_workers
@@ -21,17 +23,19 @@ PARAMETERS = (
     Parameter(
         "networks",
         Kind.CHOICE,
-        "Also install torch, for the published networks",
-        "cpu adds about 1 GB, and cuda, for NVIDIA cards, about 6 GB. An earlier choice is kept.",
-        choices=("cpu", "cuda"),
+        "Networks: torch and the pretrained weights",
+        "cpu, the default, adds about 1 GB, and cuda, for NVIDIA cards, about 6 GB. With no, photographs are mapped "
+        "less well. An earlier choice is kept.",
+        choices=("cpu", "cuda", "no"),
     ),
     Parameter("mirror", Kind.TEXT, "Package mirror", "The address of a PyPI index. By default: that in the settings."),
+    *set_up.parameters,
     Parameter("packages", Kind.FOLDER, "Folder of packages to install from", "For a computer with no network."),
     Parameter("save_packages", Kind.FOLDER_OUT, "Only save the packages, for another computer"),
 )
 HELP = later(
     "Download the libraries that the tools need, into a folder of their own in your QGIS profile, and prepare them "
-    "for this computer. It takes a few minutes and about 1 GB, and changes nothing in QGIS itself."
+    "for this computer. It takes a few minutes and about 2 GB, and changes nothing in QGIS itself."
 )
 
 
@@ -52,22 +56,20 @@ class SetUp(Described):
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        networks, mirror, packages, _ = (
+        asked, mirror, weights, packages, _ = (
             self.parameterAsString(parameters, part.name.upper(), context) for part in PARAMETERS
         )
         try:
-            installer, choice = Installer(mirror or setting(MIRROR_SETTING), packages, feedback), home() / "networks"
-            before = choice.read_text() if choice.exists() else "no"
-            networks = networks or before
+            installer = Installer(mirror or setting(MIRROR_SETTING), packages, feedback)
+            networks = Networks(asked, weights, installer)
             if parameters.get("SAVE_PACKAGES"):
-                installer.save(folder := self.parameterAsFileOutput(parameters, "SAVE_PACKAGES", context), networks)
+                installer.save(folder := self.parameterAsFileOutput(parameters, "SAVE_PACKAGES", context))
+                networks.save(folder)
                 return {"SAVE_PACKAGES": folder}
             stop_workers()
             if not setting(PYTHON_SETTING):
-                installer.libraries(networks)
-                if networks != "no":
-                    installer.torch(networks, before not in ("no", networks))
-                    choice.write_text(networks)
+                installer.libraries(networks.chosen or "no")
+            networks.install()
             feedback.setProgressText(tr("Preparing fast code for this computer"))
             if not step(launch_command(interpreter(), "installation.warm_up:warm_up"), {}, feedback, 100):
                 raise QgsProcessingException(

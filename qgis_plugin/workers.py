@@ -13,6 +13,7 @@ from ..processing.framework.feedback import Feedback
 from ..processing.framework.messages import tr
 from ..processing.framework.protocol import answer, launch_command
 from .child import Child
+from .environment import WEIGHTS_SETTING, setting
 
 _idle: dict[Path, Child] = {}
 _lock = threading.Lock()
@@ -29,6 +30,8 @@ def _worker(python: Path) -> Child:
     """A waiting worker, or a new one, so that two dialogs can run at once."""
     with _lock:
         child = _idle.pop(python, None)
+    if child and child.variables[WEIGHTS_SETTING] != setting(WEIGHTS_SETTING):
+        child.kill()
     try:
         return child if child and child.process.poll() is None else Child(launch_command(python))
     except OSError as error:

@@ -27,7 +27,7 @@ TARGETS = [
 def test_everything_is_locked_and_comes_as_wheels(computer, system, python):
     """A wheel for one release of macOS serves the later ones too."""
     command = [sys.executable, "-m", "uv", "--system-certs", "pip", "compile", "requirements.txt"]
-    command += [f"--group={name}" for name in ("test", "installers", "torch")]
+    command += [f"--group={name}" for name in ("test", "installers", "weights", "torch")]
     command += [f"--constraints={computer.lock.as_uri()}", "--only-binary=:all:", "--no-header", "--no-annotate"]
     command += [f"--python-platform={system}", f"--python-version={python}", f"--python={sys.executable}"]
     variables = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": computer.macos}
@@ -76,7 +76,11 @@ def imported_by(path: Path):
 
 
 def test_every_library_that_we_import_is_required():
-    required = {"torch", *re.findall(r"^[\w-]+", (ROOT / "requirements.txt").read_text(), re.MULTILINE)}
+    required = {
+        "torch",
+        "huggingface-hub",
+        *re.findall(r"^[\w-]+", (ROOT / "requirements.txt").read_text(), re.MULTILINE),
+    }
     files = [path for layer in ("algorithms", "processing") for path in (ROOT / layer).rglob("*.py")]
     modules = {module for path in files for module in imported_by(path)} - sys.stdlib_module_names - {"danqing"}
     owners = metadata.packages_distributions()

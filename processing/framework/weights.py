@@ -12,7 +12,9 @@ from pathlib import Path
 from .messages import UserError, tr
 
 WEIGHTS_VARIABLE = "DANQING_WEIGHTS"
-"""The environment variable that names a folder of weights, which is then the only place where the tools look."""
+"""The environment variable that names a folder, which is then the only place where the tools look, or a mirror."""
+SOURCE_VARIABLE, SAVE_VARIABLE = "DANQING_WEIGHTS_FROM", "DANQING_WEIGHTS_TO"
+"""How the plugin tells the process that fetches where from, and where to save for another computer."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +55,30 @@ def is_intact(path: Path, weights: Weights) -> bool:
     return status.st_size == weights.size and _sha256(path, state) == weights.sha256
 
 
+def is_address(source: str) -> bool:
+    """Whether this names a mirror, and not a folder or a file."""
+    return source.lower().startswith(("http://", "https://"))
+
+
 def in_folder(folder: Path, weights: Weights) -> Path | None:
-    """The file under the name that set-up saves it by, or else as it comes from the hub's site."""
-    if (folder / weights.saved_name).is_file():
-        return folder / weights.saved_name
+    """The file itself if that was named, or else the one with set-up's name for it, or with the hub's."""
+    for path in (folder, folder / weights.saved_name):
+        if path.is_file():
+            return path
     downloaded = folder / weights.file
     # Most networks' files have this one name, so one of another size is not ours.
     return downloaded if downloaded.is_file() and downloaded.stat().st_size == weights.size else None
 
 
+def _named_path() -> Path | None:
+    named = os.environ.get(WEIGHTS_VARIABLE, "")
+    return Path(named).expanduser() if named and not is_address(named) else None
+
+
 def own_place(weights: Weights) -> Path | None:
     """Where set-up puts the file: in the named folder, or else in the hub's cache. None without the hub's client."""
-    if named := os.environ.get(WEIGHTS_VARIABLE):
-        folder = Path(named).expanduser()
-        return in_folder(folder, weights) or folder / weights.saved_name
+    if named := _named_path():
+        return (named.parent if named.is_file() else named) / weights.saved_name
     if not find_spec("huggingface_hub"):
         return None
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -75,12 +87,18 @@ def own_place(weights: Weights) -> Path | None:
     return Path(HF_HUB_CACHE, repository, "snapshots", weights.revision, weights.file)
 
 
+def present_file(weights: Weights) -> Path | None:
+    """The file that stands for these weights, unchecked. Set-up's comes before one that the user put there."""
+    place, named = own_place(weights), _named_path()
+    if place and place.is_file():
+        return place
+    return in_folder(named, weights) if named else None
+
+
 def find_weights(weights: Weights) -> Path | None:
     """The file, checked by its hash, or None if it has not been fetched. This never uses the network."""
-    path = own_place(weights)
-    if path is None or not path.is_file():
-        return None
-    if not is_intact(path, weights):
+    path = present_file(weights)
+    if path and not is_intact(path, weights):
         raise UserError(
             "The file {path} is damaged, or is not the weights of {name}. To replace it, run 'Set up Danqing' in QGIS, "
             "or: danqing set-up",
@@ -90,13 +108,18 @@ def find_weights(weights: Weights) -> Path | None:
     return path
 
 
+def no_libraries() -> str:
+    """How to get torch and the hub's client, in the user's language."""
+    return tr(
+        "The pretrained network needs torch and huggingface_hub, which are not both installed: in QGIS, run 'Set up "
+        "Danqing' with the networks; elsewhere, run pip install 'danqing[networks]' and then danqing set-up."
+    )
+
+
 def lacking(weights: Weights = DINOV2) -> str | None:
     """What is missing to run this network and how to get it, in the user's language. None if nothing is."""
     if not find_spec("torch") or own_place(weights) is None:
-        return tr(
-            "The pretrained network's libraries, such as torch, are not installed: in QGIS, run 'Set up Danqing' with "
-            "the networks; elsewhere, run pip install 'danqing[networks]' and then danqing set-up."
-        )
+        return no_libraries()
     if not find_weights(weights):
         return tr(
             "The pretrained network's weights have not been fetched: in QGIS, run 'Set up Danqing' with the networks; "

@@ -1,1 +1,1 @@
-"""Diagnosing an installation, and compiling its kernels."""
+"""Diagnosing an installation, fetching its weights, and compiling its kernels."""

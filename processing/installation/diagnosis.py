@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ... import __version__
 from ..framework.messages import UserError, later, tr
+from ..framework.weights import ALL_WEIGHTS, find_weights, lacking
 
 ROOT = Path(__file__).parents[2]
 _MODULES = {"colour-science": "colour", "pillow": "PIL", "scikit-image": "skimage", "scikit-learn": "sklearn"}
@@ -80,10 +81,14 @@ def _fast_code() -> str:
 
 def _networks() -> str:
     if not importlib.util.find_spec("torch"):
-        return tr("not installed. Only the published networks need it.")
+        return tr("not installed. Only the pretrained and the published networks need it.")
     from ...algorithms.networks.model import best_device
 
     return f"{metadata.version('torch')}, {best_device()}"
+
+
+def _weights() -> str:
+    return "; ".join(lacking(weights) or str(find_weights(weights)) for weights in ALL_WEIGHTS)
 
 
 CHECKS: dict[str, Callable[[], str]] = {
@@ -92,6 +97,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     later("Temporary folder"): _disk,
     later("Fast code"): _fast_code,
     later("Networks (torch)"): _networks,
+    later("Pretrained weights"): _weights,
 }
 
 

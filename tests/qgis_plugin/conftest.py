@@ -63,5 +63,5 @@ def fresh_qgis(tmp_path):
 @pytest.fixture(scope="session")
 def qgis(tmp_path_factory):
     qgis = _installed(tmp_path_factory.mktemp("QGIS 配置"))
-    assert Path(qgis.run("set_up")["PYTHON"]).is_relative_to(qgis.profile)
+    assert Path(qgis.run("set_up", networks="no")["PYTHON"]).is_relative_to(qgis.profile)
     return qgis

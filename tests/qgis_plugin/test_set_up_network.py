@@ -1,4 +1,7 @@
-"""Set-up against a mirror and proxies on loopback. The mirror has only the installers, so set-up stops after them."""
+"""Set-up against a mirror and proxies on loopback. The mirror has only the installers.
+
+So set-up stops after them, unless the libraries are taken out of its way and empty wheels stand in for the networks'.
+"""
 
 import base64
 import hashlib
@@ -7,17 +10,17 @@ import json
 import os
 import platform
 import sys
-import threading
 import zipfile
-from contextlib import ExitStack
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import uv
+from danqing.processing.framework.weights import DINOV2, find_weights
+from loopback import Hub, serving
 
 
 @cache
@@ -53,6 +56,7 @@ class Mirror(BaseHTTPRequestHandler):
             pages[f"/files/{file}"] = content
         page = pages.get(urlsplit(self.path).path, b"")
         self.send_response(200 if page else 404)
+        self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(page)))
         self.end_headers()
         self.wfile.write(page)
@@ -70,8 +74,8 @@ class PrivateMirror(Mirror):
         return self.end_headers()
 
 
-class Socks(Mirror):
-    """Greets as RFC 1928 says, and then answers in the mirror's place."""
+class Greeting:
+    """Greets as a SOCKS proxy does (RFC 1928), and then answers in the mirror's place."""
 
     def handle(self):
         _, methods = self.rfile.read(2)
@@ -84,19 +88,17 @@ class Socks(Mirror):
         super().handle()
 
 
+class Socks(Greeting, Mirror):
+    pass
+
+
+class SocksHub(Greeting, Hub):
+    pass
+
+
 @pytest.fixture
 def serve():
-    with ExitStack() as stack:
-
-        def start(handler):
-            server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
-            server.clients = set()
-            server.digest = None
-            server.index = f"http://127.0.0.1:{server.server_port}/simple"
-            threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-            stack.callback(server.shutdown)
-            return server
-
+    with serving() as start:
         yield start
 
 
@@ -166,6 +168,79 @@ def test_an_installer_that_is_wrong_or_missing_is_named(isolated, serve):
     assert not list(isolated.profile.glob("danqing/uv/*"))
     Path("empty").mkdir()
     assert "lacks uv" in isolated.attempt("set_up", packages="empty").stderr
+
+
+def empty_wheel(name, build=""):
+    """A locked package with nothing in it, in the folder `wheels`."""
+    version = metadata.version(name).partition("+")[0] + build
+    Path("wheels").mkdir(exist_ok=True)
+    with zipfile.ZipFile(f"wheels/{name}-{version}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{name}/__init__.py", "")
+        about = f"{name}-{version}.dist-info"
+        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(f"{about}/RECORD", "")
+
+
+@pytest.fixture
+def light(isolated, tmp_path):
+    """A plugin with no libraries to install and nothing to compile, whose settings keep the weights in `kept`."""
+    plugin = isolated.profile / "python/plugins/danqing"
+    (plugin / "requirements.txt").write_text("")
+    (plugin / "processing/installation/warm_up.py").write_text("def warm_up(): pass\n")
+    (settings,) = isolated.profile.glob("*/QGIS?.ini")
+    settings.write_text(f"{settings.read_text()}\n[Processing]\nConfiguration\\DANQING_WEIGHTS={tmp_path / 'kept'}\n")
+    wheels = (tmp_path / "wheels").as_uri()
+    isolated.variables |= {"PIP_FIND_LINKS": wheels, "PIP_NO_INDEX": "1", "UV_HTTP_RETRIES": "0"}
+    isolated.variables |= {"HF_HOME": str(tmp_path / "hub")}
+    for name in ("huggingface_hub", "socksio"):
+        empty_wheel(name)
+    return isolated
+
+
+def has_torch(qgis):
+    return any(qgis.profile.glob("danqing/python-*/lib/*/site-packages/torch"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has a separate build for the processor")
+def test_the_networks_come_by_default_but_only_fail_set_up_if_chosen(light, serve):
+    proxy = serve(Mirror)
+    use_proxy(light, "HttpProxy", proxy)  # It refuses PyTorch's site.
+    light.variables["DANQING_MIRROR"] = serve(Mirror).index
+    done = light.attempt("set_up")
+    assert done.returncode == 0 and "torch could not be installed" in done.stdout + done.stderr
+    assert light.attempt("set_up", networks="cpu").returncode != 0
+    empty_wheel("torch", "+cpu")
+    light.run("set_up", weights=find_weights(DINOV2))
+    assert has_torch(light) and Path("kept", DINOV2.saved_name).stat().st_size == DINOV2.size
+    assert str(Path("kept", DINOV2.saved_name)) in light.attempt("doctor").stderr  # PROJ is missing, so it fails.
+
+
+def test_a_folder_of_packages_carries_the_networks_and_a_refusal_is_kept(light, serve):
+    empty_wheel("torch", "+cpu" * (sys.platform == "linux"))
+    Path("wheels", installers()["uv"][0]).write_bytes(installers()["uv"][1])
+    light.variables["UV_FIND_LINKS"] = light.variables["PIP_FIND_LINKS"]
+    mirror = serve(Mirror)
+    light.run("set_up", mirror=mirror.index, save_packages="saved", weights=find_weights(DINOV2))
+    del light.variables["UV_FIND_LINKS"]
+    light.run("set_up", packages="saved", networks="no")
+    light.run("set_up", packages="saved")
+    assert not has_torch(light) and not Path("kept").exists()
+    light.run("set_up", packages="saved", networks="cpu")
+    assert has_torch(light) and Path("kept", DINOV2.saved_name).stat().st_size == DINOV2.size
+
+
+@pytest.mark.parametrize(("kind", "handler"), [("HttpProxy", Hub), ("Socks5Proxy", SocksHub)])
+def test_the_weights_come_through_the_proxy(light, serve, kind, handler):
+    mirror, proxy = serve(Hub, revisions={}), serve(handler, revisions={})
+    use_proxy(light, kind, proxy)
+    light.variables |= {"DANQING_PYTHON": sys.executable, "DANQING_WEIGHTS": mirror.address}
+    done = light.attempt("set_up")
+    assert done.returncode == 0 and "weights could not be fetched" in done.stdout + done.stderr
+    proxy.revisions["main"] = find_weights(DINOV2).read_bytes()
+    light.run("set_up")
+    assert [path.stat().st_size for path in Path("hub").rglob("*.safetensors")] == [DINOV2.size]
+    assert mirror.requests == []
 
 
 def test_qgis_4_is_given_the_raster_formats(fresh_qgis):

@@ -1,8 +1,7 @@
 """A network with the way its input is made, as a classifier."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
@@ -19,6 +18,7 @@ from ..kernel import Array
 from .attention_vit import AttentionVit
 from .augmenting import variation_of
 from .base import Network
+from .devices import best_device, threads
 from .hybridsn import HybridSn
 from .ssjf import Ssjf
 from .ssrn import Ssrn
@@ -35,22 +35,6 @@ NETWORKS: dict[str, Callable[[torch.Tensor, int], Network]] = {
     "hybridsn": HybridSn,
     "ssrn": Ssrn,
 }
-
-
-def best_device(wanted: str = "auto") -> str:
-    """CUDA, Apple's GPU or the processor, whichever is there first."""
-    found = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    return found if wanted == "auto" else wanted
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _input_axes(training: TrainingSet) -> tuple[Array, Array, Array, Array]:
@@ -84,7 +68,7 @@ class NetworkClassifier(Classifier):
         axes, back, mean, noise = _input_axes(training)
         variation = variation_of(training.spectra, training.labels, axes, mean, noise)
         with (
-            _threads(min(os.cpu_count() or 1, 8)),
+            threads(min(os.cpu_count() or 1, 8)),
             torch.random.fork_rng([]),
             torch.backends.cudnn.flags(True, deterministic=True),
         ):
@@ -130,7 +114,7 @@ class NetworkClassifier(Classifier):
         batches = np.split(patches, range(128, len(patches), 128))
         return np.concatenate([self.network.shares(batch).argmax(1) for batch in batches])
 
-    @_threads(1)  # Chunks already fill the cores.
+    @threads(1)  # Chunks already fill the cores.
     def label(self, bands: Array, valid: Array) -> Labelling:
         """Classify (bands, rows, columns), in squares small enough for the network."""
         side, square = self.network.side, int(self.network.strip**0.5)

@@ -12,8 +12,8 @@ from rasterio.errors import RasterioError
 from ..framework.job import Job
 from ..raster.raster import RGB
 from ..raster_formats.foreign_text import opened
+from ..report.area_table import class_totals, totals, write_areas
 from ..report.html import embedded, rendered
-from ..tables.writing import write_table
 from .ledger import Ledger
 
 SIDE = 340
@@ -42,22 +42,22 @@ def write_index(
     job: Job, ledger: Ledger, title: str, entries: dict[str, dict[str, Any]], failed: dict[str, str]
 ) -> dict[str, str]:
     """Gives the paths of the page and, if the tool makes classes, of the table."""
-    table, totals, files = [], dict[tuple[str, str], dict[str, Any]](), {"index": job.workspace.scratch / "index.html"}
-    for entry in entries.values():
-        unit = entry["results"].get("area_unit")
-        for row in entry["results"].get("classes", ()):
-            table.append({"image": entry["image"], **row, "unit": unit})
-            totals.setdefault((row["name"], unit), {**row, "unit": unit, "area": 0})["area"] += row["area"]
+    files = {"index": job.workspace.scratch / "index.html"}
+    table = [
+        {"image": entry["image"], **row, "unit": entry["results"].get("area_unit")}
+        for entry in entries.values()
+        for row in entry["results"].get("classes", ())
+    ]
     if table:
         files["areas"] = job.workspace.scratch / "areas.csv"
-        write_table(files["areas"], list(table[0]), (list(row.values()) for row in table))
+        write_areas(files["areas"], table)
     ordered = sorted(entries.values(), key=lambda entry: entry["results"].get("mean_confidence", 1))
     page = rendered(
         "index.html",
         title=title,
         entries=ordered,
         failed=failed,
-        totals=totals.values(),
+        totals=[*class_totals(table), *totals(table)],
         notes=job.origin.notes,
     )
     files["index"].write_text(page, "utf-8")

@@ -11,6 +11,7 @@ from ..framework.declaration import INPUTS, OUTPUTS, InMemory, Kind, Parameter, 
 from ..framework.files import existing
 from ..framework.job import Job
 from ..framework.messages import UserError, tr
+from ..framework.options import DrawingOptions
 from ..framework.running import run
 from ..vector.image_field import on_image
 from ..vector.layers import read_layer
@@ -26,10 +27,9 @@ _OF_THE_MAP = (
     "corrections_field",
     "smoothing",
     "min_area",
-    "units",
-    "local_origin",
-    "hatches",
-    "underlay",
+    "regularise",
+    "lines",
+    *(parameter.name for parameter in DrawingOptions.declared()),
 )
 
 

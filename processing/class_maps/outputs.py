@@ -1,4 +1,4 @@
-"""Finishing a class map: raster, confidence, polygons, CAD drawing, area table and report."""
+"""Finishing a class map: raster, confidence, polygons, CAD drawing, sheet, area table and report."""
 
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -11,6 +11,7 @@ from rasterio.windows import Window
 
 from ...algorithms.classification.protocol import Labelling
 from ...algorithms.kernel import Array
+from ..drawing.added_lines import placed_lines
 from ..drawing.formats import check_format, write_drawing, write_features
 from ..framework.declaration import Results
 from ..framework.options import ClassMapOptions, MapOptions, OutlineOptions, ShareMapOptions
@@ -22,8 +23,8 @@ from ..raster.geotiff import code_table, new_class_raster, new_raster
 from ..raster.previews import Preview
 from ..raster.raster import Raster
 from ..raster.surveying import empty
+from ..report.area_table import write_areas
 from ..report.html import Accuracy, Section, write_report
-from ..tables.writing import write_table
 from ..vector.legend import Legend
 from ..vector.qml import attach_style, ramp_style
 from .corrections import read_corrections
@@ -36,7 +37,11 @@ PREVIEW = 2000
 
 def check_outputs(options: MapOptions, image: Picture | Cube) -> None:
     """Refuse, before any training, settings with which the map could not be finished."""
-    check_format(options.dxf, options, image.raster.grid.scale)
+    raster = image.raster
+    for output in (options.dxf, options.sheet):
+        check_format(output, options, raster.grid.scale, has_photograph=True)
+    if options.lines:
+        placed_lines(options.lines, raster.grid, raster.name, raster.workspace)
     check_min_area(options.min_area)
 
 
@@ -129,7 +134,8 @@ def finish(
 
     corrections = read_corrections(options, raster, legend)
     legend = corrections.legend if corrections else legend
-    drawn = [one for one in (options.polygons, options.dxf) if one]
+    drawings = [one for one in (options.dxf, options.sheet) if one]
+    drawn = options.polygons or drawings
     is_shown = output or drawn or options.areas or options.report
     min_area = options.min_area if is_shown else 0
     tally = _Tally(grid, legend)
@@ -145,8 +151,8 @@ def finish(
             progress.stage("Writing the outlines", 0.95)
             if options.polygons:
                 write_features(options.polygons, drawing, workspace)
-            if options.dxf:
-                write_drawing(options.dxf, drawing, options, workspace, image)
+            if drawings:
+                write_drawing(drawings, drawing, options, workspace, image)
             results["polygon_count"] = len(drawing.polygons)
         else:
             deque(written, 0)
@@ -154,7 +160,7 @@ def finish(
     rows = tally.area_rows()
     tables = {"classes": rows, "area_unit": grid.scale.area_unit, **tables}
     if options.areas:
-        write_table(options.areas.path, [*rows[0], "unit"], ([*row.values(), grid.scale.area_unit] for row in rows))
+        write_areas(options.areas.path, [row | {"unit": grid.scale.area_unit} for row in rows])
     if options.report and accuracy:
         progress.stage("Writing the report", 1)
         pictures = {"Photograph": image.reduced(PREVIEW)[0], "Class map": map_image(tally.preview.values, legend)}

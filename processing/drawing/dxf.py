@@ -17,19 +17,24 @@ from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
-from .drawing import Drawing, Underlay
+from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, PHOTO_OPACITY, Drawing, Underlay
 from .dwg import save_document
 from .dxf_entities import add_hatch, add_line, add_polygons
+from .dxf_sheet import TEXT_STYLE, add_linetype, add_sheets, colour_attributes, lineweight, literal
+from .sheet import compose
+from .sheet_legend import LegendRow, legend_rows
 
 FONT = "simsun.ttc"
 """Has Chinese and Latin letters, and comes with every Windows."""
 CIRCLED_CROSS = 34
 """A value of $PDMODE. By default CAD shows a point as a dot that nobody can see."""
+INFERRED = "DASHED"
+"""The linetype of lines that bridge a loss. LibreCAD knows a linetype only by its usual name."""
 
 
 def layer_names(legend: Legend) -> list[str]:
     """A legal name for each class. CAD ignores case, so names that then clash get a number."""
-    taken, names = {"0", "defpoints", "edges", "legend", "photo"}, []
+    taken, names = {"0", "defpoints", "edges", "legend", "photo", "sheet", "viewports"}, []
     for entry in legend:
         stem = re.sub(r'[<>/\\":;?*|,=`^]|[^\x20-\uffff]', "_", entry.name)[:80].strip() or "_"
         name, number = stem, 1
@@ -40,57 +45,64 @@ def layer_names(legend: Legend) -> list[str]:
     return names
 
 
-def _literal(text: str) -> str:
-    """Text in which CAD finds no control codes."""
-    text = text.replace("%", "%%%") if "%%" in text else text
-    return re.sub(r"\\(?=[UuMm]\+)", r"\\U+005C", text).replace("^", "^ ")
-
-
 def _add_layer(document: Document, name: str, entry: Entry) -> Layer:
     palette = np.array([colors.aci2rgb(i) for i in range(1, 256)])
     nearest = np.linalg.norm(palette - entry.rgb, axis=1).argmin() + 1
     return document.layers.add(name, color=int(nearest), true_color=int(entry.colour[1:], 16))
 
 
-def _lineweight(entry: Entry) -> int:
-    """The nearest of the few that DXF allows, in hundredths of a millimetre."""
-    return min(const.VALID_DXF_LINEWEIGHTS, key=lambda weight: abs(weight - 100 * entry.drawn_as.line_weight))
-
-
-def _add_class_layers(document: Document, drawing: Drawing, names: list[str], options: DrawingOptions) -> None:
+def _add_class_layers(document: Document, drawing: Drawing, names: list[str], options: DrawingOptions) -> list[str]:
+    """Gives the layers of closed outlines that only repeat `EDGES`, and so are left off the sheets."""
+    repeats = []
     for label, dimensions in drawing.kinds.items():
         entry = drawing.legend[label]
-        layer = _add_layer(document, names[label], entry)
+        is_hatched = POLYGON in dimensions and options.hatches and drawing.filled
+        is_ink = entry.colour == INK and not is_hatched  # True black cannot be seen on CAD's black screen.
+        layer = document.layers.add(names[label]) if is_ink else _add_layer(document, names[label], entry)
         if LINE in dimensions:
-            layer.dxf.lineweight = _lineweight(entry)
+            layer.dxf.lineweight = lineweight(entry.drawn_as.line_weight)
             document.header["$LWDISPLAY"] = 1
-        if POLYGON in dimensions and options.hatches and drawing.filled:
+        if is_hatched:
             hatches = _add_layer(document, f"{names[label]}_HATCH", entry)
             if drawing.underlay:
-                hatches.transparency = 0.6
+                hatches.transparency = 1 - FILL_OPACITY
+        if dimensions == [POLYGON] and (options.lines or not drawing.filled):
+            layer.off()
+        elif dimensions == [POLYGON] and is_hatched:
+            repeats.append(names[label])
+    return repeats
 
 
-def _add_lines_and_points(document: Document, drawing: Drawing, names: list[str], to_cad: Affine) -> None:
-    """A drawing has one size for all its points, so they get that of the largest marker."""
-    space = document.modelspace()
-    for line, label in zip(*drawing.placed(LINE, to_cad), strict=True):
+def _add_lines(space: Modelspace, drawing: Drawing, names: list[str], to_cad: Affine) -> None:
+    inferred = drawing.inferred[drawing.dimensions == LINE]
+    for line, label, is_inferred in zip(*drawing.placed(LINE, to_cad), inferred, strict=True):
         add_line(space, line, names[label])
+        if is_inferred:
+            entity = space[-1]
+            entity.dxf.linetype = INFERRED
+            if entity.dxftype() == "LWPOLYLINE":  # Or the dashes begin anew at each vertex, and never reach a gap.
+                entity.dxf.flags |= const.LWPOLYLINE_PLINEGEN
+
+
+def _add_points(document: Document, drawing: Drawing, names: list[str], to_cad: Affine, millimetre: float) -> None:
+    """A drawing has one size for all its points, so they get that of the largest marker."""
     points, labels = drawing.placed(POINT, to_cad)
     for point, label in zip(points, labels, strict=True):
-        space.add_point((point.x, point.y), dxfattribs={"layer": names[label]})
+        document.modelspace().add_point((point.x, point.y), dxfattribs={"layer": names[label]})
     if len(points):
         size = max(drawing.legend[label].drawn_as.marker_size for label in set(labels))
         document.header["$PDMODE"] = CIRCLED_CROSS
-        document.header["$PDSIZE"] = size * drawing.paper_millimetre(to_cad)
+        document.header["$PDSIZE"] = size * millimetre
 
 
-def _add_swatch(space: Modelspace, entry: Entry, dimension: int, x: float, y: float, size: float) -> None:
-    right, middle, top = x + 2 * size, y + 0.6 * size, y + 1.2 * size
-    look = {"layer": "LEGEND", "true_color": int(entry.colour[1:], 16)}
-    if dimension == POLYGON:
+def _add_swatch(space: Modelspace, row: LegendRow, x: float, y: float, size: float) -> None:
+    entry, right, middle, top = row.entry, x + 2 * size, y + 0.6 * size, y + 1.2 * size
+    look = {"layer": "LEGEND"} | colour_attributes(entry.colour)
+    if row.dimension == POLYGON:
         add_hatch(space, [np.array([(x, y, 0), (right, y, 0), (right, top, 0), (x, top, 0)])], "LEGEND", entry.rgb)
-    elif dimension == LINE:
-        space.add_line((x, middle), (right, middle), dxfattribs=look | {"lineweight": _lineweight(entry)})
+    elif row.dimension == LINE:
+        pen = {"lineweight": lineweight(entry.drawn_as.line_weight), "linetype": INFERRED if row.dashes else "ByLayer"}
+        space.add_line((x, middle), (right, middle), dxfattribs=look | pen)
     else:
         space.add_point((x + size, middle), dxfattribs=look)
 
@@ -99,18 +111,18 @@ def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array) -> tuple[flo
     """Draw the legend to the right of the drawing, and return its lower right corner."""
     west, south, east, north = bounds
     size = min(max(east - west, north - south) / 70, (north - south) / 12)
-    captions = {label: drawing.caption(label) for label in drawing.kinds}
-    for row, (label, caption) in enumerate(captions.items()):
-        x, y = east + 2 * size, north - size * (1.2 + 1.8 * row)
-        for dimension in drawing.kinds[label]:
-            _add_swatch(space, drawing.legend[label], dimension, x, y, size)
-        text = space.add_text(_literal(caption), height=0.8 * size, dxfattribs={"layer": "LEGEND", "style": "DANQING"})
+    rows = legend_rows(drawing)
+    captions = [f"{row.entry.name}   {row.amount}".rstrip() for row in rows]
+    for i, (row, caption) in enumerate(zip(rows, captions, strict=True)):
+        x, y = east + 2 * size, north - size * (1.2 + 1.8 * i)
+        _add_swatch(space, row, x, y, size)
+        text = space.add_text(literal(caption), height=0.8 * size, dxfattribs={"layer": "LEGEND", "style": TEXT_STYLE})
         text.set_placement((x + 3 * size, y + 0.2 * size), align=TextEntityAlignment.LEFT)
-    longest = max(map(len, captions.values()), default=0)
+    longest = max(map(len, captions), default=0)
     return east + size * (5 + 0.8 * longest), min(south, north - 1.8 * size * len(captions))
 
 
-def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: Affine) -> None:
+def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: Affine, opacity: float) -> None:
     image = underlay.image
     image.save(photo, quality=90)
     place = to_cad @ underlay.transform
@@ -121,28 +133,36 @@ def _add_underlay(document: Document, photo: Path, underlay: Underlay, to_cad: A
     )
     entity.dxf.u_pixel = (place.a, place.d, 0)
     entity.dxf.v_pixel = (-place.b, -place.e, 0)
+    entity.dxf.fade = round(100 * (1 - opacity))
 
 
 def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
-    """A layer for each class and one for its hatches, each edge of a polygon once on `EDGES`, and a legend."""
+    """A layer for each class and one for its hatches, each edge of a polygon once on `EDGES`, a legend, and sheets."""
     unit = {"m": units.M, "mm": units.MM}[options.units] if drawing.scale.unit == "m" else 0
     # Degrees times the scale at one place are no coordinates that anyone could use.
     in_degrees = bool(drawing.crs and drawing.crs.is_geographic) and drawing.scale.x > 1000
-    to_cad = drawing.to_true_size(1000 if unit == units.MM else 1, options.local_origin or in_degrees)
+    factor = 1000 if unit == units.MM else 1
+    to_cad = drawing.to_true_size(factor, options.local_origin or in_degrees)
+    sheets = compose(drawing, options, output.place.stem)
+    millimetre = factor / sheets.per_unit
     document = ezdxf.new("R2007", units=unit)
-    document.styles.add("DANQING", font=FONT).set_extended_font_data("SimSun")
+    document.styles.add(TEXT_STYLE, font=FONT).set_extended_font_data("SimSun")
+    add_linetype(document, INFERRED, [length * millimetre for length in DASH])
     document.ezdxf_metadata()["DANQING"] = output.provenance[:254]
     space = document.modelspace()
     names = layer_names(drawing.legend)
     if drawing.underlay:
-        _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad)
-    _add_class_layers(document, drawing, names, options)
-    document.layers.add("EDGES")
+        opacity = 1 if drawing.filled else PHOTO_OPACITY
+        _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad, opacity)
+    repeats = _add_class_layers(document, drawing, names, options)
+    document.layers.add("EDGES", lineweight=lineweight(HAIRLINE if drawing.filled else EDGE_WEIGHT))
     document.layers.add("LEGEND")
     add_polygons(space, drawing, names, to_cad, options.hatches and drawing.filled)
-    _add_lines_and_points(document, drawing, names, to_cad)
+    _add_lines(space, drawing, names, to_cad)
+    _add_points(document, drawing, names, to_cad, millimetre)
     west, _, _, north = bounds = drawing.bounds(to_cad)
     east, south = _add_legend(space, drawing, bounds)
     space.reset_extents((west, south, 0), (east, north, 0))
     zoom.window(space, (west, south), (east, north))
+    add_sheets(document, sheets, np.array(to_cad @ tuple(drawing.extent[:2])), millimetre, [*repeats, "LEGEND"])
     save_document(document, output.path, workspace)

@@ -19,15 +19,17 @@ from .drawing import INK, Drawing
 from .underlay import as_underlay, read_underlay
 
 
-def check_format(output: Output | None, options: DrawingOptions, scale: Scale) -> None:
-    """Refuse, before the work, what could not be written after it."""
+def check_format(output: Output | None, options: DrawingOptions, scale: Scale, has_photograph: bool = False) -> None:
+    """Refuse, before the work, what could not be written after it. A tool `has_photograph` if that is its input."""
     suffix = output.suffix if output else ""
-    needs_scale = (suffix in CAD and options.units == "mm") or (suffix == ".pdf" and options.scale)
+    needs_scale = (suffix in CAD and options.units == "mm") or (suffix in (*CAD, ".pdf") and options.scale)
     if needs_scale and scale.unit != "m":
         raise UserError(
             "The input has no true scale, so it cannot be drawn in millimetres or to a scale. Give 'pixel_size', or "
             "rectify it first."
         )
+    if options.style == "photograph" and suffix not in ("", *LAYERS) and not (options.underlay or has_photograph):
+        raise UserError("The style photograph needs one. Give it as 'underlay'.")
     if suffix == ".dwg":
         from .dwg import find_converter
 
@@ -60,7 +62,7 @@ def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace:
     else:
         from .pdf import write_pdf
 
-        write_pdf(output, drawing, options.paper, options.scale)
+        write_pdf(output, drawing, options, workspace)
 
 
 def _in_style(drawing: Drawing, style: str) -> Drawing:

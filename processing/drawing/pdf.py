@@ -1,154 +1,136 @@
-"""A PDF sheet at a stated scale, with a legend and a scale bar."""
+"""A drawing's sheets as a PDF, with the font and any photograph inside it."""
 
-from typing import NamedTuple
+import io
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
-import shapely
-from rasterio import Affine
-from reportlab.lib import pagesizes
+from reportlab import rl_config
 from reportlab.lib.units import mm
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from ..framework.messages import UserError, tr
+from ..framework.options import DrawingOptions
 from ..framework.output import Output
-from ..vector.legend import LINE, POINT, POLYGON, Entry
-from .drawing import Drawing
+from ..framework.progress import Progress
+from ..framework.workspace import Workspace
+from .drawing import FILL_OPACITY, INK, PHOTO_OPACITY, Drawing, Underlay
+from .marks import Dot, Mark, Patch, Rule, Text, View
+from .pdf_font import font_for
+from .pdf_paths import STEPS, Paths
+from .sheet import SheetSet, compose
 
-PAPERS = ("A4", "A3", "A2", "A1", "A0")
-MARGIN, ROW, COLUMN = 15 * mm, 6 * mm, 65 * mm
-USUAL = np.outer(10.0 ** np.arange(-9, 9), (1, 2, 2.5, 5)).ravel()
-HAIRLINE = 0.05 * mm
-
-
-class _Layout(NamedTuple):
-    """In points, but for the `scale`, which is the denominator. The legend and the title are in the `foot`."""
-
-    paper: str
-    width: float
-    height: float
-    foot: float
-    scale: float
+READERS_FONT = "STSong-Light"
+"""The Chinese font that a PDF may leave to its reader."""
+rl_config.useA85 = False  # Coding the streams as text would take longer than all the rest.
 
 
-def _write(sheet: Canvas, x: float, y: float, text: str, size: float = 9) -> None:
-    """Both fonts are ones that every PDF reader supplies."""
-    line = sheet.beginText(x, y)
-    for letter in text:
-        line.setFont("Helvetica" if letter < "\u0100" else "STSong-Light", size)
-        line.textOut(letter)
-    sheet.drawText(line)
+class _Lettering:
+    """Writes the texts of some sheets in one embedded font."""
+
+    def __init__(self, sheets: SheetSet, progress: Progress) -> None:
+        texts = (mark.text for sheet in sheets.sheets for mark in sheet.marks if isinstance(mark, Text))
+        self.font, file, self.missing = font_for(set("".join(texts)))
+        registerFont(TTFont(self.font, io.BytesIO(file)))
+        if self.missing:
+            registerFont(UnicodeCIDFont(READERS_FONT))
+            progress.note(
+                "No font on this computer has the letters {letters}, so the PDF leaves them to its reader. Install a "
+                "font that has them, such as Noto Sans CJK, and write the PDF again.",
+                letters="".join(sorted(self.missing)[:12]),
+            )
+
+    def write(self, canvas: Canvas, mark: Text) -> None:
+        runs = [
+            ("".join(letters), READERS_FONT if is_missing else self.font)
+            for is_missing, letters in groupby(mark.text, self.missing.__contains__)
+        ]
+        width = sum(stringWidth(text, font, mark.size) for text, font in runs)
+        canvas.translate(mark.x, mark.y)
+        canvas.rotate(90 * mark.upwards)
+        canvas.setFillColor(INK)
+        line = canvas.beginText(-width * {"left": 0, "centre": 0.5, "right": 1}[mark.anchor], 0)
+        for text, font in runs:
+            line.setFont(font, mark.size)
+            line.textOut(text)
+        canvas.drawText(line)
 
 
-def _columns(paper_width: float) -> int:
-    return int((paper_width - 2 * MARGIN) // COLUMN)
+def _draw_rule(canvas: Canvas, rule: Rule) -> None:
+    path = canvas.beginPath()
+    path.moveTo(*rule.points[0])
+    for point in rule.points[1:]:
+        path.lineTo(*point)
+    if rule.closed:
+        path.close()
+    canvas.setStrokeColor(rule.colour)
+    canvas.setLineWidth(rule.weight)
+    canvas.setDash(list(rule.dashes))
+    canvas.drawPath(path)
 
 
-def _tightest(paper: str, width: float, height: float, classes: int) -> _Layout:
-    """The largest that a drawing of this size in points can be on a paper, whichever way that is turned."""
-    upright = getattr(pagesizes, paper)
-    layouts = []
-    for across, up in (upright, pagesizes.landscape(upright)):
-        foot = ROW * np.ceil(classes / _columns(across)) + 22 * mm
-        scale = max(width / (across - 2 * MARGIN), height / (up - 2 * MARGIN - foot)) if foot < 0.7 * up else np.inf
-        layouts.append(_Layout(paper, across, up, foot, scale))
-    return min(layouts, key=lambda layout: layout.scale)
+def _draw_mark(canvas: Canvas, mark: Mark, lettering: _Lettering) -> None:
+    canvas.saveState()
+    match mark:
+        case Rule():
+            _draw_rule(canvas, mark)
+        case Patch(box, colour, opacity):
+            canvas.setFillColor(colour, opacity)
+            canvas.rect(box.left, box.bottom, box.width, box.height, stroke=0, fill=1)
+        case Dot(x, y, diameter, colour):
+            canvas.setFillColor(colour)
+            canvas.circle(x, y, diameter / 2, stroke=0, fill=1)
+        case Text():
+            lettering.write(canvas, mark)
+    canvas.restoreState()
 
 
-def _layout(drawing: Drawing, least_paper: str, scale: float | None) -> _Layout:
-    """On the first paper that has room. With no `scale` given, at the largest usual one."""
-    west, south, east, north = drawing.bounds(drawing.to_true_size(1000 * mm))
-    for paper in PAPERS[PAPERS.index(least_paper.upper()) :]:
-        layout = _tightest(paper, east - west, north - south, len(drawing.kinds))
-        least = layout.scale
-        if scale and least <= scale:
-            return layout._replace(scale=scale)
-        if not scale and np.isfinite(least):
-            return layout._replace(scale=USUAL[max(least, 0.1) <= USUAL][0] if drawing.scale.unit == "m" else least)
-    raise UserError(
-        "The drawing and its legend do not fit on A0. Give a scale of 1 to {least:.3g} or more, or none.", least=least
-    )
+def _draw_underlay(canvas: Canvas, underlay: Underlay, photo: Path, paths: Paths) -> None:
+    place = paths.to_steps @ underlay.transform
+    width, height = underlay.image.size
+    canvas.saveState()
+    canvas.setFillAlpha(1 if paths.drawing.filled else PHOTO_OPACITY)
+    canvas.transform(place.a, place.d, -place.b, -place.e, *(place @ (0, height)))
+    canvas.drawImage(str(photo), 0, 0, width, height)
+    canvas.restoreState()
 
 
-def _scale_bar(sheet: Canvas, x: float, y: float, per_unit: float, unit: str) -> None:
-    length = USUAL[USUAL * per_unit <= 80 * mm][-1]
-    for part in range(5):
-        sheet.rect(x + part * length * per_unit / 5, y, length * per_unit / 5, 1.5 * mm, fill=1 - part % 2)
-    _write(sheet, x, y + 2.5 * mm, "0")
-    _write(sheet, x + length * per_unit - 3 * mm, y + 2.5 * mm, f"{length:g} {unit}")
+def _draw_view(canvas: Canvas, view: View, paths: Paths, photo: Path) -> None:
+    underlay = paths.drawing.underlay
+    window = (np.array(view.box) - np.tile(view.origin, 2)) * STEPS
+    canvas.saveState()
+    border = canvas.beginPath()
+    border.rect(view.box.left, view.box.bottom, view.box.width, view.box.height)
+    canvas.clipPath(border, stroke=0)
+    canvas.transform(1 / STEPS, 0, 0, 1 / STEPS, *view.origin)
+    if underlay:
+        _draw_underlay(canvas, underlay, photo, paths)
+        canvas.setFillAlpha(FILL_OPACITY)
+    canvas.addLiteral(paths.fills(window))
+    canvas.addLiteral(paths.lines(window))
+    canvas.restoreState()
 
 
-def _draw(sheet: Canvas, geometry: shapely.Geometry, dimension: int, entry: Entry) -> None:
-    """A polygon has a black hairline around it. Lines and points are as their symbol says."""
-    sheet.setFillColor(entry.colour)
-    if dimension == POINT:
-        sheet.circle(geometry.x, geometry.y, entry.drawn_as.marker_size / 2 * mm, stroke=0, fill=1)
-        return
-    path = sheet.beginPath()
-    for line in shapely.get_rings(geometry) if dimension == POLYGON else [geometry]:
-        first, *rest = shapely.get_coordinates(line).tolist()
-        path.moveTo(*first)
-        for point in rest[:-1] if line.is_closed else rest:
-            path.lineTo(*point)
-        if line.is_closed:
-            path.close()
-    if dimension == POLYGON:
-        sheet.drawPath(path, fill=1)
-        return
-    sheet.saveState()
-    sheet.setStrokeColor(entry.colour)
-    sheet.setLineWidth(entry.drawn_as.line_weight * mm)
-    sheet.setLineCap(1)
-    sheet.drawPath(path)
-    sheet.restoreState()
-
-
-def _legend(sheet: Canvas, drawing: Drawing, layout: _Layout) -> None:
-    for i, (label, dimensions) in enumerate(drawing.kinds.items()):
-        row, column = divmod(i, _columns(layout.width))
-        x = MARGIN + column * COLUMN
-        y = MARGIN + layout.foot - 6 * mm - ROW * (row + 1)
-        entry, caption = drawing.legend[label], drawing.caption(label)
-        sheet.setFillColor(entry.colour)
-        if POLYGON in dimensions:
-            sheet.rect(x, y, 7 * mm, 4 * mm, fill=1)
-        if LINE in dimensions:
-            _draw(sheet, shapely.LineString([(x, y + 2 * mm), (x + 7 * mm, y + 2 * mm)]), LINE, entry)
-        if POINT in dimensions:
-            _draw(sheet, shapely.Point(x + 3.5 * mm, y + 2 * mm), POINT, entry)
-        sheet.setFillColor("black")
-        _write(sheet, x + 9 * mm, y + mm, caption, min(9, 1.6 * COLUMN / len(caption.encode())))
-
-
-def _to_sheet(drawing: Drawing, layout: _Layout) -> Affine:
-    """From the map to the middle of the room above the foot."""
-    to_points = drawing.to_true_size(1000 * mm / layout.scale)
-    west, south, east, north = drawing.bounds(to_points)
-    across = (layout.width - west - east) / 2
-    up = (layout.height + layout.foot - south - north) / 2
-    return Affine.translation(across, up) @ to_points
-
-
-def write_pdf(output: Output, drawing: Drawing, paper: str, scale: float | None) -> None:
-    """One sheet, on the paper asked for or the next that the scale fits on."""
-    registerFont(UnicodeCIDFont("STSong-Light"))
-    layout = _layout(drawing, paper, scale)
-    title = output.place.stem
-    sheet = Canvas(str(output.path), (layout.width, layout.height))
-    sheet.setTitle(title)
-    sheet.setAuthor("")
-    sheet.setSubject(output.provenance)
-    sheet.setLineWidth(HAIRLINE)
-    sheet.setLineJoin(1)
-    for dimension in (POLYGON, LINE, POINT):
-        for geometry, label in zip(*drawing.placed(dimension, _to_sheet(drawing, layout)), strict=True):
-            _draw(sheet, geometry, dimension, drawing.legend[label])
-    _legend(sheet, drawing, layout)
-    if drawing.scale.unit == "m":
-        stated = tr("Scale 1:{scale:g} on {paper}", scale=layout.scale, paper=layout.paper)
-    else:
-        stated = tr("Not to scale")
-    _write(sheet, MARGIN, MARGIN, f"{title}    {stated}", 11)
-    _scale_bar(sheet, layout.width - MARGIN - 88 * mm, MARGIN, 1000 * mm / layout.scale, drawing.scale.unit)
-    sheet.save()
+def write_pdf(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
+    """A page for each sheet. All of them share one copy of the photograph."""
+    sheets = compose(drawing, options, output.place.stem)
+    paths, lettering = Paths(drawing, sheets.per_unit), _Lettering(sheets, workspace.progress)
+    photo = workspace.scratch / "underlay.jpg"
+    if drawing.underlay:
+        drawing.underlay.image.save(photo, quality=90)
+    width, height = sheets.size
+    canvas = Canvas(str(output.path), (width * mm, height * mm), initialFontName=lettering.font)
+    canvas.setTitle(sheets.title)
+    canvas.setAuthor(options.organisation or "")
+    canvas.setSubject(output.provenance)
+    canvas.setViewerPreference("PrintScaling", "None")  # Or the print would not be at its stated scale.
+    for sheet in sheets.sheets:
+        canvas.scale(mm, mm)
+        for view in sheet.views:
+            _draw_view(canvas, view, paths, photo)
+        for mark in sheet.marks:
+            _draw_mark(canvas, mark, lettering)
+        canvas.showPage()
+    canvas.save()

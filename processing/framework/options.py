@@ -115,7 +115,7 @@ class DrawingOptions(Options):
     style: str = parameter(
         Kind.CHOICE,
         "Style of the drawing",
-        "coloured fills the polygons. lines is a line drawing in black. photograph draws the lines over the photograph.",
+        "coloured fills the polygons. lines is a line drawing in black. photograph has the lines over the photograph.",
         "coloured",
         choices=("coloured", "lines", "photograph"),
         advanced=True,
@@ -131,13 +131,33 @@ class DrawingOptions(Options):
     hatches: bool = parameter(Kind.SWITCH, "Solid hatches in CAD", "On layers of their own.", True, advanced=True)
     underlay: str | None = parameter(
         Kind.RASTER,
-        "Photograph under the CAD drawing",
-        "Saved as a picture beside the drawing.",
+        "Photograph under the drawing",
+        "A PDF holds it, and a CAD drawing has it in a file beside it.",
         advanced=True,
     )
+    paper: str | None = parameter(
+        Kind.CHOICE,
+        "Paper",
+        "By default: A3, or a larger one if the scale needs it. What does not fit is split over several sheets.",
+        choices=("a4", "a3", "a2", "a1", "a0"),
+        advanced=True,
+    )
+    scale: float | None = parameter(
+        Kind.NUMBER,
+        "Scale of the sheet, 1 to",
+        "By default: the largest usual scale that fits. A long beam is cut into strips.",
+        least=0.01,
+        advanced=True,
+    )
+    title: str | None = parameter(Kind.TEXT, "Title of the sheet", "By default: the file's name.", advanced=True)
+    project: str | None = parameter(Kind.TEXT, "Project", "For the title block.", advanced=True)
+    organisation: str | None = parameter(Kind.TEXT, "Organisation", "For the title block.", advanced=True)
+    drawing_number: str | None = parameter(Kind.TEXT, "Drawing number", "For the title block.", advanced=True)
+    surveyed_by: str | None = parameter(Kind.TEXT, "Surveyed by", "For the title block.", advanced=True)
+    drawn_by: str | None = parameter(Kind.TEXT, "Drawn by", "For the title block.", advanced=True)
+    checked_by: str | None = parameter(Kind.TEXT, "Checked by", "For the title block.", advanced=True)
+    date: str | None = parameter(Kind.TEXT, "Date", "For the title block. By default: today.", advanced=True)
     whole_underlay: bool = False
-    paper: str = "a3"
-    scale: float | None = None
     lines: str | None = None
 
 
@@ -150,21 +170,9 @@ class SheetOptions(DrawingOptions):
     local_origin: bool = changed(DrawingOptions.local_origin, advanced=False)
     hatches: bool = changed(DrawingOptions.hatches, advanced=False)
     underlay: str | None = changed(DrawingOptions.underlay, advanced=False)
-    paper: str = parameter(
-        Kind.CHOICE,
-        "PDF paper",
-        "A larger sheet is taken if the scale needs one.",
-        "a3",
-        choices=("a4", "a3", "a2", "a1", "a0"),
-        advanced=True,
-    )
-    scale: float | None = parameter(
-        Kind.NUMBER,
-        "PDF scale, 1 to",
-        "By default: the largest usual scale that fits.",
-        least=0.01,
-        advanced=True,
-    )
+    paper: str | None = changed(DrawingOptions.paper, advanced=False)
+    scale: float | None = changed(DrawingOptions.scale, advanced=False)
+    title: str | None = changed(DrawingOptions.title, advanced=False)
 
 
 class MapOptions(OutlineOptions, DrawingOptions):
@@ -177,6 +185,9 @@ class MapOptions(OutlineOptions, DrawingOptions):
     )
     dxf: Output | None = parameter(
         Kind.FILE_OUT, "CAD drawing", "DWG needs the ODA File Converter.", choices=CAD, usual=True
+    )
+    sheet: Output | None = parameter(
+        Kind.FILE_OUT, "Sheet", "To print, with title block, dimensions and legend.", choices=(".pdf",)
     )
     areas: Output | None = parameter(
         Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)

@@ -108,7 +108,7 @@ def layer_style(
 ) -> Element:
     """Polygons and lines by their `class`, or points by their `name`, with grey for what the user adds later.
 
-    Polygons are not `outlined` where lines draw their edges. Lines can be `dashed` where their field `inferred` is true.
+    Polygons are not `outlined` where lines draw their edges. Lines can be `dashed` by their field `inferred`.
     """
     other = Entry(0, tr("other"), "#999999")
     if len(dimensions) == 1:

@@ -41,8 +41,11 @@ def test_one_model_from_samples_on_several_images(small):
     assert (band("out/梁 1.tif") == small.classes).mean() > 0.995
     assert (band("out/梁 2.tif")[::-1] == small.classes).mean() > 0.99
     assert set(gpd.read_file("out/梁 2_polygons.shp")["name"]) == set(NAMES) and Path("out/梁 2_dxf.dxf").exists()
-    areas = pd.read_csv(results["areas"])
-    assert areas.groupby("image")["area"].sum().tolist() == pytest.approx([0.42 * 0.24] * 3)
+    table = pd.read_csv(results["areas"])
+    areas, totals = table.dropna(subset="class"), table[table["image"] == "Total"].set_index("name")["pixels"]
+    assert areas.groupby("image")["pixels"].sum().tolist() == [420 * 240] * 3
+    assert areas.groupby("image")["area"].sum().tolist() == pytest.approx([0.42 * 0.24] * 3, rel=5e-4)  # Four digits.
+    assert totals.to_dict() == {**areas.groupby("name")["pixels"].sum(), "Total": 3 * 420 * 240}
     danqing.apply_model(input="in/梁 2.tif", model="out/model.danqing", output="again.tif")
     assert (band("again.tif") == band("out/梁 2.tif")).all()
 

@@ -21,7 +21,7 @@ def mapped(small, **values):
 
 
 def assert_one_set_of_areas(results, raster):
-    table = pd.read_csv("a.csv").set_index("class")
+    table = pd.read_csv("a.csv").dropna(subset="class").astype({"class": int}).set_index("class")
     table = table[table["pixels"] > 0]
     assert dict(zip(*np.unique(band(raster), return_counts=True), strict=True)) == table["pixels"].to_dict()
     assert [row["pixels"] for row in results["classes"] if row["pixels"]] == table["pixels"].tolist()
@@ -82,7 +82,7 @@ def test_in_a_batch_corrections_and_masks_are_for_their_own_image(small, placed)
     which = {} if placed else {"image": ["a.tif"]}
     layer = write_layer("f.gpkg", on_map([shapely.box(100, 50, 160, 90)]), name=["overpaint"], **which)
     values = {"tool": "apply_model", "model": small.results["model"], "input": "in"}
-    table = pd.read_csv(danqing.batch(**values, output="out", corrections=layer)["areas"])
+    table = pd.read_csv(danqing.batch(**values, output="out", corrections=layer)["areas"]).dropna(subset="class")
     assert table[table["name"] == "overpaint"]["pixels"].tolist() == [2400]
     assert (band("out/b.tif") == small.classes).all()
     if placed:  # What lies outside a mask must not be handed on.

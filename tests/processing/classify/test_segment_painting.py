@@ -22,10 +22,11 @@ def test_all_outputs_agree(beam):
     results = beam.results
     assert (beam.classes == beam.truth).mean() > 0.98
     polygons, table = gpd.read_file(results["polygons"]), pd.read_csv(results["areas"]).set_index("name")
+    table, total = table.drop("Total"), table.loc["Total"]
     assert list(polygons.columns) == ["class", "name", "colour", "area", "geometry"]
     assert shapely.coverage_is_valid(polygons.geometry)
     assert table["pixels"].tolist() == np.bincount(beam.classes.ravel()).tolist()
-    assert table["area"].sum() == pytest.approx(0.48)
+    assert total["area"] == pytest.approx(0.48)
     for areas in (polygons.groupby("name")["area"].sum(), hatches(results["dxf"])):
         assert areas.to_dict() == pytest.approx(table["area"].to_dict(), rel=0.005)
     confidence = band(results["confidence"])

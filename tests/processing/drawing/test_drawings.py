@@ -12,6 +12,7 @@ import pypdf
 import pytest
 import shapely
 from danqing.algorithms.outlines.drawing import draw_polygons, trace_array
+from pdfs import drawn_lines
 from PIL import Image
 from rasterio import Affine, features
 from scenes import PLACE, hatches, on_map, refused, write_layer, write_raster
@@ -125,13 +126,15 @@ def test_names_stay_text_everywhere(small):
         danqing.export_cad(input="p.gpkg", output=name)
     document = ezdxf.readfile("d.dxf")
     layers = [layer.dxf.name for layer in document.layers]
-    assert len({name.lower() for name in layers}) == 2 * 9 + 4
+    assert len({name.lower() for name in layers}) == 2 * 9 + 6
     assert not set("".join(layers)) & set('<>/\\":;?*|,=`')
     assert not document.audit().errors
     assert "石绿" in hatches("d.dxf")
     assert any(text.dxf.text.startswith("50%%%%%%d \\") for text in document.modelspace().query("TEXT"))
     with Path("a.csv").open(encoding="utf-8-sig") as file:
-        assert {row["name"] for row in csv.DictReader(file)} == {name.replace("=", "'=") for name in AWKWARD}
+        assert {row["name"] for row in csv.DictReader(file)} == {
+            name.replace("=", "'=") for name in [*AWKWARD, "Total"]
+        }
     assert "<script" not in Path("r.html").read_text("utf-8")
     for style in ("classes.qml", "p.qml"):
         assert {entry.get("label") for entry in ElementTree.parse(style).iter()} >= set(AWKWARD)
@@ -154,15 +157,16 @@ def test_svg_is_at_true_size_and_upright():
     }
 
 
-@pytest.mark.parametrize(("scale", "stated", "millimetres"), [(None, "1:10 on A3", 300), (4, "1:4 on A1", 750)])
+@pytest.mark.parametrize(("scale", "stated", "millimetres"), [(None, ("1:10", "A3"), 300), (4, ("1:4", "A1"), 750)])
 def test_the_pdf_is_at_its_stated_scale(scale, stated, millimetres):
     classes = write_raster("c.tif", np.zeros((10, 30), np.uint8), transform=PLACE @ Affine.scale(100))
     danqing.vectorise(input=classes, output="d.pdf", scale=scale)
     (page,) = pypdf.PdfReader("d.pdf").pages
-    xs = [float(operands[0]) for operands, operator in page.get_contents().operations if operator in (b"m", b"l")]
-    assert stated in page.extract_text()
-    assert np.ptp(xs) * 25.4 / 72 == pytest.approx(millimetres, abs=0.01)
-    refused(danqing.vectorise, "do not fit on A0", input=classes, output="d.pdf", scale=1)
+    assert set(stated) <= set(page.extract_text().split())
+    assert np.ptp(np.concatenate([line.points for line in drawn_lines(page)])[:, 0]) == pytest.approx(
+        millimetres, abs=0.01
+    )
+    refused(danqing.vectorise, "sheets of A0, and 100 is the most", input=classes, output="d.pdf", scale=0.1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in converter is a shell script")

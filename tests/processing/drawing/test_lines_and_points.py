@@ -13,6 +13,7 @@ import pytest
 import shapely
 from danqing.processing.vector.legend import LINE, POINT, Entry, Symbol
 from danqing.processing.vector.qml import layer_style
+from pdfs import drawn_lines
 from PIL import Image
 from scenes import hatches, on_map, refused, write_layer, write_raster
 
@@ -30,12 +31,6 @@ def survey():
         colour=["#0000ff", "#ff0000", "#00ff00"],
         severity=[1, 3, 2],
     )
-
-
-def pdf_operands(path, *operators):
-    (page,) = pypdf.PdfReader(path).pages
-    found = [operands for operands, operator in page.get_contents().operations if operator in operators]
-    return np.array(found, float) * 25.4 / 72
 
 
 def test_the_dxf(survey):
@@ -71,7 +66,8 @@ def test_the_svg_has_points_over_lines_over_polygons(survey):
 
 def test_a_line_is_at_the_scale_of_the_pdf():
     danqing.export_cad(input=write_layer("l.gpkg", [CRACK], name=["crack"]), output="d.pdf", scale=20)
-    start, bend, end = pdf_operands("d.pdf", b"m", b"l")[:3]
+    (line,) = drawn_lines(pypdf.PdfReader("d.pdf").pages[0])
+    start, bend, end = line.points
     assert [*(bend - start), *(end - bend)] == pytest.approx([150, 200, 45, 0], abs=0.01)
 
 
@@ -83,7 +79,7 @@ def test_a_drawing_with_no_width_or_no_height(shape):
     (caption,) = ezdxf.readfile("d.dxf").modelspace().query("TEXT")
     assert caption.dxf.height > 0.005
     assert min(map(float, ElementTree.parse("d.svg").getroot().get("viewBox").split()[2:])) >= 80
-    assert "Scale 1:" in pypdf.PdfReader("d.pdf").pages[0].extract_text()
+    assert "d 1:" in pypdf.PdfReader("d.pdf").pages[0].extract_text()
     assert gpd.read_file("d.shp").geometry[0].equals(shape)
 
 
@@ -152,11 +148,12 @@ def test_the_sizes_of_a_style_reach_every_format(survey):
     document = ezdxf.readfile("d.dxf")
     _, crack, nail = ElementTree.parse("d.svg").iterfind("{*}g")
     assert document.layers.get("crack").dxf.lineweight == 70
-    assert document.header["$PDSIZE"] == pytest.approx(5 * 4.32 / 390)
+    assert document.header["$PDSIZE"] == pytest.approx(5 * 20 / 1000)  # The sheet is at 1:20.
     assert float(crack.get("stroke-width")) == pytest.approx(0.7 * 4320 / 390, rel=0.01)
     assert float(nail.find("{*}circle").get("r")) == pytest.approx(2.5 * 4320 / 390, rel=0.01)
-    assert pdf_operands("d.pdf", b"w").max() == pytest.approx(0.7, abs=1e-3)
-    assert np.ptp(pdf_operands("d.pdf", b"c")[:4, 4]) == pytest.approx(5, abs=0.01)
+    assert [line.weight for line in drawn_lines(pypdf.PdfReader("d.pdf").pages[0])] == pytest.approx(
+        [0.05, 0.7, 5], 1e-4
+    )
 
 
 def test_the_underlay_of_lines_is_cut_to_their_frame():

@@ -1,101 +1,65 @@
 """Finding the paints of a picture that has no samples."""
 
-import warnings
+from itertools import product
 
 import numpy as np
-from scipy.cluster.vq import kmeans2, vq
 
-from ..colour.spaces import lab
+from ..classification.protocol import PATCH
 from ..kernel import Array
-from .mixed_pixels import PURE, find_mixed_pixels, flatness_of, noise_level, sigma_filter
+from .colour_density import MOST_SAMPLES
+from .shade_merging import merge_shades
+from .shades import REACH, find_shades, pure_colours
 
-LIGHTNESS = 0.45
-"""Weight of lightness against chroma in flat fields of paint, where light and dust change it most."""
-HUE = 3.0
-"""Extra weight of the squared difference in hue, which light and dust change least."""
-DISTINCT = 9.0
-"""Distance in Lab from which two colours that shade into each other count as two paints."""
-MOST_PAINTS = 16
-SAMPLES = 15
+SHADES = 64
+LEAST_SAMPLES = 15
 
 
-def _as_seen(rgb: Array, flatness: float) -> Array:
-    """Lab with chroma compressed as CIE94 weighs it: two dull colours look further apart than two vivid ones."""
-    colours = lab(rgb)
-    chroma = 0.045 * np.hypot(colours[:, 1], colours[:, 2])[:, None] + 1e-6
-    return np.c_[(LIGHTNESS + 0.2 * (1 - flatness)) * colours[:, 0], colours[:, 1:] * np.log1p(chroma) / chroma]
+def _evenly_lit(colours: Array, paint_map: Array) -> Array:
+    """Lab with each patch's light divided out: the median of how much lighter its pixels are than their paints."""
+    black = np.array([-16, 0, 0], np.float32)
+    known = paint_map >= 0
+    brightness = np.log(colours[..., 0] + 16)
+    usual = np.bincount(paint_map[known], brightness[known]) / np.bincount(paint_map[known])
+    lighter = brightness - usual[paint_map]
+    evened = colours - black
+    for top, left in product(range(0, len(known), PATCH + REACH), range(0, known.shape[1], PATCH)):
+        patch = np.s_[top : top + PATCH + REACH, left : left + PATCH]
+        if known[patch].any():
+            evened[patch] /= np.exp(np.median(lighter[patch][known[patch]]))
+    return np.asarray(evened + black)
 
 
-def _steady(colours: Array, pure: Array, noise: float) -> Array:
-    """Pixels whose colour goes on for three pixels both ways in some direction: fields and lines, but not flecks."""
-    steady = np.zeros_like(pure)
-    for step in ((0, 3), (3, 0), (2, 2), (2, -2)):
-        alike = np.abs(colours - np.roll(colours, step, (0, 1))).sum(-1) < 6 * noise + 0.05 * colours.sum(-1)
-        steady |= alike & np.roll(alike, (-step[0], -step[1]), (0, 1))
-    return np.asarray(steady & pure)
+def _shares(sizes: Array) -> Array:
+    """How many points each shade of a paint gets. Rare looks, such as glints, get more than their area would give."""
+    total = np.clip(3 * len(sizes), LEAST_SAMPLES, MOST_SAMPLES)
+    reached = np.cumsum(np.sqrt(sizes))
+    return np.diff(np.round(total * reached / reached[-1]), prepend=0).astype(int)
 
 
-def _contacts(shades: Array, count: int) -> Array:
-    """How often two shades lie side by side with no edge between them."""
-    pairs = np.concatenate(
-        [np.c_[shades[:, 1:].ravel(), shades[:, :-1].ravel()], np.c_[shades[1:].ravel(), shades[:-1].ravel()]]
-    )
-    pairs = pairs[(pairs >= 0).all(1)]
-    contacts = np.bincount(pairs[:, 0] * count + pairs[:, 1], minlength=count**2).reshape(count, count)
-    return np.asarray(contacts + contacts.T, float)
-
-
-def _join_shades(means: Array, sizes: Array, contacts: Array, count: int | None, flatness: float) -> Array:
-    """The paint of each shade. One paint's shades run into each other, while two paints meet at an edge."""
-    paint = np.arange(len(sizes))
-    while np.count_nonzero(sizes) > (count or 2):
-        smaller = np.minimum.outer(sizes, sizes)
-        chroma = np.hypot(means[:, 1], means[:, 2])
-        hue = 2 * (np.outer(chroma, chroma) - means[:, 1:] @ means[:, 1:].T).clip(0)
-        apart = np.sqrt(((means[:, None] - means) ** 2).sum(2) + HUE * hue)
-        apart *= 1 + flatness * 2 * np.exp(-contacts / (0.03 * smaller + 1))
-        rare = np.minimum(smaller / (0.002 * sizes.sum()), 1) ** 0.5
-        apart *= rare * (20 * smaller / sizes.sum()) ** (0.1 + 0.15 * flatness)
-        apart[(smaller == 0) | np.eye(len(sizes), dtype=bool)] = np.inf
-        a, b = np.unravel_index(apart.argmin(), apart.shape)
-        if count is None and apart[a, b] > DISTINCT and np.count_nonzero(sizes) <= MOST_PAINTS:
-            break
-        means[a] = np.average(means[[a, b]], 0, sizes[[a, b]])
-        contacts[a] += contacts[b]
-        contacts[:, a] += contacts[:, b]
-        sizes[a], sizes[b] = sizes[a] + sizes[b], 0
-        paint[paint == b] = a
-    return np.argsort(np.argsort(-sizes, kind="stable"))[paint]
+def _typical(members: Array, distances: Array, count: int) -> Array:
+    """Up to `count` of a shade's pixels, from its very middle out to all but its furthest fifth."""
+    typical = members[np.argsort(distances[members], kind="stable")[: max(int(0.8 * len(members)), 1)]]
+    return np.asarray(typical[np.linspace(0, len(typical) - 1, min(count, len(typical))).astype(int)])
 
 
 def find_palette(rgb: Array, valid: Array, count: int | None, seed: int) -> tuple[Array, Array, Array]:
-    """Rows, columns and paints (the commonest first) of typical points on each paint of a picture.
+    """Rows, columns and paints (the commonest first) of typical points on every look of each paint of a picture.
 
     There are `count` paints, or as many as can be told apart; fewer if the picture has fewer colours.
     """
-    rng = np.random.default_rng(seed)
-    noise = noise_level(rgb, valid)
-    filtered = sigma_filter(rgb, valid, noise)
-    pixels = np.moveaxis(filtered, 0, -1).astype(np.int16)
-    flatness = flatness_of(filtered, valid, noise)
-    usable = find_mixed_pixels(filtered, valid, noise) == PURE
-    usable = _steady(pixels, usable, noise) if flatness > 0.8 else usable
-    usable = usable if usable.sum() > 0.02 * valid.sum() else valid
-    colours = _as_seen(pixels[usable], flatness)
-    some = colours[rng.choice(len(colours), min(len(colours), 20_000), replace=False)]
-    tries = min(max(40, 3 * (count or 0)), len(np.unique(some.round(1), axis=0)))
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # An empty cluster is harmless here.
-        means = kmeans2(some, tries, minit="++", rng=rng)[0]
-    shades = np.full(valid.shape, -1)
-    shades[usable] = vq(colours, means)[0]
-    sizes = np.bincount(shades[usable], minlength=tries).astype(float)
-    paints = _join_shades(means, sizes, _contacts(shades, tries), count, flatness)[shades[usable]]
+    colours, pure = pure_colours(rgb, valid)
+    most = max(SHADES, 3 * (count or 0))
+    shades, shade_map, _ = find_shades(colours, pure, most, seed)
+    draft = np.where(pure, merge_shades(shades, count)[shade_map], -1)
+    # A pale paint in shade looks like a deep one in light, until the draft has shown where the light falls.
+    shades, shade_map, distances = find_shades(_evenly_lit(colours, draft), pure, most, seed)
+    paints = merge_shades(shades, count)
+
+    dark_to_light = np.argsort(shades.means[:, 0])
     picked = []
     for paint in range(paints.max() + 1):
-        members = np.flatnonzero(paints == paint)
-        off = np.linalg.norm(colours[members] - means[shades[usable][members]], axis=1)
-        typical = members[np.argsort(off, kind="stable")[: max(int(0.8 * len(members)), 1)]]
-        picked.append(typical[np.linspace(0, len(typical) - 1, min(SAMPLES, len(typical))).astype(int)])
-    chosen = np.concatenate(picked)
-    rows, columns = np.nonzero(usable)
-    return rows[chosen], columns[chosen], paints[chosen]
+        own = dark_to_light[paints[dark_to_light] == paint]
+        for shade, share in zip(own, _shares(shades.sizes[own]), strict=True):
+            picked.append(_typical(np.flatnonzero(shade_map == shade), distances.ravel(), share))
+    rows, columns = np.unravel_index(np.concatenate(picked), valid.shape)
+    return rows, columns, paints[shade_map[rows, columns]]

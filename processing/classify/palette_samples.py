@@ -43,15 +43,17 @@ def palette_samples(
 ) -> tuple[Legend, Pixels, Array]:
     """So many `classes` of paint, or as many as can be told apart; their samples; and the index of each's picture."""
     from ...algorithms.segmentation.palette import find_palette
+    from ...algorithms.segmentation.shades import REACH
 
     raster = pictures[0].raster
     patches, valid, corners = _survey(pictures if within_extent else list(map(_without_extent, pictures)))
-    rows, columns, labels = find_palette(stacked(patches, 0), stacked(valid, 0), classes, seed)
+    rows, columns, labels = find_palette(stacked(patches, REACH), stacked(valid, REACH), classes, seed)
     count = int(labels.max()) + 1
     if count < 2:
         raise UserError("{path} is nearly all one colour, so there is nothing to tell apart.", path=raster.name)
     if classes and count < classes:
         raster.workspace.progress.note("The picture has only {count} colours.", count=count)
-    tops, lefts, owners = corners[rows // PATCH].T
+    patch, rows = np.divmod(rows, PATCH + REACH)
+    tops, lefts, owners = corners[patch].T
     legend = [Entry(code, tr("paint {code}", code=code), "") for code in range(1, count + 1)]
-    return legend, Pixels(tops + rows % PATCH, lefts + columns, labels, np.arange(len(labels))), owners
+    return legend, Pixels(tops + rows, lefts + columns, labels, np.arange(len(labels))), owners

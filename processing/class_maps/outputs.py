@@ -11,8 +11,7 @@ from rasterio.windows import Window
 
 from ...algorithms.classification.protocol import Labelling
 from ...algorithms.kernel import Array
-from ..drawing.added_lines import placed_lines
-from ..drawing.formats import check_format, write_drawing, write_features
+from ..drawing.formats import check_drawings, write_drawing, write_features
 from ..framework.declaration import Results
 from ..framework.options import ClassMapOptions, MapOptions, OutlineOptions, ShareMapOptions
 from ..framework.output import Output
@@ -35,13 +34,13 @@ from .stored_map import Chunks
 PREVIEW = 2000
 
 
+def _drawings(options: MapOptions) -> list[Output]:
+    return [output for output in (options.dxf, options.sheet) if output]
+
+
 def check_outputs(options: MapOptions, image: Picture | Cube) -> None:
     """Refuse, before any training, settings with which the map could not be finished."""
-    raster = image.raster
-    for output in (options.dxf, options.sheet):
-        check_format(output, options, raster.grid.scale, has_photograph=True)
-    if options.lines:
-        placed_lines(options.lines, raster.grid, raster.name, raster.workspace)
+    check_drawings(_drawings(options), options, image)
     check_min_area(options.min_area)
 
 
@@ -134,7 +133,7 @@ def finish(
 
     corrections = read_corrections(options, raster, legend)
     legend = corrections.legend if corrections else legend
-    drawings = [one for one in (options.dxf, options.sheet) if one]
+    drawings = _drawings(options)
     drawn = options.polygons or drawings
     is_shown = output or drawn or options.areas or options.report
     min_area = options.min_area if is_shown else 0

@@ -30,6 +30,8 @@ PAPER_WIDTH = 390
 INK = "#000000"
 EDGE_WEIGHT, HAIRLINE = 0.18, 0.05
 """Millimetres on paper: of the polygons' edges in a line drawing, and between coloured fills."""
+STROKE_WEIGHT = 0.25
+"""Millimetres on paper. Traced lines lie too close together for the usual pen."""
 DASH = (1.5, 1.0)
 """Millimetres on paper: the dash and the gap of an inferred line."""
 FILL_OPACITY, PHOTO_OPACITY = 0.4, 0.6
@@ -109,7 +111,7 @@ class Drawing:
         is_line = self.dimensions == LINE
         widths = self.widths[is_line] / np.sqrt(self.scale.x * self.scale.y)
         millimetre = self.paper_millimetre(Affine.identity())
-        slack = 0.7 * np.quantile(widths[widths > 0], 0.25) if widths.any() else 0
+        slack = 0.5 * np.quantile(widths[widths > 0], 0.25) if widths.any() else 0
         reaches = np.where(widths > 0, widths / 2 + slack, Symbol().line_weight / 2 * millimetre)
         return Strokes(self.geometries[is_line], reaches.clip(millimetre / 50, 20 * millimetre))
 

@@ -164,5 +164,6 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     east, south = _add_legend(space, drawing, bounds)
     space.reset_extents((west, south, 0), (east, north, 0))
     zoom.window(space, (west, south), (east, north))
-    add_sheets(document, sheets, np.array(to_cad @ tuple(drawing.extent[:2])), millimetre, [*repeats, "LEGEND"])
+    if options.layouts:
+        add_sheets(document, sheets, np.array(to_cad @ tuple(drawing.extent[:2])), millimetre, [*repeats, "LEGEND"])
     save_document(document, output.path, workspace)

@@ -50,7 +50,7 @@ def _look(colour: str) -> dict[str, Any]:
     return {"layer": SHEET} | colour_attributes(colour)
 
 
-def _add_fill(layout: Paperspace, ring: Sequence[Sequence[float]], colour: str, opacity: float = 1) -> None:
+def _add_fill(layout: Paperspace, ring: Sequence[tuple[float, ...]], colour: str, opacity: float = 1) -> None:
     hatch = layout.add_hatch(const.BYLAYER)
     hatch.update_dxf_attribs(_look(colour))
     hatch.paths.add_polyline_path(ring)

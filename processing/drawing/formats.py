@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..framework.messages import UserError
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
@@ -11,11 +13,12 @@ from ..framework.workspace import Workspace
 from ..georeferencing.scale import Scale
 from ..images.cube import Cube
 from ..images.picture import Picture
-from ..vector.legend import LINE, TAG, legend_json
+from ..vector.legend import LINE, TAG, Symbol, legend_json
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
-from .added_lines import with_lines
-from .drawing import INK, Drawing
+from .added_lines import placed_lines, with_lines
+from .drawing import INK, STROKE_WEIGHT, Drawing
+from .pagination import lay_out
 from .underlay import as_underlay, read_underlay
 
 
@@ -34,6 +37,21 @@ def check_format(output: Output | None, options: DrawingOptions, scale: Scale, h
         from .dwg import find_converter
 
         find_converter()
+
+
+def check_drawings(outputs: Sequence[Output], options: DrawingOptions, image: Picture | Cube) -> None:
+    """As `check_format`, for drawings of an image, whose place and size are known before the work."""
+    raster = image.raster
+    scale = raster.grid.scale
+    for output in outputs:
+        check_format(output, options, scale, has_photograph=True)
+    if options.lines and outputs:
+        placed_lines(options.lines, raster.grid, raster.name, raster.workspace)
+    elif options.lines and not raster.workspace.in_batch:
+        raster.workspace.progress.note("The lines were not used. They go into the CAD drawing and the sheet.")
+    if options.scale and outputs:
+        size = 1000 * np.ptp(np.reshape(raster.area_grid.bounds, (2, 2)), axis=0) * (scale.x, scale.y)
+        lay_out(size, 0, options.paper, options.scale, is_true=True)
 
 
 def write_features(output: Output, drawing: Drawing, workspace: Workspace, outlined: bool = True) -> None:
@@ -66,7 +84,14 @@ def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace:
 
 
 def _in_style(drawing: Drawing, style: str) -> Drawing:
-    legend = [entry._replace(colour=INK) for entry in drawing.legend] if style == "lines" else drawing.legend
+    traced = set(drawing.labels[drawing.widths > 0].tolist())
+    legend = [
+        entry._replace(
+            colour=INK if style == "lines" else entry.colour,
+            symbol=entry.symbol or (Symbol(line_weight=STROKE_WEIGHT) if label in traced else None),
+        )
+        for label, entry in enumerate(drawing.legend)
+    ]
     return replace(drawing, legend=legend, filled=style == "coloured")
 
 

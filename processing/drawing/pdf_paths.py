@@ -12,20 +12,23 @@ from .drawing import DASH, EDGE_WEIGHT, HAIRLINE, Drawing
 
 STEPS = 100
 """To the millimetre. Coordinates are whole numbers of these, which is finer than any printer."""
+TOLERANCE = 1.5
+"""In steps. A vertex that moves a line by less cannot be seen, and a busy painting has millions of those."""
 _EDGE_GREY = 0.15
 
 
 def _subpaths(lines: Array, to_steps: Affine) -> list[str]:
     """For each line or ring, the operators that trace it."""
     xy, owners = shapely.get_coordinates(lines, return_index=True)
-    xy = np.rint(np.stack(to_steps @ (xy[:, 0], xy[:, 1]), 1)).astype(np.int64)
-    kept = np.diff(xy, axis=0, prepend=0).any(1) | (np.diff(owners, prepend=-1) > 0) | (np.diff(owners, append=-1) != 0)
-    values = xy[kept].ravel()
-    bounds = np.searchsorted(owners[kept], np.arange(len(lines) + 1)).tolist()
-    return [
-        ("%d %d m " + "%d %d l " * (end - start - 1)) % tuple(values[2 * start : 2 * end].tolist())
-        for start, end in pairwise(bounds)
-    ]
+    if not len(xy):
+        return []
+    placed = shapely.linestrings(np.stack(to_steps @ (xy[:, 0], xy[:, 1]), 1), indices=owners)
+    xy, owners = shapely.get_coordinates(
+        shapely.simplify(placed, TOLERANCE, preserve_topology=False), return_index=True
+    )
+    counts = np.bincount(owners, minlength=len(lines)).tolist()
+    template = "\n".join("%d %d m " + "%d %d l " * (count - 1) for count in counts)
+    return (template % tuple(np.rint(xy).astype(np.int64).ravel().tolist())).split("\n")
 
 
 def _colour(entry: Entry) -> str:

@@ -129,6 +129,13 @@ class DrawingOptions(Options):
         advanced=True,
     )
     hatches: bool = parameter(Kind.SWITCH, "Solid hatches in CAD", "On layers of their own.", True, advanced=True)
+    layouts: bool = parameter(
+        Kind.SWITCH,
+        "Sheets in CAD",
+        "As layouts in paper space. Switch it off for LibreCAD, which would draw them over the model.",
+        True,
+        advanced=True,
+    )
     underlay: str | None = parameter(
         Kind.RASTER,
         "Photograph under the drawing",

@@ -1,10 +1,13 @@
 """Traced lines and a class map's outlines make one drawing, in which nothing is drawn twice."""
 
+from collections import Counter
 from pathlib import Path
 
 import danqing
+import ezdxf
 import geopandas as gpd
 import numpy as np
+import pypdf
 import pytest
 import shapely
 from danqing.processing.drawing import edges
@@ -18,8 +21,9 @@ from danqing.processing.framework.running import run
 from danqing.processing.georeferencing.scale import Scale
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pdfs import drawn_lines
 from rasterio import Affine, features
-from scenes import on_map, refused, write_layer, write_raster
+from scenes import PLACE, on_map, refused, write_layer, write_raster
 
 STROKES = shapely.linestrings([[(0, 40), (70, 40)], [(70, 40), (120, 40)]])
 FRAME, DIVIDE = 2 * (120 + 80), 40
@@ -58,6 +62,27 @@ def test_a_coloured_layer_keeps_its_polygons(survey):
     drawn = gpd.read_file("d.gpkg")
     assert drawn.groupby("name")["length"].sum()[["ink", "outline"]].tolist() == pytest.approx([0.12, 0.44], abs=0.002)
     assert drawn["area"].sum() == pytest.approx(0.0096)
+
+
+def test_the_sheet_draws_each_line_once_and_dashes_what_is_inferred(survey):
+    for name in ("d.pdf", "d.dxf"):
+        danqing.vectorise(**survey, output=name, style="lines", scale=1)
+    lengths = Counter()
+    for line in drawn_lines(pypdf.PdfReader("d.pdf").pages[0]):
+        lengths[round(line.weight, 2), line.dashed] += shapely.LineString(line.points).length
+    assert lengths == pytest.approx({(0.18, False): FRAME + DIVIDE, (0.25, False): 70, (0.25, True): 50}, abs=2)
+    document = ezdxf.readfile("d.dxf")
+    assert [line.dxf.linetype for line in document.modelspace().query('*[layer=="ink"]')] == ["BYLAYER", "DASHED"]
+    assert [document.layers.get(name).is_on() for name in ("3", "ink", "EDGES")] == [False, True, True]
+
+
+def test_in_a_batch_each_image_gets_the_lines_that_lie_on_it(survey):
+    Path("in").mkdir()
+    for i, name in enumerate("abc"):
+        write_raster(f"in/{name}.tif", inked(), transform=PLACE @ Affine.translation(100 * i, 0))
+    danqing.batch(tool="vectorise", input="in", output="out", lines=survey["lines"], workers=1)
+    drawn = [gpd.read_file(f"out/{name}.gpkg").query("name == 'ink'").length.sum() for name in "abc"]
+    assert drawn == pytest.approx([0.12, 0.02, 0])
 
 
 def test_lines_that_were_traced_before_the_scale_was_known():

@@ -96,6 +96,8 @@ def test_a_long_beam_is_on_the_same_sheets_in_both_formats(units):
     assert gpd.read_file("d.dxf", where="Layer = 'SHEET'").empty  # GIS sees only the model.
     remove_sheets(document)
     assert document.layouts.names() == ["Model", "Layout1"]
+    danqing.export_cad(input="p.gpkg", output="d.dxf", layouts=False)
+    assert ezdxf.readfile("d.dxf").layouts.names() == ["Model", "Layout1"]
 
 
 def test_the_title_block_keeps_the_users_text(monkeypatch):
@@ -119,6 +121,7 @@ def test_a_class_tool_draws_over_its_own_photograph(small):
     assert photo[160:, 260:].min() > 245
     assert Path("d_photo.jpg").exists() and not ezdxf.readfile("d.dxf").modelspace().query("HATCH")
     assert set(gpd.read_file("p.gpkg").geom_type) == {"Polygon"}
+    refused(danqing.apply_model, "100 is the most", **values, sheet="e.pdf", scale=0.01, paper="a4")
     refused(danqing.export_cad, "Give it as 'underlay'", input="p.gpkg", output="e.pdf", style="photograph")
     danqing.export_cad(input="p.gpkg", output="e.pdf", underlay=small.photo)
     assert len(pypdf.PdfReader("e.pdf").pages[0].images) == 1

@@ -1,0 +1,82 @@
+"""Settings that a picture's own lines give: the size at which to work, and how faint a line may be."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .strokes import Stroke, all_points
+from .tracking import Demands, best_stretch, log_ratio
+
+BEST_WIDTH = 4.0
+"""Pixels. A picture is reduced until its lines are about as wide as this."""
+_WIDEST = 5.3
+MOST_REDUCTION = 32
+
+
+class Trial(NamedTuple):
+    """The strokes found in a few parts of a picture, reduced by a whole factor, and the pixels in those parts."""
+
+    reduction: int
+    strokes: list[Stroke]
+    pixels: int
+
+    @property
+    def width(self) -> float:
+        """Of its usual line, in reduced pixels."""
+        return float(np.median(all_points(self.strokes)["width"]))
+
+    @property
+    def worth(self) -> float:
+        """The length of line to an area, in the picture's own pixels and weighted by contrast."""
+        evidence = sum(float(log_ratio(stroke.contrasts, 1.7).sum()) for stroke in self.strokes)
+        return evidence / max(self.pixels, 1) / self.reduction
+
+
+def reduction_for(width: float) -> int:
+    """For lines of this many pixels."""
+    return int(np.clip(round(width / BEST_WIDTH), 1, MOST_REDUCTION))
+
+
+def best_trial(trial: Callable[[int], Trial], side: int, thorough: bool) -> Trial | None:
+    """Of a picture halved again and again, until its lines are thin enough. It has a shorter `side` of so many pixels.
+
+    A `thorough` search goes on, in case the thinnest lines are only the craquelure between the painted ones.
+    """
+    found: list[Trial] = []
+    fitting: list[Trial] = []
+    reduction = 1
+    while reduction == 1 or (reduction <= MOST_REDUCTION and side / reduction >= 64):
+        tried = trial(reduction)
+        if tried.strokes:
+            (fitting if tried.width <= _WIDEST else found).append(tried)
+        if len(fitting) > 2 * thorough:
+            break
+        reduction *= 2
+    return max(fitting or found, key=lambda one: one.worth, default=None)
+
+
+def usual_contrast(strokes: Sequence[Stroke]) -> float:
+    """In grains, of the better lines."""
+    contrasts = np.concatenate([[], *(stroke.contrasts for stroke in strokes)])
+    return float(np.quantile(contrasts, 0.8)) if len(contrasts) else 0.0
+
+
+def demands_for(usual: float, detail: float, base: Demands) -> Demands:
+    """Beside lines of this `usual` contrast. Where they are bold, a faint continuation is likely to be grain."""
+    faintest = float(np.clip(0.2 * usual, base.faintest, 1.5 * base.faintest))
+    return base._replace(faintest=faintest / detail**0.25, support=base.support / detail)
+
+
+def least_boldness(strokes: Sequence[Stroke], examples: Sequence[Stroke]) -> float:
+    """The contrast that a line must reach somewhere. Scratches and a wall's relief are far fainter than its lines.
+
+    It is never so much that a line like one of the `examples` would be left.
+    """
+    usual = float(np.clip(0.55 * (usual_contrast(strokes) - 3.5), 1, 5))
+    return min([usual, *(0.7 * usual_contrast([example]) for example in examples)])
+
+
+def bold_enough(strokes: Sequence[Stroke], least: float) -> list[Stroke]:
+    """Those that exceed a contrast for a few steps."""
+    return [stroke for stroke in strokes if best_stretch(log_ratio(stroke.contrasts, max(least, 1.0))) >= 2]

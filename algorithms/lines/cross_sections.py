@@ -1,0 +1,155 @@
+"""The middle and the width of a line, from where its cross-sections are half as deep."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernel import Array, inline, kernel
+from .ridges import RELIEF, VALLEY
+from .smoothing import smoothed, tangents
+
+_REACH = 13
+_BLUR = 1.8
+"""The width at half depth, in pixels, that a hairline has in a sharp photograph."""
+
+
+class Middle(NamedTuple):
+    """Of a line, with a row for each point."""
+
+    xy: Array
+    widths: Array
+    wander: Array
+    """How far the line strays from a smooth curve: little for a brush, and much for a crack."""
+    unevenness: Array
+    """How its cross-section changes: about 0 along a brush line, and 1 along a row of specks."""
+
+
+@inline
+def _bilinear(image: Array, x: float, y: float) -> float:
+    height, width = image.shape
+    x, y = min(max(x - 0.5, 0.0), width - 1.0), min(max(y - 0.5, 0.0), height - 1.0)
+    left, top = int(x), int(y)
+    right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+    upper = image[top, left] + (x - left) * (image[top, right] - image[top, left])
+    lower = image[bottom, left] + (x - left) * (image[bottom, right] - image[bottom, left])
+    return float(upper + (y - top) * (lower - upper))
+
+
+@kernel
+def _sections(image: Array, xy: Array, along: Array) -> Array:
+    """(points, 2 `_REACH` + 1), each averaged with its neighbours."""
+    single = np.empty((len(xy), 2 * _REACH + 1))
+    for i in range(len(xy)):
+        for far in range(-_REACH, _REACH + 1):
+            single[i, far + _REACH] = _bilinear(image, xy[i, 0] - far * along[i, 1], xy[i, 1] + far * along[i, 0])
+    sections = np.empty_like(single)
+    for i in range(len(xy)):
+        for j in range(single.shape[1]):
+            sections[i, j] = (single[max(i - 1, 0), j] + 2 * single[i, j] + single[min(i + 1, len(xy) - 1), j]) / 4
+    return sections
+
+
+@kernel
+def _shoulder(side: Array, least: float) -> float:
+    """How far one side of a valley rises before it levels off, having risen by `least`."""
+    steepest = 0.0
+    for i in range(1, len(side)):
+        slope = side[i] - side[i - 1]
+        steepest = max(steepest, slope)
+        if slope < 0.2 * steepest and side[i - 1] - side[0] > least:
+            return float(max(side[i], side[i - 1]) - side[0])
+    return float(side.max() - side[0])
+
+
+@kernel
+def _crossing(side: Array, rise: float) -> float:
+    """How far out one side of a valley has risen by so much."""
+    for i in range(1, len(side)):
+        if side[i] - side[0] >= rise:
+            return float(i - (side[i] - side[0] - rise) / (side[i] - side[i - 1]))
+    return float(len(side))
+
+
+@kernel
+def _valley(section: Array) -> tuple[float, float, float]:
+    """The offset of its middle, its width and its depth, which is 0 if there is no valley."""
+    lowest = _REACH - 2 + int(np.argmin(section[_REACH - 2 : _REACH + 3]))
+    left, right = section[lowest::-1], section[lowest:]
+    deepest = min(left.max(), right.max()) - section[lowest]
+    if deepest <= 1e-4:
+        return 0.0, 0.0, 0.0
+    left_rise, right_rise = _shoulder(left, 0.3 * deepest), _shoulder(right, 0.3 * deepest)
+    depth = min(left_rise, right_rise)
+    # A much higher side is a flake, or another colour some way off.
+    to_left = _crossing(left, min(left_rise, 1.5 * depth) / 2)
+    to_right = _crossing(right, min(right_rise, 1.5 * depth) / 2)
+    width = max((to_left + to_right) ** 3 - _BLUR**3, 1.0) ** (1 / 3)
+    return lowest - _REACH + (to_right - to_left) / 2, width, depth
+
+
+@kernel
+def _relief(section: Array) -> tuple[float, float, float]:
+    """As `_valley`, for a raised line, whose crest lies between its highlight and its shadow."""
+    near = section[_REACH - 5 : _REACH + 6]
+    light, dark = np.argmax(near), np.argmin(near)
+    return (light + dark) / 2 - 5, 1.7 * abs(light - dark), near[light] - near[dark]
+
+
+@kernel
+def _border(section: Array) -> tuple[float, float, float]:
+    """As `_valley`, for a border, which lies where the section is steepest."""
+    slopes = (section[_REACH - 2 : _REACH + 5] - section[_REACH - 4 : _REACH + 3]) ** 4
+    return (slopes * np.arange(-3, 4)).sum() / (slopes.sum() + 1e-30), 3.0, slopes.max()
+
+
+@kernel
+def _measured(values: Array, section: int) -> tuple[float, float, float]:
+    if section == VALLEY:
+        return _valley(values)
+    return _relief(values) if section == RELIEF else _border(values)
+
+
+@kernel
+def _unevenness(sections: Array, width: float) -> Array:
+    """The squared difference between sections three steps apart, as a share of their variance."""
+    reach = min(int(width) + 3, _REACH)
+    near = sections[:, _REACH - reach : _REACH + reach + 1].copy()
+    for section in near:
+        section -= section.mean()
+    unevenness = np.empty(len(near))
+    for i in range(len(near)):
+        later = min(max(i + 2, 3), len(near) - 1)
+        earlier = max(later - 3, 0)
+        difference = total = 1e-12
+        for j in range(near.shape[1]):
+            difference += (near[earlier, j] - near[later, j]) ** 2
+            total += near[earlier, j] ** 2 + near[later, j] ** 2
+        unevenness[i] = difference / total
+    return unevenness
+
+
+@kernel
+def centred(image: Array, xy: Array, seen: Array, section: int, smoothness: float) -> Middle:
+    """A rough path (points, 2), moved to the middle of its line and smoothed.
+
+    Only points where the line is `seen` count, and not those at which it is far wider than usual, as at a crossing.
+    """
+    xy = smoothed(xy, np.ones(len(xy)), min(smoothness, 1.0))
+    along = tangents(xy)
+    sections = _sections(image, xy, along)
+    offsets, widths, depths = np.zeros(len(xy)), np.zeros(len(xy)), np.zeros(len(xy))
+    for i in range(len(xy)):
+        offsets[i], widths[i], depths[i] = _measured(sections[i], section)
+    good = seen & (depths > 0)
+    usual = np.median(widths[good]) if good.any() else 1.0
+    good &= (widths < 1.6 * usual + 0.5) & (np.abs(offsets) < 1.5 + usual / 3)
+    offsets[~good], widths[~good] = 0, usual
+    xy[:, 0] -= offsets * along[:, 1]
+    xy[:, 1] += offsets * along[:, 0]
+    weights, stiffness = np.where(good, 1.0, 0.1), smoothness * max(usual / 3, 1) ** 3
+    curve = smoothed(xy, weights, stiffness)
+    along = tangents(curve)
+    wander = np.abs((xy[:, 0] - curve[:, 0]) * along[:, 1] - (xy[:, 1] - curve[:, 1]) * along[:, 0])
+    # Where the curve has left the line, as at a tight bend, the points pull harder.
+    weights *= 1 + np.minimum(wander / max(usual / 3, 0.7), 2.0) ** 4
+    return Middle(smoothed(xy, weights, stiffness), widths, wander, _unevenness(sections, usual))

@@ -1,0 +1,37 @@
+"""What a kind of line is drawn in, and the image in which such lines are dark."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernel import Array, fast_kernel
+from .ridges import BORDER, RELIEF, VALLEY
+
+_WEIGHTS = np.array([0.15, 0.55, 0.3], np.float32) / 255
+"""Red counts least, since the commonest lines after black are red ones."""
+
+
+@fast_kernel
+def _distance(rgb: Array, colour: Array) -> Array:
+    distance = np.zeros(rgb.shape[1:], np.float32)
+    flat = distance.ravel()
+    for band in range(3):
+        values, own, weight = rgb[band].ravel(), colour[band], _WEIGHTS[band]
+        for i in range(len(flat)):
+            flat[i] += weight * abs(np.float32(values[i]) - own)
+    return distance
+
+
+class Ink(NamedTuple):
+    """A colour, in sRGB from 0 to 255, and a kind of cross-section."""
+
+    colour: tuple[float, ...]
+    section: int = VALLEY
+
+    def image(self, rgb: Array) -> Array:
+        """How far bytes (3, rows, columns) are from the colour, from 0 to 1. Its lines are dark on any ground."""
+        return _distance(np.ascontiguousarray(rgb), np.array(self.colour, np.float32))
+
+
+DARK, LIGHT = Ink((0, 0, 0)), Ink((255, 255, 255))
+RAISED, FIELDS = Ink((0, 0, 0), RELIEF), Ink((0, 0, 0), BORDER)

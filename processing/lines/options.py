@@ -1,0 +1,53 @@
+"""The parameters of the tools that trace lines. QGIS imports this, so it keeps to the standard library."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..framework import parameters as shared
+from ..framework.declaration import Kind, changed, parameter
+from ..framework.options import DrawingOptions, MapOptions, RasterOptions
+
+if TYPE_CHECKING:
+    from ..framework.output import Output
+
+
+class LineOptions(DrawingOptions, RasterOptions):
+    """What is traced, and where it is written."""
+
+    input: str = shared.PHOTO
+    samples: str | None = changed(
+        shared.SAMPLES,
+        help="About five points on each kind of line, with its name. Points named sound mark what is not wanted.",
+    )
+    class_field: str | None = shared.CLASS_FIELD
+    guides: str | None = parameter(
+        Kind.LAYER,
+        "Rough paths to follow",
+        "Only these lines are then traced. A path may have just its two ends, or be two points.",
+    )
+    detail: float = parameter(
+        Kind.NUMBER,
+        "Detail",
+        "More takes fainter and shorter lines too, and less only the clearest.",
+        1.0,
+        least=0.25,
+        most=4,
+    )
+    pixel_size: float | None = shared.PIXEL_SIZE
+    line_width: float | None = parameter(
+        Kind.NUMBER,
+        "Usual width of a line, in pixels",
+        "By default it is measured. Lines from a third of it to three times it are found.",
+        least=1,
+        most=128,
+        advanced=True,
+    )
+    sampled_image: str | None = parameter(
+        Kind.RASTER,
+        "Picture that the samples are on",
+        "If that is not the input, as when one picture teaches a whole batch.",
+        advanced=True,
+    )
+    output: Output = changed(shared.DRAWING, label="Lines")
+    dxf: Output | None = MapOptions.dxf

@@ -10,8 +10,8 @@ from ...algorithms.kernel import Array
 
 CROSSING = 4
 """In reaches. An edge that is near a stroke for less than this length only crosses it."""
-STRAYING = 1.6
-"""In reaches. An edge that gets no further than this from the strokes is still their border."""
+STRAYING, STRAYING_LENGTH = 1.6, 6
+"""In reaches. A stroke's border may stray this far from it, for this length. One that does more is another edge."""
 BLOCK = 20_000
 """How many edges are sampled at a time."""
 
@@ -83,15 +83,16 @@ class Strokes:
         nearest = nearest.clip(max=len(self.points) - 1)
         reaches = self.reaches[nearest]
         away = distances / reaches
+        travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(xy, axis=0).T))]
 
         near = away <= 1
         first, last = _runs(near, owners)
         is_whole = (np.diff(owners, prepend=-1)[first] != 0) & (np.diff(owners, append=-1)[last] != 0)
-        near |= np.repeat((np.maximum.reduceat(away, first) <= STRAYING) & ~is_whole, last - first + 1)
+        is_brief = travelled[last] - travelled[first] < STRAYING_LENGTH * reaches[first]
+        near |= np.repeat((np.maximum.reduceat(away, first) <= STRAYING) & is_brief & ~is_whole, last - first + 1)
 
         first, last = _runs(near, owners)
         is_inner = (np.diff(owners, prepend=-1)[first] == 0) & (np.diff(owners, append=-1)[last] == 0)
-        travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(xy, axis=0).T))]
         crosses = is_inner & (travelled[last] - travelled[first] < CROSSING * reaches[first])
         return near & ~np.repeat(crosses, last - first + 1), nearest
 

@@ -67,6 +67,13 @@ LINES = parameter(
     "Lines to draw with the outlines",
     "From 'Trace lines', or your own. An outline that runs along one of them gives way to it.",
 )
+LEGENDS = ("mural", "caihua", "stone")
+LEGEND = parameter(
+    Kind.FILE,
+    "Legend of damage",
+    "mural, caihua (painted timber) or stone; or a table of your own, which 'Copy a legend' starts. Each kind of damage "
+    "is then drawn with its symbol.",
+)
 DRAWING = parameter(Kind.LAYER_OUT, "Outlines", "The ending chooses the format.", required=True, choices=DRAWINGS)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..framework.messages import UserError, tr
+from .patterns import LEAST_SPACING, LINE_TYPES, PATTERNS
 
 MOST_CLASSES = 1000
 TAG = "DANQING_LEGEND"
@@ -20,10 +21,16 @@ POINT, LINE, POLYGON = range(3)
 
 
 class Symbol(NamedTuple):
-    """How the lines and points of a class are drawn, in millimetres on paper."""
+    """How a class is drawn, in millimetres on paper. Without a `pattern`, its polygons are filled with its colour."""
 
     line_weight: float = 0.35
     marker_size: float = 3.0
+    pattern: str | None = None
+    """One of `PATTERNS`. Its lines or motifs are `spacing` apart, and its motifs or its band `size` across."""
+    spacing: float = 4.0
+    size: float = 2.0
+    line: str = "solid"
+    """One of `LINE_TYPES`, for lines and for the borders of areas."""
 
 
 class Entry(NamedTuple):
@@ -142,11 +149,17 @@ def legend_json(legend: Iterable[Entry]) -> str:
     return json.dumps(stored)
 
 
+def _can_be_drawn(symbol: Symbol) -> bool:
+    is_known = symbol.pattern in (None, *PATTERNS) and symbol.line in LINE_TYPES
+    is_sized = all(0 <= size < np.inf for size in (symbol.line_weight, symbol.marker_size, symbol.size))
+    return is_known and is_sized and LEAST_SPACING <= symbol.spacing < np.inf
+
+
 def _parsed_entry(code: Any, name: Any, colour: Any, sizes: Any = None) -> Entry:
     symbol = None if sizes is None else Symbol(**sizes)
     if not is_colour(colour) or abs(int(code)) >= 2**31:
         raise ValueError
-    if symbol and not all(0 <= size < np.inf for size in symbol):
+    if symbol and not _can_be_drawn(symbol):
         raise ValueError
     return Entry(int(code), tidy(name), colour, symbol)
 

@@ -42,7 +42,7 @@ def shown_texts():
                 places = SPEAKERS.get(getattr(node.func, "id", None) or getattr(node.func, "attr", ""), [])
                 found += [text for i in places if i < len(node.args) for text in _constants(node.args[i])]
     for path in sorted((ROOT / "processing").rglob("*.html")):
-        found += [text for _, text in re.findall(r"""tr\((["'])(.+?)\1\)""", path.read_text("utf-8"))]
+        found += [text for _, text in re.findall(r"""tr\((["'])(.+?)\1[,)]""", path.read_text("utf-8"))]
     return [text for text in dict.fromkeys(found) if text not in ("", "{cause}")]
 
 

@@ -8,6 +8,7 @@ from ..kernel import Array
 
 BLOCK, BUFFER = 24, 4
 """Pixels."""
+PIECES = 5
 
 Each = Callable[[Callable[[Array], Array], list[Array]], Iterable[Array]]
 """Something like `map`."""
@@ -40,6 +41,54 @@ def grouped_folds(labels: Array, groups: Array, count: int, seed: int) -> Array:
             folds[labels == label] = (dealt + rng.permutation(len(names)))[members] % count
             dealt += len(names)
     return folds
+
+
+def among_first(labels: Array, count: int) -> Array:
+    """Whether each sample is among the first `count` of its class."""
+    order = np.argsort(labels, kind="stable")
+    ranks = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return np.asarray(ranks[np.argsort(order)] < count)
+
+
+def _cut(groups: Array, places: Array, counts: Array) -> Array:
+    """Each of the `groups` cut across its length, into as many pieces as `counts` has for its samples."""
+    pieces = np.zeros(len(groups), np.int64)
+    for name in np.unique(groups[counts > 1]):
+        own = np.flatnonzero(groups == name)
+        along = places[own, np.ptp(places[own], axis=0).argmax()]
+        pieces[own[np.argsort(along, kind="stable")]] = np.arange(len(own)) * counts[own] // len(own)
+    return groups * PIECES + pieces
+
+
+def group_counts(labels: Array, groups: Array) -> Array:
+    """For each sample, the number of groups in its class."""
+    return np.asarray(np.bincount(labels[np.unique(groups, return_index=True)[1]])[labels])
+
+
+def divided_groups(labels: Array, groups: Array, places: Array) -> Array:
+    """The `groups`, with those of a class that has few of them cut into at least `PIECES` in all."""
+    return _cut(groups, places, -(-PIECES // group_counts(labels, groups)))
+
+
+def matched_folds(labels: Array, groups: Array, places: Array, mapped: Array, count: int, seed: int) -> Array:
+    """`grouped_folds` of whole groups or of their halves, by nearest-neighbour distance matching (Milà et al. 2022).
+
+    Held-out samples should lie about as far from those that train as the `mapped` places (n, 2) do. Where polygons
+    cover much of an image, a whole one is further from the rest than the map ever is, and is judged too harshly.
+    """
+    from scipy.spatial import KDTree
+
+    whole = grouped_folds(labels, groups, count, seed)
+    if len(np.unique(groups)) == len(groups) or (whole < 0).all():
+        return whole
+    halves = grouped_folds(labels, _cut(groups, places, np.full(len(groups), 2)), count, seed)
+    wanted = np.median(KDTree(places).query(mapped)[0])
+
+    def mismatch(folds: Array) -> float:
+        apart = cross_validate(lambda train, test: KDTree(places[train]).query(places[test])[0], folds)
+        return float(abs(np.log((np.median(apart) + 1) / (wanted + 1))))
+
+    return min(whole, halves, key=mismatch)
 
 
 def _dealt(labels: Array, units: Array, share: float, rng: np.random.Generator) -> Array:

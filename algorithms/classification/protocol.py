@@ -56,12 +56,26 @@ class NetworkSettings:
     """Is told the share done, the epoch and the loss after each batch, and may raise to stop the training."""
 
 
+class Described(NamedTuple):
+    """Photographs as an `extractor` sees them, in tokens of these `sides`.
+
+    The features (n, levels, values) are those at the `samples`, and those at a `survey` of points all over, where the
+    colours are `survey_colours` (n, 3).
+    """
+
+    extractor: str
+    sides: Array
+    samples: Array
+    survey: Array
+    survey_colours: Array
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     """The `patches` (bands, n, side, side) around n samples, and which of their pixels are `valid`.
 
     `labels` run from 0, with no class left out. Samples of one of the `groups`, such as a polygon, are held out
-    together. A photograph's patches are sRGB bytes, and need nothing after `seed`.
+    together. A photograph's patches are sRGB bytes.
     """
 
     patches: Array
@@ -70,16 +84,18 @@ class TrainingSet:
     groups: Array
     seed: int = 0
     survey: Survey | None = None
-    """Of the whole cube."""
+    """Of the whole image."""
     colour_weights: Array | None = None
     """(3, bands), from a spectrum to XYZ, for a method with `DELTA_E` among its features."""
     unknown: bool = False
-    """Whether what is like no class gets the label after the last class's. Only methods for pigments can do so."""
+    """Whether what is like no class gets the label after the last class's. Not every method can do so."""
     places: Array | None = None
     """The samples' rows and columns (n, 2)."""
     read: Callable[[Array, int], tuple[Array, Array]] | None = None
     """Gives patches of any side around any of the `places`, and their validity, where `patches` are too small."""
     network: NetworkSettings = NetworkSettings()
+    describe: Callable[[Array], Described] | None = None
+    """Gives the context at any of the `places` in photographs. It takes long, so it is called only if it is needed."""
 
     @property
     def spectra(self) -> Array:

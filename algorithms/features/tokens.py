@@ -96,7 +96,11 @@ def find_tokens(
     The tiles follow from the shape alone. `each` may run them side by side.
     """
     counts = [(max(round(shape[0] / side), 1), max(round(shape[1] / side), 1)) for side in sides]
-    tiles = [(level, *spans) for level, count in enumerate(counts) for spans in product(*map(_spans, count))]
+    tiles = [
+        (level, rows, columns)
+        for level, (down, across) in enumerate(counts)
+        for rows, columns in product(_spans(down), _spans(across))
+    ]
 
     def features(tile: Tile) -> Array:
         level, rows, columns = tile

@@ -7,6 +7,7 @@ follows from the sample's colour, so it has a closed form and no matrix is fitte
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,22 @@ NAT = 12.0
 STRAY = 2e-8
 """Density of colours that are no paint's: a third of an even spread over the RGB cube."""
 MOST_SAMPLES = 32
+
+
+class Evidence(NamedTuple):
+    """What speaks for each class at each pixel. `indices` (rows, columns) point into the tables `best` and `costs`.
+
+    A row of `costs` has each class's negative log-probability, in steps of 1 / `NAT`. `best` is its cheapest class.
+    """
+
+    indices: Array
+    best: Array
+    costs: Array
+
+
+def lookup_colours() -> Array:
+    """The colour (n, 3) that each `lookup_index` stands for."""
+    return np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
 
 
 @inline
@@ -82,8 +99,7 @@ class ColourDensity:
     @cached_property
     def tables(self) -> tuple[Array, Array, Array]:
         """For each `lookup_index`: the likeliest paint, each paint's cost, and the surprisal (-log density)."""
-        colours = np.indices((64, 64, 64), np.float32).reshape(3, -1).T * 4 + 1.5
-        parts = [self._tables(part) for part in np.array_split(colours, 16)]
+        parts = [self._tables(part) for part in np.array_split(lookup_colours(), 16)]
         best, costs, surprisal = (np.concatenate(column) for column in zip(*parts, strict=True))
         return best, costs, surprisal
 
@@ -94,6 +110,18 @@ class ColourDensity:
         total = found.sum(0)
         costs = np.minimum(np.log(total / found) * NAT + 0.5, 255).astype(np.uint8)
         return best, np.ascontiguousarray(costs.T), -np.log(total)
+
+
+def held_out_densities(colours: Array, labels: Array, groups: Array, spreads: Array) -> Array:
+    """Each paint's density (n, paints) at each of the samples' `colours`, from the samples of the other `groups`."""
+    found = np.empty((len(colours), len(spreads)))
+    for paint, spread in enumerate(spreads):
+        own = labels == paint
+        found[:, paint] = density(colours, colours[own], *spread)
+        for group in np.unique(groups[own]):
+            inside = groups == group
+            found[inside, paint] = density(colours[inside], colours[own & ~inside], *spread)
+    return found + STRAY / len(spreads)
 
 
 def _thinned(colours: Array) -> tuple[Array, Array]:

@@ -1,166 +1,211 @@
-"""The default method for painted surfaces."""
+"""The default method for painted surfaces: colour where that settles the paints, and context too where it does not."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
-from ..classification.patches import centres, middles, stacked
-from ..classification.protocol import HALO, PATCH, Classifier, Labelling, TrainingSet, check
+from ..classification.cross_validation import divided_groups, group_counts
+from ..classification.patches import middles
+from ..classification.protocol import HALO, Classifier, Described, Labelling, TrainingSet, check, required
 from ..classification.registry import Method
-from ..kernel import Array, kernel
-from ..regions import regions_of
-from .colour_density import NAT, STRAY, ColourDensity, density, fit_colour_density
-from .illumination import Correction, evenly_lit, field_paints, patch_gains
-from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
-from .region_merging import merge_regions
-from .subpixel_edges import place_edges
-from .thin_lines import restore_crests
+from ..features.tokens import Tokens
+from ..kernel import Array
+from .colour_density import STRAY, Evidence, fit_colour_density, held_out_densities
+from .colour_model import SMALLEST_SPECK, ColourModel, Looks
+from .context import ContextModel, standing_out
+from .unknown_paint import Rejection, with_unknown
+from .white_balance import dominant_colours, joined_colours
 
-FLECK = 20.0
-"""Area in pixels of the largest fleck of dirt, for paints that were sampled in large regions only."""
-FIELD_LIGHTS = (0.92, 0.96, 1.0, 1.04, 1.08)
-"""Trial fields are a little darker and lighter too, since a model may be right at its very samples only."""
-MOST_SWAPPED = 0.1
-"""The share of any paint's fields that evening out the light everywhere may turn into other paints."""
-CLEAR_LEAD = 0.03
-"""The share of the samples by which a model must do better without correction, for it then suits one exposure."""
-
-
-@kernel
-def _confidence(labels: Array, mixed: Array, indices: Array, costs: Array, coverage: Array) -> Array:
-    percent = (100 * np.exp(-np.arange(256) / NAT) + 0.5).astype(np.uint8)
-    confidence = np.zeros(labels.shape, np.uint8)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            if labels[y, x] >= 0:
-                colour = percent[costs[indices[y, x], labels[y, x]]] if mixed[y, x] == PURE else 100
-                confidence[y, x] = min(colour, 50 + coverage[y, x] * 50 // 255)
-    return confidence
+SETTLED = 0.012
+"""The mean chance of a wrong class for a held-out sample, up to which colour is left to do the work alone."""
+SLIPS = 0.04
+"""The share of the samples that may be slips of the hand. If more contradict their class, colour does not tell it."""
+MOST_CONTEXT_CLASSES = 64
+COLOUR_DOUBT, CONTEXT_DOUBT = 0.15, 0.005
+"""The probability of its own class below which a sample contradicts it, by colour alone and with context."""
+FEWEST_PEERS = 4
+"""A sample cannot be outvoted in a class with fewer others."""
 
 
-def _meant_colours(near: Array, usable: Array, labels: Array, paints: ColourDensity) -> Array:
-    """The colour that each click meant, out of those around it (n, places, 3), the clicked one first.
+class HeldOut(NamedTuple):
+    """For each sample: each class's probability without it, and whether it contradicted its class and was left out."""
 
-    A click that fell on a fleck, or just beside a thin line, would teach a wrong colour. It is replaced when it is
-    unlike its class's other samples while a pixel close by is like them.
-    """
-    meant = near[:, 0].copy()
-    for i, paint in enumerate(labels):
-        peers = (labels == paint) & (np.arange(len(labels)) != i)
-        if peers.sum() >= 3:
-            own = density(near[i], near[peers, 0], *paints.spreads[paint]) * usable[i] + STRAY
-            rivals = density(near[i, :1], near[labels != paint, 0], *paints.spreads[paint])[0] * labels.max()
-            if own.max() > own[0] * (4 if rivals > own[0] / 20 else 100):
-                meant[i] = near[i, own.argmax()]
-    return meant
+    chances: Array
+    contradicts: Array
+
+    def under(self, bias: Array) -> "HeldOut":
+        """With a `bias` added to each class's logit."""
+        return self._replace(chances=special.softmax(np.log(self.chances + 1e-12) + bias, 1))
 
 
-def _wrong_fields(model: "PaintingClassifier", colours: Array, labels: Array) -> Array:
-    """For each paint, the share of wide fields in its samples' `colours` that the model would take for other paints."""
-    fields = np.minimum(np.concatenate([colours * light for light in FIELD_LIGHTS]), 255)
-    owners = np.tile(labels, len(FIELD_LIGHTS))
-    wrong = field_paints(fields, model.paints, model.flatness, model.correction) != owners
-    return np.asarray(np.bincount(owners, wrong) / np.bincount(owners))
+def _peers(labels: Array, groups: Array) -> Array:
+    """How many other groups each sample's class has."""
+    return group_counts(labels, groups) - 1
 
 
-def _is_better_plain(
-    plain: "PaintingClassifier", relit: "PaintingClassifier", rgb: Array, valid: Array, colours: Array, labels: Array
-) -> bool:
-    """Whether the samples are classed clearly better without correction, or faultlessly only without it."""
-    models = plain, relit
-    wrong = [np.mean(middles(model.label(rgb, valid).labels, 0) != labels) for model in models]
-    faulty = [share or _wrong_fields(model, colours, labels).any() for share, model in zip(wrong, models, strict=True)]
-    return bool(wrong[1] - wrong[0] > CLEAR_LEAD or (faulty[1] and not faulty[0]))
+def _contradicting(chances: Array, labels: Array, groups: Array, doubt: float) -> Array:
+    """The samples that are unlike their own class and plainly of another. Most of a class always stays."""
+    odd = (chances[np.arange(len(labels)), labels] < doubt) & (chances.max(1) > 0.8)
+    odd &= _peers(labels, groups) >= FEWEST_PEERS
+    return np.asarray(odd & (np.bincount(labels, odd) < np.bincount(labels) / 3)[labels])
 
 
-def _specks(model: Classifier, rgb: Array, valid: Array, labels: Array, flatness: float) -> Array:
-    """Learn how small the regions of each paint may be. Paint loss is sampled in small islands, and so is kept."""
-    found = model.label(rgb, valid).labels
-    regions, areas, _ = regions_of(found)
-    patches = regions.reshape(-1, PATCH, PATCH)
-    under = centres(patches)
-    rim = np.concatenate([patches[:, (1, -2), :], patches[:, :, (1, -2)].transpose(0, 2, 1)], 2)
-    island = (middles(found, 0) == labels) & ~(rim == under[:, None, None]).any((1, 2))
-    sizes = np.where(island, areas[under], np.inf)
-    small = [np.quantile(sizes[labels == paint], 0.1, method="nearest") for paint in range(labels.max() + 1)]
-    return np.asarray(np.maximum(np.minimum(np.array(small) / 40, FLECK * flatness), 3))
+def _settled_by_colour(colour: ColourModel, looks: Looks, groups: Array, densities: Array) -> HeldOut | None:
+    """None unless colour tells the classes apart, but for a few slips. The `densities` are the held-out ones."""
+    labels = looks.labels
+    # A colour that is like no other sample's is a new look of its paint, and contradicts nothing.
+    chances = densities / (densities.sum(1, keepdims=True) + 10 * STRAY)
+    kept = ~_contradicting(chances, labels, groups, COLOUR_DOUBT)
+    slips = np.bincount(groups, ~kept)[groups] / np.bincount(groups)[groups] ** 2  # A feature counts as one.
+    if slips.sum() > max(SLIPS * len(np.unique(groups)), 2):
+        return None
+    labels, groups = labels[kept], groups[kept]
+    if not kept.all():
+        densities = held_out_densities(colour.evened(looks)[kept], labels, groups, colour.paints.spreads)
+    wrong = 1 - densities[np.arange(len(labels)), labels] / densities.sum(1)
+    tested = _peers(labels, groups) >= FEWEST_PEERS
+    return HeldOut(chances, ~kept) if wrong[tested].sum() <= SETTLED * tested.sum() else None
+
+
+def _log_posterior(densities: Array) -> Array:
+    return np.asarray(np.log(densities / densities.sum(1, keepdims=True)))
+
+
+def _stands_out(looks: Looks) -> Array:
+    return middles(standing_out(looks.filtered, looks.valid), 0)
+
+
+def _balanced(context: ContextModel, colour: ColourModel, described: Described) -> ContextModel:
+    densities = colour.paints.densities(described.survey_colours).T + STRAY / len(colour.specks)
+    return context.balanced(described, _log_posterior(densities))
+
+
+def _fit_context(described: Described, looks: Looks, groups: Array, by_colour: Array) -> tuple[ContextModel, HeldOut]:
+    """`by_colour` is each sample's held-out log posterior. The chances that it gives know nothing of the bias."""
+    labels, classes, stands_out = looks.labels, by_colour.shape[1], _stands_out(looks)
+    blank, tested = ContextModel.blank(described), _peers(labels, groups) > 0
+    context, scores = blank.taught(described.samples, looks.colours, labels, groups, classes)
+    context = context.calibrated(scores[tested], by_colour[tested], stands_out[tested], labels[tested])
+    chances = special.softmax(context.logits(scores, by_colour, stands_out), 1)
+    kept = ~_contradicting(chances, labels, groups, CONTEXT_DOUBT)
+    if not kept.all():
+        sound, _ = blank.taught(described.samples[kept], looks.colours[kept], labels[kept], groups[kept], classes)
+        context = replace(sound, trust=context.trust)
+    return context, HeldOut(chances, ~kept)
 
 
 @dataclass(frozen=True)
 class PaintingClassifier(Classifier):
-    """The paints, the camera's noise, the picture's flatness, and each paint's area below which a region is a fleck.
+    """A model of `colour`, and perhaps one of `context`. With a `rejection`, it marks unknown paint.
 
-    The samples decide the `correction` of the light, since it can turn a paint into a lighter or darker one.
+    `palette` has the `dominant_colours` of the pictures that it learnt from. Models of format 1 lack it.
     """
 
-    paints: ColourDensity
-    noise: float
-    flatness: float
-    specks: Array
-    correction: Correction
+    colour: ColourModel
+    context: ContextModel | None = None
+    rejection: Rejection | None = None
+    palette: Array | None = None
+    held_out: HeldOut | None = field(default=None, compare=False)
+    """Of a classifier that has just been fitted."""
+    likeness: Tokens | None = None
+    """Of the photograph that it is about to label, to the context's prototypes."""
 
     halo = HALO
-    STORED = ("swatches", "owners", "weights", "spreads", "noise", "calm", "specks")
 
     @classmethod
     def fit(cls, training: TrainingSet, method: Method) -> Self:
-        """Learn from patches (3, n, PATCH, PATCH) of bytes."""
-        rgb, valid, labels = stacked(training.patches, 0), stacked(training.valid, 0), training.labels
-        noise = noise_level(rgb, valid)
-        filtered = sigma_filter(rgb, valid, noise)
-        flatness = flatness_of(filtered, valid, noise)
-        pure = find_mixed_pixels(filtered, valid, noise) == PURE
-        rows, columns = np.roll(np.indices((5, 5)).reshape(2, -1), -12, 1) + PATCH // 2 - 2
-        near = filtered.reshape(training.patches.shape)[:, :, rows, columns].transpose(1, 2, 0).astype(np.float32)
-        usable = pure.reshape(-1, PATCH, PATCH)[:, rows, columns] | (np.arange(25) == 0)
-        colours = _meant_colours(near, usable, labels, fit_colour_density(near[:, 0], labels, noise))
-        as_seen = fit_colour_density(colours, labels, noise)
+        """Learn from patches (3, n, PATCH, PATCH) of bytes. The photographs are described only if colour fails."""
+        looks, labels, places = Looks.of(training), training.labels, training.places
+        groups = training.groups if places is None else divided_groups(labels, training.groups, places)
+        colour, context = ColourModel.fit(looks), None
+        densities = held_out_densities(colour.evened(looks), labels, groups, colour.paints.spreads)
+        held_out = _settled_by_colour(colour, looks, groups, densities)
+        own = densities[np.arange(len(labels)), labels]
+        rejection = Rejection.fit(own, labels, is_settled=held_out is not None) if training.unknown else None
+        if not held_out and training.describe and training.classes <= MOST_CONTEXT_CLASSES:
+            described = training.describe(required(places))
+            context, held_out = _fit_context(described, looks, groups, _log_posterior(densities))
+        if held_out and held_out.contradicts.any():
+            colour = ColourModel.fit(looks.where(~held_out.contradicts))
+        if context:
+            context = _balanced(context, colour, described)
+            held_out = required(held_out).under(context.bias)
+        palette = dominant_colours(*training.survey) if training.survey else None
+        return cls(colour, context, rejection, palette, held_out)
 
-        def drafted(correction: Correction) -> PaintingClassifier:
-            paints = as_seen
-            for _ in range(0 if correction is Correction.NOWHERE else 2):
-                gains = patch_gains(filtered, pure, paints, flatness, correction)
-                evened = np.minimum(colours / (gains / np.median(gains))[:, None], 255)
-                paints = fit_colour_density(evened, labels, noise)
-            return cls(paints, noise, flatness, np.full(training.classes, 3.0), correction)
+    def extended(self, training: TrainingSet) -> Self:
+        """Taught these samples too. They may be of only some of its classes, and of new ones that follow those.
 
-        draft, plain = drafted(Correction.EVERYWHERE), drafted(Correction.NOWHERE)
-        swapped = _wrong_fields(draft, colours, labels) - _wrong_fields(plain, colours, labels)
-        if swapped.max() > MOST_SWAPPED:
-            relit = drafted(Correction.WHERE_PAINTS_MEET)
-            draft = plain if _is_better_plain(plain, relit, rgb, valid, colours, labels) else relit
-        return cls(draft.paints, noise, flatness, _specks(draft, rgb, valid, labels, flatness), draft.correction)
+        With a survey, their photograph's colours join the palette.
+        """
+        looks, paints, context = Looks.of(training), self.colour.paints, self.context
+        colours, labels = np.r_[paints.samples, self.colour.evened(looks)], np.r_[paints.owners, looks.labels]
+        classes = labels.max() + 1
+        specks = np.pad(self.colour.specks, (0, classes - len(self.colour.specks)), constant_values=SMALLEST_SPECK)
+        colour = replace(self.colour, paints=fit_colour_density(colours, labels, self.colour.noise), specks=specks)
+        if context:
+            described = required(training.describe)(required(training.places))
+            context, _ = context.taught(described.samples, looks.colours, looks.labels, training.groups, classes)
+            context = _balanced(context, colour, described)
+        palette = self.palette
+        if palette is not None and training.survey:
+            palette = joined_colours(palette, dominant_colours(*training.survey))
+        return type(self)(colour, context, self.rejection and self.rejection.widened(classes), palette)
+
+    def after_gains(self, gains: Array) -> Self:
+        """For a photograph that is divided by these `gains`: strong channels were clipped, and weak ones are noisy."""
+        if (gains == 1).all():
+            return self
+        paints = replace(self.colour.paints, samples=np.minimum(self.colour.paints.samples, 255 / gains))
+        rejection = self.rejection and self.rejection._replace(limits=self.rejection.limits * min(*gains, 1) ** 3)
+        return replace(self, colour=replace(self.colour, paints=paints), rejection=rejection)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], method: Method, bands: int, classes: int) -> Self:
-        """From the paints' arrays and its own."""
-        samples, owners, weights, spreads, noise, flatness, specks = (arrays[name] for name in cls.STORED)
-        check(samples.shape == (len(owners), 3) and spreads.shape == (classes, 2) and specks.shape == (classes,))
-        paints = ColourDensity(samples, owners, weights, spreads)
-        correction = Correction(arrays["correction"].item()) if "correction" in arrays else Correction.EVERYWHERE
-        return cls(paints, noise.item(), flatness.item(), specks, correction).tried(3, np.uint8)
+        """The arrays of the context, of the palette and for the unknown class are optional."""
+        rejection = Rejection(arrays["limits"], arrays["shade"].item()) if "limits" in arrays else None
+        known, palette = classes - bool(rejection), arrays.get("palette")
+        colour = ColourModel.from_arrays(arrays, known)
+        check(rejection is None or (rejection.limits.shape == (known,) and (rejection.limits > 0).all()))
+        check(palette is None or (palette.ndim == 2 and palette.shape[1] == 4 and len(palette)))
+        cls(colour).tried(3, np.uint8)
+        context = ContextModel.from_arrays(arrays, known) if "context/extractor" in arrays else None
+        return cls(colour, context, rejection, palette)
 
     def arrays(self) -> dict[str, Array]:
-        """The paints' and its own."""
-        paints = self.paints.samples, self.paints.owners, self.paints.weights, self.paints.spreads
-        own = np.array([self.noise]), np.array([self.flatness]), self.specks
-        arrays = dict(zip(self.STORED, paints + own, strict=True))
-        if self.correction is not Correction.EVERYWHERE:
-            arrays["correction"] = np.array([self.correction], np.uint8)
+        """Those of its parts."""
+        arrays = self.colour.arrays() | (self.context.arrays() if self.context else {})
+        if self.palette is not None:
+            arrays["palette"] = self.palette
+        if self.rejection:
+            arrays |= {"limits": self.rejection.limits, "shade": np.array([self.rejection.shade])}
         return arrays
 
-    def label(self, rgb: Array, valid: Array) -> Labelling:
-        """Classify a picture (3, rows, columns) of bytes."""
-        rgb = np.ascontiguousarray(rgb)
-        best, costs, surprisal = self.paints.tables
-        filtered = sigma_filter(rgb, valid, self.noise)
-        mixed = find_mixed_pixels(filtered, valid, self.noise)
-        indices = evenly_lit(filtered, mixed == PURE, self.paints, self.flatness, self.correction)
-        indices = restore_crests(indices, mixed, surprisal)
-        labels = first_labels(filtered, mixed, indices, best)
-        for _ in range(2):
-            merge_regions(labels, filtered, mixed, indices, costs, self.specks, self.noise, self.flatness)
-        labels, coverage = place_edges(rgb, labels, mixed, self.noise)
-        merge_regions(labels, filtered, mixed, indices, costs, self.specks, self.noise, self.flatness)
-        return Labelling(labels, _confidence(labels, mixed, indices, costs, coverage), coverage)
+    def in_context(self, tokens: Tokens) -> Self:
+        """Ready to label the photograph that has these `tokens`."""
+        return replace(self, likeness=required(self.context).likeness(tokens))
+
+    @cached_property
+    def _strangeness(self) -> Array:
+        return required(self.rejection).odds(self.colour.paints)
+
+    @cached_property
+    def _open_tables(self) -> Evidence:
+        return with_unknown(Evidence(np.empty(0), *self.colour.paints.tables[:2]), self._strangeness)
+
+    def label(self, rgb: Array, valid: Array, corner: tuple[int, int] = (0, 0)) -> Labelling:
+        """Classify the bytes (3, rows, columns) of a photograph, from the row and column of `corner` onwards."""
+
+        def revised(by_colour: Evidence, filtered: Array) -> Evidence:
+            if not self.context:
+                return self._open_tables._replace(indices=by_colour.indices) if self.rejection else by_colour
+            fused = self.context.evidence(by_colour, filtered, valid, required(self.likeness), corner)
+            return with_unknown(fused, self._strangeness[by_colour.indices.ravel()]) if self.rejection else fused
+
+        labelling = self.colour.label(rgb, valid, revised)
+        if self.rejection:
+            labelling.confidence[labelling.labels == len(self.colour.specks)] = 0
+        return labelling

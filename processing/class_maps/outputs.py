@@ -26,6 +26,7 @@ from ..report.area_table import write_areas
 from ..report.html import Accuracy, Section, write_report
 from ..vector.legend import Legend
 from ..vector.qml import attach_style, ramp_style
+from .borders import Borders
 from .corrections import read_corrections
 from .outlining import check_min_area, outline
 from .revising import revised
@@ -52,12 +53,14 @@ class _Tally:
         self.legend = legend
         self.counts = np.zeros(len(legend), np.int64)
         self.percents = 0
+        self.borders = Borders(grid.shape)
         self.preview = Preview(grid.shape, PREVIEW)
 
     def add(self, window: Window, chunk: Labelling) -> None:
         self.counts += np.bincount(chunk.labels.ravel() + 1, minlength=len(self.legend) + 1)[1:]
         self.percents += int((chunk.confidence * (chunk.labels >= 0)).sum(1, np.uint32).sum())
         self.preview.add(window, chunk.labels)
+        self.borders.add(window, chunk.labels)
 
     def mean_confidence(self) -> float:
         return self.percents / int(self.counts.sum()) / 100
@@ -129,7 +132,7 @@ def finish(
     grid = raster.area_grid
     workspace = raster.workspace
     progress = workspace.progress
-    results = accuracy.results() if accuracy else {}
+    results: Results = {}
 
     corrections = read_corrections(options, raster, legend)
     legend = corrections.legend if corrections else legend
@@ -156,6 +159,9 @@ def finish(
         else:
             deque(written, 0)
 
+    if accuracy:
+        accuracy = accuracy.over_map(tally.counts, tally.borders.pairs / tally.counts.sum())
+        results |= accuracy.results()
     rows = tally.area_rows()
     tables = {"classes": rows, "area_unit": grid.scale.area_unit, **tables}
     if options.areas:

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...algorithms.classification.cross_validation import cross_validate, grouped_folds
+from ...algorithms.classification.area_accuracy import Trials
+from ...algorithms.classification.cross_validation import cross_validate, matched_folds
 from ...algorithms.classification.metrics import agreement, confusion
 from ...algorithms.classification.patches import middles, stacked
 from ...algorithms.classification.protocol import Classifier, TrainingSet, required
 from ...algorithms.classification.registry import Method
 from ...algorithms.kernel import Array
+from ...algorithms.segmentation.painting import PaintingClassifier
 from ..framework.messages import tr
 from ..framework.workspace import Workspace
 from ..report.html import Accuracy
+from ..vector.legend import Legend
+from .model_file import Model
 from .training_set import Samples
 
 FOLDS = 3
@@ -20,17 +24,20 @@ FOLDS = 3
 
 def fitted_for_test(method: Method, training: TrainingSet) -> Classifier:
     """Ready for other samples of the images that it learns from. It marks nothing as unknown."""
-    return method.fit(replace(training, unknown=False)).adapted(lambda: required(training.survey))
+    return method.fit(replace(training, unknown=False, describe=None)).adapted(lambda: required(training.survey))
 
 
-def cross_validated_accuracy(method: Method, samples: Samples, workspace: Workspace) -> Accuracy:
-    """Grouped k-fold cross-validation of the whole fit."""
-    training, legend = samples.training, samples.legend
+def cross_validated_accuracy(model: Model, samples: Samples, workspace: Workspace) -> Accuracy:
+    """Grouped k-fold cross-validation of the whole fit. A model with context has left out each sample already."""
+    training, legend, method = samples.training, samples.legend, model.method
     if not samples.by_user:
         why = tr("The paints were found without samples, so there is nothing to check the map against.")
         return Accuracy(why, None, legend)
-    folds = grouped_folds(training.labels, training.groups, FOLDS, training.seed)
-    if single := [legend[label].name for label in np.unique(training.labels[folds < 0])]:
+    folds = matched_folds(
+        training.labels, training.groups, required(training.places), samples.everywhere(), FOLDS, training.seed
+    )
+    single = [legend[label].name for label in np.unique(training.labels[folds < 0])]
+    if len(single) >= len(legend) / 2:
         why = tr(
             "No accuracy is given, since these classes have one sample each and none to hold out: {names}.",
             names=", ".join(single),
@@ -42,16 +49,26 @@ def cross_validated_accuracy(method: Method, samples: Samples, workspace: Worksp
         labelling = classifier.label(stacked(training.patches[:, test], 0), stacked(training.valid[test], 0))
         return middles(labelling.labels, 0)
 
-    found = cross_validate(predict, folds, workspace.each)
+    fitted = model.classifier
+    if isinstance(fitted, PaintingClassifier) and fitted.context:
+        found = required(fitted.held_out).chances.argmax(1)[folds >= 0]
+    else:
+        found = cross_validate(predict, folds, workspace.each)
     how = tr(
-        "Each of the {count} samples was classed by a model trained without it ({folds} folds, whole samples held "
-        "out), before any corrections. "
-        "Samples tend to lie in clear places away from edges, so the whole map is likely to be less accurate than "
-        "this.",
-        count=len(set(training.groups)),
-        folds=FOLDS,
+        "Each of the {count} samples was classed by a model trained without it, before any corrections. A stroke or "
+        "polygon was held out whole, or in parts where that is more like the rest of the map.",
+        count=len(set(training.groups[folds >= 0])),
     )
-    return Accuracy(how, agreement(confusion(training.labels, found, len(legend))), legend)
+    if single:
+        how += " " + tr(
+            "These classes have one sample each, and so were not checked: {names}.", names=", ".join(single)
+        )
+    return _held_out(how, training.where(folds >= 0), found, legend)
+
+
+def _held_out(how: str, test: TrainingSet, found: Array, legend: Legend) -> Accuracy:
+    trials = Trials.of(test.labels, found, test.groups, len(legend))
+    return Accuracy(how, agreement(confusion(test.labels, found, len(legend))), legend, trials)
 
 
 def hold_out_accuracy(network: Classifier, samples: Samples) -> Accuracy:
@@ -61,8 +78,8 @@ def hold_out_accuracy(network: Classifier, samples: Samples) -> Accuracy:
         return Accuracy(tr("All samples were trained on, so none is left to check the map against."), None, legend)
     test = samples.training.where(held_out)
     how = tr(
-        "{count} whole samples were kept out of training. They also decided when it stopped, and lie in clear "
-        "places, so the whole map is likely to be less accurate than this.",
+        "{count} whole samples were kept out of training. They also decided when it stopped, so the figures flatter it "
+        "a little.",
         count=len(set(test.groups)),
     )
-    return Accuracy(how, agreement(confusion(test.labels, network.predict(test), len(legend))), legend)
+    return _held_out(how, test, network.predict(test), legend)

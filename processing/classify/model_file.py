@@ -20,8 +20,10 @@ from ..framework.messages import UserError
 from ..framework.output import Output
 from ..raster.depth import Exposure
 from ..vector.legend import Legend, legend_json, parsed_legend
+from .pins import Pins
 
-FORMAT = 1
+FORMAT = 2
+"""It only adds optional parts to format 1: a photograph's context, palette, unknown class, pins and pixel size."""
 MOST_BYTES = 2**30
 CONCENTRATION = "concentration/"
 """How the header's name for a method of concentration begins."""
@@ -41,6 +43,8 @@ class Input:
     """Of a photograph."""
     unconverted: str | None = None
     """In a model from version 0.2, which ignored colour profiles, the name of its photograph."""
+    pixel: tuple[float, str] | None = None
+    """The side of a photograph's pixels, and its unit."""
 
     @property
     def known_wavelengths(self) -> Array | None:
@@ -56,6 +60,7 @@ class Model:
     classifier: Classifier
     legend: Legend
     input: Input
+    pins: Pins | None = None
 
 
 def _digest(arrays: dict[str, Array]) -> str:
@@ -93,12 +98,14 @@ def model_arrays(path: str) -> Iterator[tuple[dict[str, str], dict[str, Array]]]
 
 def save_model(output: Output, model: Model) -> None:
     """Write a model for class maps."""
-    arrays = model.classifier.arrays()
+    arrays = model.classifier.arrays() | (model.pins.arrays() if model.pins else {})
     header = {"method": model.method.stored_name, "input": model.input.kind, "legend": legend_json(model.legend)}
     if model.method.spectral:
         arrays = arrays | {"bands": np.append(model.input.wavelengths, model.input.level)}
     if model.input.exposure:
         header["exposure"] = json.dumps(model.input.exposure._asdict())
+    if model.input.pixel:
+        header["pixel"] = json.dumps(model.input.pixel)
     write_arrays(output.path, arrays, output.provenance, **header)
 
 
@@ -106,7 +113,9 @@ def _picture_input(header: dict[str, str]) -> Input:
     if "exposure" not in header:
         return Input(header["input"], unconverted=json.loads(header["made"]).get("parameters", {}).get("input"))
     stated = json.loads(header["exposure"])
-    return Input(header["input"], exposure=Exposure(float(stated["white"]), float(stated["brightness"])))
+    side, unit = json.loads(header.get("pixel", '[0, ""]'))
+    exposure = Exposure(float(stated["white"]), float(stated["brightness"]))
+    return Input(header["input"], exposure=exposure, pixel=(float(side), str(unit)) if side > 0 else None)
 
 
 def load_model(path: str) -> Model:
@@ -123,4 +132,5 @@ def load_model(path: str) -> Model:
             learnt_from, bands = Input(header["input"], stored[:-1], float(stored[-1])), len(stored) - 1
         else:
             learnt_from, bands = _picture_input(header), 3
-        return Model(method, method.restore(arrays, bands, len(legend)), legend, learnt_from)
+        pins = Pins.from_arrays(arrays, len(legend))
+        return Model(method, method.restore(arrays, bands, len(legend)), legend, learnt_from, pins)

@@ -1,12 +1,14 @@
 """Fitting any method of the registry to samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...algorithms.classification.protocol import NetworkSettings
 from ...algorithms.classification.registry import Method
+from ...algorithms.segmentation.painting import PaintingClassifier
 from ..framework.declaration import Results
 from ..framework.messages import UserError, tr
 from ..framework.options import NetworkOptions
@@ -16,6 +18,8 @@ from ..images.cube import Cube
 from ..images.picture import Picture
 from ..report.html import Accuracy, Section, write_report
 from ..vector.legend import Legend, with_unknown
+from .adapting import colour_survey
+from .contradictions import pinned
 from .model_file import Model, save_model
 from .training_set import Samples
 
@@ -44,7 +48,12 @@ def train(method: Method, samples: Samples, output: Output | None = None) -> Mod
     """Fit a method, and save it if there is an `output`."""
     check_class_count(method, samples.legend)
     legend = with_unknown(samples.legend) if samples.training.unknown else samples.legend
-    model = Model(method, method.fit(samples.training), legend, samples.input)
+    training = samples.training
+    if output and samples.pictures:
+        training = replace(training, survey=colour_survey(samples.pictures))
+    model = Model(method, method.fit(training), legend, samples.input)
+    if samples.by_user and isinstance(model.classifier, PaintingClassifier):
+        model = replace(model, pins=pinned(samples, model.classifier.held_out))
     if output:
         save_model(output, model)
     return model

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms.classification.patches import centres
-from ...algorithms.classification.protocol import PATCH, Survey, TrainingSet
+from ...algorithms.classification.protocol import PATCH, Survey, TrainingSet, required
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.options import SampleOptions
@@ -21,12 +21,15 @@ from ..raster.surveying import survey
 from ..vector.legend import Legend
 from ..vector.samples import Marks, Pixels, thinned
 from .class_colours import in_paint_colours
+from .describing import describe, pixel_of
 from .model_file import Input
 from .palette_samples import palette_samples
 from .survey_samples import Marked, spread
 
 MOST_PICTURE_SAMPLES = 60
-"""Pixels of one class that are learnt from."""
+"""Pixels of one class that the published methods learn from."""
+MOST_STROKE_SAMPLES, MOST_IN_ALL = 400, 2400
+"""Pixels that the default learns from: of one class, and of all."""
 CUBE_PATCH = 11
 _IMAGE_STEP = 2**32
 """Is added to a sample's row once for each image before its own, so that its place also says which image that is."""
@@ -40,12 +43,36 @@ class Samples(NamedTuple):
     input: Input
     by_user: bool = True
     """False for the samples of a palette that was found."""
+    images: Sequence[Picture | Cube] = ()
+
+    @property
+    def pictures(self) -> list[Picture]:
+        """The images, if they are photographs. They are on one scale."""
+        return [image for image in self.images if isinstance(image, Picture)]
+
+    def everywhere(self) -> Array:
+        """Places (n, 2), counted as the samples' are, evenly over all the images."""
+        shares = (np.indices((20, 20)).reshape(2, -1).T + 0.5) / 20
+        shapes = (image.raster.grid.shape for image in self.images)
+        return np.concatenate([shares * shape + (_IMAGE_STEP * index, 0) for index, shape in enumerate(shapes)])
+
+    def located(self) -> tuple[Array, Array, Array]:
+        """Each sample's image, row and column."""
+        return _located(required(self.training.places))
 
 
-def picture_samples(marked: Marked[Picture], options: SampleOptions, within_extent: bool = False) -> Samples:
+def _located(places: Array) -> tuple[Array, Array, Array]:
+    owners, rows = np.divmod(places[:, 0], _IMAGE_STEP)
+    return owners, rows, places[:, 1]
+
+
+def picture_samples(
+    marked: Marked[Picture], options: SampleOptions, within_extent: bool = False, published: bool = False
+) -> Samples:
     """The user's samples, wherever they lie; or, without any, those of a palette of `options.classes` paints.
 
-    The palette is that of the whole pictures, unless it is wanted `within_extent`.
+    The palette is that of the whole pictures, unless it is wanted `within_extent`. The `published` methods get
+    fewer pixels of strokes and polygons, since they tune themselves by fitting again and again.
     """
     if options.samples and options.classes:
         raise UserError("Give either samples or a number of paints, not both.")
@@ -53,14 +80,37 @@ def picture_samples(marked: Marked[Picture], options: SampleOptions, within_exte
     pictures = on_one_scale(marked.images)
     if marked.marks:
         legend = marked.marks[0].legend
-        pixels, owners = _marked_pixels(pictures, marked.marks, MOST_PICTURE_SAMPLES, BLOCK, options.seed)
+        _check_two_classes(legend)
+        most = MOST_PICTURE_SAMPLES if published else _most_pixels(legend)
+        pixels, owners = _marked_pixels(pictures, marked.marks, most, BLOCK, options.seed)
     else:
         legend, pixels, owners = palette_samples(pictures, options.classes, options.seed, within_extent)
     training = _gathered(pictures, legend, pixels, owners, PATCH, options.seed)
     whites, brightnesses = zip(*(picture.exposure() for picture in pictures), strict=True)
     exposure = Exposure(max(whites), float(np.median(brightnesses)))
-    kind = Input("grey" if pictures[0].grey else "srgb", exposure=exposure)
-    return Samples(training, in_paint_colours(legend, training), kind, by_user=bool(marked.marks))
+    kind = Input("grey" if pictures[0].grey else "srgb", exposure=exposure, pixel=pixel_of(pictures[0]))
+    if marked.marks:
+        training = replace(training, describe=lambda places: describe(pictures, _located(places), kind.pixel))
+    return Samples(training, in_paint_colours(legend, training), kind, bool(marked.marks), pictures)
+
+
+def extra_samples(picture: Picture, marks: Marks, kind: Input, seed: int) -> Samples:
+    """Samples to add to a model of this `kind`. They may be all of one class."""
+    pixels, owners = _marked_pixels([picture], [marks], _most_pixels(marks.legend), BLOCK, seed)
+    training = _gathered([picture], marks.legend, pixels, owners, PATCH, seed)
+    return Samples(training, in_paint_colours(marks.legend, training), kind, True, [picture])
+
+
+def _most_pixels(legend: Legend) -> int:
+    return int(np.clip(MOST_IN_ALL // len(legend), MOST_PICTURE_SAMPLES, MOST_STROKE_SAMPLES))
+
+
+def _check_two_classes(legend: Legend) -> None:
+    if len(legend) < 2:
+        raise UserError(
+            "All the samples are of one class, '{name}'. Sample at least two, or check which field holds the class.",
+            name=legend[0].name,
+        )
 
 
 def cube_samples(marked: Marked[Cube], seed: int) -> Samples:
@@ -74,12 +124,13 @@ def cube_samples(marked: Marked[Cube], seed: int) -> Samples:
         "reflectance" if cube.is_reflectance(level) else "counts" for cube, level in zip(cubes, levels, strict=True)
     ]
     _check_alike(cubes, [(np.round(cube.bands).tolist(), kind) for cube, kind in zip(cubes, kinds, strict=True)])
+    _check_two_classes(legend)
     most = min(200, 40_000 // first.count + 20)
     pixels, owners = _marked_pixels(cubes, marked.marks, most, first.side, seed)
     training = _gathered(cubes, legend, pixels, owners, CUBE_PATCH, seed)
     wavelengths = np.full(first.count, np.nan) if first.wavelengths is None else first.wavelengths
     kind = Input(kinds[0], wavelengths=wavelengths, level=float(np.median(levels)))
-    return Samples(replace(training, survey=_joined_survey(cubes)), legend, kind)
+    return Samples(replace(training, survey=_joined_survey(cubes)), legend, kind, True, cubes)
 
 
 def _check_alike(images: Sequence[Picture | Cube], kinds: Sequence[object]) -> None:
@@ -118,12 +169,6 @@ def _marked_pixels(
     images: Sequence[Picture | Cube], marks: Sequence[Marks], most: int, side: int, seed: int
 ) -> tuple[Pixels, Array]:
     """At most `most` pixels of each class from all the images together, and the index of each one's image."""
-    legend = marks[0].legend
-    if len(legend) < 2:
-        raise UserError(
-            "All the samples are of one class, '{name}'. Sample at least two, or check which field holds the class.",
-            name=legend[0].name,
-        )
     first_groups = np.cumsum([0, *(len(own.parts) for own in marks)])
     found = [Pixels(*np.empty((4, 0), np.int64))]
     for image, own, first_group in zip(images, marks, first_groups, strict=False):
@@ -135,8 +180,7 @@ def _marked_pixels(
 
 def _patches(images: Sequence[Picture | Cube], places: Array, side: int) -> tuple[Array, Array]:
     """A picture's bytes or a cube's true values (bands, n, side, side) around n `places`, and their validity."""
-    owners, rows = np.divmod(places[:, 0], _IMAGE_STEP)
-    columns = places[:, 1]
+    owners, rows, columns = _located(places)
     pieces = []
     for index, image in enumerate(images):
         stored = image.raster.around(rows[owners == index], columns[owners == index], side)

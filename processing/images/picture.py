@@ -74,9 +74,9 @@ class Picture:
             return light, valid & (values.max(0) < 0.998 * self.white)
         return light, valid & (light.max(0) < 0.995)
 
-    def survey(self, count: int) -> tuple[Array, Array, list[Window]]:
-        """Up to `count` patches spread over the wanted pixels: their bytes, validity and windows."""
-        values, valid, windows = survey(self.raster, count, PATCH)
+    def survey(self, count: int, wanted: bool = True) -> tuple[Array, Array, list[Window]]:
+        """Up to `count` patches spread over the `wanted` pixels, or over all: their bytes, validity and windows."""
+        values, valid, windows = survey(self.raster, count, PATCH, wanted)
         return *self.as_bytes(values, valid), windows
 
     def reduced(self, longest: int) -> tuple[Image.Image, int]:

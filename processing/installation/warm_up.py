@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 
 from ...algorithms.classification.knn import fit_neighbours
@@ -26,10 +27,15 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
     write_table(
         ladder, ["concentration", *map(str, nm)], ([share, *(0.8 - share * nm / 1000)] for share in (0, 0.5, 1))
     )
+    halves = gpd.read_file(samples)  # Classes that colour cannot tell apart, which brings in the context.
+    halves.assign(name=halves.geometry.x > halves.geometry.x.median())[["name", "geometry"]].to_file(folder / "h.gpkg")
+    taught = {"samples": folder / "h.gpkg", "output": folder / "h.tif", "model": folder / "h.danqing"}
     first: Runs = [
         ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.svg", "min_area": 99}),
+        ("segment_painting", {"input": photo, **taught}),
+        ("apply_model", {"input": folder / "c.tif", "model": taught["model"], "output": folder / "h.tif"}),
     ]
     given = {"input": photo, "output": folder / "x.tif"}
     cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import jinja2
 from PIL import Image
 
+from ...algorithms.classification.area_accuracy import Estimate, Trials
 from ...algorithms.classification.metrics import Agreement
+from ...algorithms.kernel import Array
 from ..framework.messages import tr
 from ..framework.output import Output
 from ..vector.legend import Legend, is_colour
@@ -19,11 +21,27 @@ from .plots import Plot
 
 
 class Accuracy(NamedTuple):
-    """How the figures were obtained, or why there are none; and the figures, for the classes of `legend`."""
+    """How the figures were obtained, or why there are none; and the figures, for the classes of `legend`.
+
+    Held-out samples are `trials`, from which the accuracy of a whole map is an `estimate`.
+    """
 
     how: str
     agreement: Agreement | None
     legend: Legend
+    trials: Trials | None = None
+    estimate: Estimate | None = None
+
+    def over_map(self, areas: Array, border: float) -> "Accuracy":
+        """For a map with these `areas` of each class, and so many `border` pairs to a pixel."""
+        if not self.trials or not areas[: len(self.legend)].any():
+            return self
+        how = tr(
+            "The accuracy of the map weights each class by the area that it covers, and allows for errors along "
+            "borders, where samples seldom lie. The other figures are of the samples alone."
+        )
+        estimate = self.trials.estimate(areas, border)
+        return self._replace(how=f"{self.how} {how}", estimate=estimate)
 
     def results(self) -> dict[str, Any]:
         """The figures as plain values, with None for what is undefined."""
@@ -31,6 +49,10 @@ class Accuracy(NamedTuple):
             return {"accuracy_method": self.how}
         found = self.agreement
         figures = {"overall_accuracy": found.overall, "average_accuracy": found.average, "kappa": found.kappa}
+        if self.estimate:
+            overall, low, high = self.estimate
+            figures |= {"overall_accuracy": overall, "accuracy_low": low, "accuracy_high": high}
+            figures["sample_accuracy"] = found.overall
         lists = {name: getattr(found, name).tolist() for name in ("precision", "recall", "f1")}
         plain = json.loads(json.dumps(figures | lists), parse_constant=lambda _: None)
         return {

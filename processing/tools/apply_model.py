@@ -10,6 +10,7 @@ from ..framework.options import ClassMapOptions, CubeOptions
 
 if TYPE_CHECKING:
     from ..framework.job import Job
+    from ..framework.output import Output
 
 
 class _Options(ClassMapOptions, CubeOptions):
@@ -19,15 +20,27 @@ class _Options(ClassMapOptions, CubeOptions):
     model: str = parameter(
         Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True, handed_on="model"
     )
+    samples: str | None = parameter(
+        Kind.LAYER,
+        "Extra samples",
+        "On this photograph, where the model goes wrong or a paint is new. They are added to what the model knows.",
+    )
+    class_field: str | None = shared.CLASS_FIELD
+    seed: int = shared.SEED
+    extended_model: Output | None = parameter(
+        Kind.FILE_OUT, "Model with the extra samples", "For the photographs after this one.", choices=shared.MODELS
+    )
 
 
 @tool("Apply a model", shared.CHECKING, _Options, class_count="Classes", polygon_count="Number of polygons")
 def apply_model(options: _Options, job: Job) -> Results:
     """Map the next beam or wall with a model from an earlier one, under the same names, codes and colours.
 
-    Photographs should have a like resolution and white balance. Spectra are resampled to the bands of the model.
+    A photograph may have another white balance and exposure, but should have a like resolution. Paint that the model
+    does not know is marked as unknown, and extra samples teach it. Spectra are resampled to the bands of the model.
     """
     from ..class_maps.outputs import check_outputs, finish
+    from ..classify.extending import extended
     from ..classify.model_file import load_model
     from ..classify.predict import predict
     from ..framework.messages import tr
@@ -38,6 +51,7 @@ def apply_model(options: _Options, job: Job) -> Results:
     model = load_model(options.model)
     image = open_cube(options, job.workspace) if model.method.spectral else open_picture(options, job.workspace)
     check_outputs(options, image)
-    why = tr("This picture has no samples, so its accuracy is not known. 'Assess accuracy' measures it.")
+    model = extended(model, image, options.samples, options.class_field, options.seed, options.extended_model)
+    why = tr("No samples were held out on this picture, so its accuracy is not known. 'Assess accuracy' measures it.")
     accuracy = Accuracy(why, None, model.legend)
     return finish(image, predict(model, image), model.legend, accuracy, options.output, options)

@@ -51,7 +51,7 @@ def _learn(marked: Marked[Cube], method: Method, options: PigmentMapOptions, job
     sections = [spectra_section(samples)]
     if history := model.classifier.history:
         return Trained(model, hold_out_accuracy(model.classifier, samples), [*sections, loss_section(history)])
-    accuracy = cross_validated_accuracy(method, samples, job.workspace) if options.report else None
+    accuracy = cross_validated_accuracy(model, samples, job.workspace) if options.report else None
     return Trained(model, accuracy, sections)
 
 

@@ -61,7 +61,7 @@ def _learn(marked: Marked[Cube], options: _Options, job: Job) -> Trained:
     if registry.DELTA_E in method.features:
         samples = samples._replace(training=replace(samples.training, colour_weights=marked.images[0].colour_weights()))
     model = train(method, samples, options.model)
-    accuracy = cross_validated_accuracy(method, samples, job.workspace) if options.report else None
+    accuracy = cross_validated_accuracy(model, samples, job.workspace) if options.report else None
     return Trained(model, accuracy)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
@@ -28,12 +29,18 @@ class _Options(ClassMapOptions, SampleOptions, RasterOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate and the fastest: colour densities, region merging and sub-pixel edges. missa_svm "
-        "is the published method: SLIC superpixels, and a support vector machine tuned by improved sparrow search. "
-        "Its rivals tune by plain sparrow search (ssa), particle swarm (pso), whale (woa), seagull (soa) or genetic "
-        "particle swarm (ga_pso); pso_rf is a random forest.",
+        "auto is the most accurate. It goes by colour and, where that is not enough, by a pretrained network. "
+        "missa_svm is the published method: SLIC superpixels, and a support vector machine tuned by improved sparrow "
+        "search. The others tune it by plain sparrow search (ssa), particle swarm (pso), whale (woa), seagull (soa) or "
+        "genetic particle swarm (ga_pso); pso_rf is a random forest.",
         "auto",
         choices=METHODS,
+    )
+    unknown: bool = parameter(
+        Kind.SWITCH,
+        "Mark unsampled paints as unknown",
+        "For the method auto, with samples. Otherwise every pixel gets the nearest class.",
+        True,
     )
     model: Output | None = shared.MODEL
 
@@ -45,9 +52,12 @@ def _learn(marked: Marked[Picture], options: _Options, job: Job) -> Trained:
     from ..classify.training_set import picture_samples
 
     method = registry.METHODS[registry.PAINTING][options.method]
-    samples = picture_samples(marked, options)
+    is_auto = method.name == "auto"
+    samples = picture_samples(marked, options, published=not is_auto)
+    unknown = options.unknown and is_auto and samples.by_user
+    samples = samples._replace(training=replace(samples.training, unknown=unknown))
     model = train(method, samples, options.model)
-    accuracy = cross_validated_accuracy(method, samples, job.workspace) if options.report else None
+    accuracy = cross_validated_accuracy(model, samples, job.workspace) if options.report else None
     return Trained(model, accuracy)
 
 

@@ -25,7 +25,7 @@ def test_all_outputs_agree(beam):
     table, total = table.drop("Total"), table.loc["Total"]
     assert list(polygons.columns) == ["class", "name", "colour", "area", "geometry"]
     assert shapely.coverage_is_valid(polygons.geometry)
-    assert table["pixels"].tolist() == np.bincount(beam.classes.ravel()).tolist()
+    assert table["pixels"].tolist() == np.bincount(beam.classes.ravel(), minlength=255)[table["class"]].tolist()
     assert total["area"] == pytest.approx(0.48)
     for areas in (polygons.groupby("name")["area"].sum(), hatches(results["dxf"])):
         assert areas.to_dict() == pytest.approx(table["area"].to_dict(), rel=0.005)
@@ -105,7 +105,7 @@ def test_bad_models_are_refused(beam):
         (good[:-1] + bytes([good[-1] ^ 1]), "damaged"),
         (b"\x80\x04N.", "not a Danqing model"),
         (safetensors.numpy.save({"a": np.zeros(1)}), "not a Danqing model"),
-        (good.replace(b'"danqing_format":"1"', b'"danqing_format":"9"'), "newer"),
+        (good.replace(b'"danqing_format":"2"', b'"danqing_format":"9"'), "newer"),
     ):
         Path("m.danqing").write_bytes(content)
         refused(danqing.apply_model, cause, input=beam.photo, model="m.danqing", output="c.tif")
@@ -142,7 +142,7 @@ def test_corrections(beam):
     )
     assert (band("classes.tif") == expected).all()
     assert (band("sure.tif")[expected != beam.classes] == 1).all()
-    assert results["classes"][9]["name"] == "overpaint"
+    assert results["classes"][-1]["name"] == "overpaint"
     clash = write_layer("g.gpkg", on_map(shapely.points([(1150.5, 200.5), (1150.5, 201.5)])), name=["red", "ink"])
     refused(beam.segment, "different classes", corrections=clash)
 

@@ -79,7 +79,7 @@ def test_what_cannot_be_used_is_counted_and_its_class_left_out(small):
         "The model learnt from: photo.tif.",
     ]
     results = danqing.apply_model(input=beside, model="m.danqing", output="c.tif")
-    assert {row["name"] for row in results["classes"]} == set(NAMES)
+    assert {row["name"] for row in results["classes"]} == {*NAMES, "unknown"}
 
 
 def test_a_palette_has_the_paints_of_twelve_pictures_and_samples_may_lie_on_sixty():

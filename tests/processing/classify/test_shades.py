@@ -71,10 +71,10 @@ def test_a_model_keeps_its_correction_and_an_older_one_corrects_everywhere():
     share_right(photo, BANDS, model="m.danqing")
     danqing.apply_model(input=photo, model="m.danqing", output="again.tif")
     assert (band("again.tif") == band("c.tif")).all()
-    assert load_model("m.danqing").classifier.correction is Correction.WHERE_PAINTS_MEET
+    assert load_model("m.danqing").classifier.colour.correction is Correction.WHERE_PAINTS_MEET
 
     method, arrays = METHODS[PAINTING]["auto"], safetensors.numpy.load_file("m.danqing")
     with pytest.raises(ValueError, match="Correction"):
-        method.restore(arrays | {"correction": np.array([7])}, 3, 3)
+        method.restore(arrays | {"correction": np.array([7])}, 3, 4)
     del arrays["correction"]
-    assert method.restore(arrays, 3, 3).correction is Correction.EVERYWHERE
+    assert method.restore(arrays, 3, 4).colour.correction is Correction.EVERYWHERE

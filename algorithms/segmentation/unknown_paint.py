@@ -1,0 +1,67 @@
+"""Open-set rejection for photographs: a colour that no sampled paint shows, in any likely light, is unknown."""
+
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..kernel import Array, kernel
+from .colour_density import NAT, ColourDensity, Evidence, lookup_colours
+
+EVEN = 3e-5
+"""The density that a flat paint has even at its odder samples."""
+FAINTEST, STRICTEST = 1e-9, 8e-7
+"""The range of the density at which a colour is as likely to be of an unknown paint."""
+DEEP_SHADE = 0.16
+"""The least spread of shade, where colour did not settle the paints. Such a surface is neither flat nor evenly lit."""
+SMALLEST_UNKNOWN = 20.0
+"""In pixels. Smaller patches of strange colour are glints and dirt."""
+
+
+class Rejection(NamedTuple):
+    """A colour is unknown if each paint's density there is below its limit, with a spread of at least this `shade`."""
+
+    limits: Array
+    shade: float
+
+    @classmethod
+    def fit(cls, held_out: Array, labels: Array, is_settled: bool) -> Self:
+        """From the density of each sample under its own paint, when it was `held_out`.
+
+        Flat paint has a strict limit. Gilding, whose samples are unlike one another, has more looks than they show.
+        """
+        usual = np.array([np.quantile(held_out[labels == paint], 0.1) for paint in range(labels.max() + 1)])
+        limits = STRICTEST * (np.minimum(usual, np.median(usual)) / EVEN) ** 1.5
+        return cls(limits.clip(FAINTEST, STRICTEST), 0.0 if is_settled else DEEP_SHADE)
+
+    def widened(self, classes: int) -> Self:
+        """For so many `classes`, of which the new ones get the usual limit."""
+        return self._replace(limits=np.pad(self.limits, (0, classes - len(self.limits)), "median"))
+
+    def odds(self, paints: ColourDensity) -> Array:
+        """For each `lookup_index`, the log odds of an unknown paint against the nearest known one."""
+        # A look that a stroke only touched is known as well as one that was clicked.
+        weights, spreads = np.maximum(paints.weights, 1 / 15), np.maximum(paints.spreads, (self.shade, 0))
+        densities = replace(paints, weights=weights, spreads=spreads).densities(lookup_colours())
+        densities /= self.limits[:, None]
+        return np.asarray(-np.log(densities.max(0) + 1e-6), np.float32)
+
+
+@kernel
+def _with_unknown(best: Array, costs: Array, odds: Array) -> tuple[Array, Array]:
+    known = costs.shape[1]
+    best, wider = best.copy(), np.empty((len(costs), known + 1), np.uint8)
+    for i in range(len(costs)):
+        least = np.float32(costs[i, best[i]])
+        raised = np.log1p(np.exp(odds[i] - least / NAT)) * NAT if odds[i] > -4 else 0.0
+        for paint in range(known):
+            wider[i, paint] = min(costs[i, paint] + raised + 0.5, 255)
+        wider[i, known] = min(max(least + raised - odds[i] * NAT, 0) + 0.5, 255)
+        if odds[i] > 0:
+            best[i] = known
+    return best, wider
+
+
+def with_unknown(evidence: Evidence, odds: Array) -> Evidence:
+    """With one more class, whose log `odds` against the best of the others are given for each row of the tables."""
+    return Evidence(evidence.indices, *_with_unknown(evidence.best, evidence.costs, odds))

@@ -1,0 +1,62 @@
+"""Adding samples from a new photograph to a stored model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...algorithms.segmentation.painting import PaintingClassifier
+from ...algorithms.segmentation.white_balance import balanced
+from ..framework.messages import UserError
+from ..framework.output import Output
+from ..images.cube import Cube
+from ..images.picture import Picture
+from ..vector.legend import matched, with_unknown
+from ..vector.samples import read_marks
+from .adapting import as_learnt, colour_match, colour_survey
+from .contradictions import pinned
+from .describing import describe
+from .model_file import Model, save_model
+from .pins import Pins
+from .training_set import extra_samples
+
+
+def extended(
+    model: Model, image: Picture | Cube, source: str | None, field: str | None, seed: int, output: Output | None
+) -> Model:
+    """The model with the samples of the layer `source`, if there is one; saved, if there is an `output`.
+
+    Classes are matched by name. The model keeps its own white balance, into which the samples are brought.
+    """
+    if not source:
+        if output:
+            raise UserError("'extended_model' needs extra samples. Give 'samples', or leave it out.")
+        return model
+    classifier = model.classifier
+    if not isinstance(classifier, PaintingClassifier) or not isinstance(image, Picture):
+        raise UserError(
+            "Extra samples can be added only to a model of photographs by the method auto. Train a new model on all "
+            "the samples instead."
+        )
+    picture = as_learnt(image, model)
+    raster, match = picture.raster, colour_match(classifier, picture)
+    gains = match.gains
+    marks = read_marks(source, field, raster.grid, raster.name, raster.workspace)
+    samples = extra_samples(picture, marks, model.input, seed)
+    known = model.legend[:-1] if classifier.rejection else model.legend
+    legend, indices = matched(known, samples.legend, marks.coded)
+    if added := [entry.name for entry in legend[len(known) :]]:
+        raster.workspace.progress.note("These classes are new to the model: {names}.", names=", ".join(added))
+    like = (classifier.context.extractor, classifier.context.sides) if classifier.context else None
+    training = replace(
+        samples.training,
+        patches=balanced(samples.training.patches, gains),
+        labels=np.array(indices)[samples.training.labels],
+        survey=colour_survey([picture]) if match.is_foreign else None,
+        describe=lambda _: describe([picture], samples.located(), model.input.pixel, like, gains),
+    )
+    pins = [one for one in (model.pins, pinned(samples._replace(training=training))) if one]
+    legend = with_unknown(legend) if classifier.rejection else legend
+    model = Model(model.method, classifier.extended(training), legend, model.input, Pins.joined(pins))
+    if output:
+        save_model(output, model)
+    return model

@@ -1,0 +1,121 @@
+"""Every click counts, unsampled paint is unknown, and a model suits the next photograph."""
+
+import danqing
+import numpy as np
+import pytest
+import shapely
+from danqing.algorithms.demo_beam import draw_beam
+from danqing.processing.classify.model_file import load_model
+from scenes import NAMES, ROOT, band, on_map, refused, write_layer, write_raster
+from scipy import ndimage
+
+UNKNOWN = 254
+
+
+def without(scene, name):
+    kept = NAMES[scene.labels] != name
+    labels = scene.labels[kept]
+    return write_layer("s.gpkg", on_map(scene.clicks[kept]), name=NAMES[labels], **{"class": labels})
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_paint_that_nobody_sampled_is_unknown(small, name):
+    small.segment(samples=without(small, name))
+    unknown, own = band("classes.tif") == UNKNOWN, NAMES[small.truth] == name
+    pieces, _ = ndimage.label(own, np.ones((3, 3)))
+    patches = own & (np.bincount(pieces.ravel())[pieces] >= 60)  # Smaller ones may pass for flecks.
+    assert unknown[patches].mean() > 0.8 and unknown[~own].mean() < 0.02
+
+
+def test_unknown_can_be_turned_off(small):
+    assert small.segment(samples=without(small, "red"), unknown=False)["class_count"] == 8
+    assert band("classes.tif").max() < 9
+
+
+def test_a_wrong_click_is_pointed_out_holds_at_its_own_place_and_spoils_nothing(beam, small):
+    labels = beam.labels.copy()
+    wrong = np.flatnonzero(NAMES[labels] == "blue")[:2]
+    labels[wrong] = NAMES.tolist().index("red")
+    samples = write_layer("s.gpkg", on_map(beam.clicks), name=NAMES[labels], **{"class": labels})
+    results = beam.segment(samples=samples, model="m.danqing")
+    found = band("classes.tif")
+    assert (found[beam.rows, beam.columns] == labels).all()
+    assert (found != beam.truth).sum() < (beam.classes != beam.truth).sum() + 600
+    (note,) = results["notes"]
+    place = on_map(beam.clicks[wrong])[0]
+    assert "their class: 2." in note and f"'red' at {place.x:.3f}, {place.y:.3f} looks like 'blue'" in note
+
+    danqing.apply_model(input=beam.photo, model="m.danqing", output="again.tif")
+    assert (band("again.tif") == found).all()
+    other = draw_beam(1200, 400, seed=7)  # The same pattern in the same place, which must not inherit the spots.
+    danqing.apply_model(input=write_raster("o.tif", other.rgb), model="m.danqing", output="other.tif")
+    places = beam.rows[wrong], beam.columns[wrong]
+    assert (band("other.tif")[places] == other.truth[places]).all()
+
+
+def test_a_long_stroke_teaches_all_the_looks_that_it_passes():
+    """The stroke crosses a dozen narrow stripes of other colours, of which 60 of its pixels would miss half."""
+    rng = np.random.default_rng(0)
+    rgb = np.empty((3, 80, 960))
+    rgb[:, :40], rgb[:, 40:] = np.array([200, 160, 70])[:, None, None], np.array([40, 60, 140])[:, None, None]
+    for left in range(40, 960, 80):
+        rgb[:, :40, left : left + 12] = rng.uniform((120, 40, 0), (255, 255, 120))[:, None, None]
+    strokes = on_map([shapely.LineString([(0, y), (960, y)]) for y in (20.5, 60.5)])
+    photo = write_raster("p.tif", (rgb + rng.normal(0, 2, rgb.shape)).clip(0, 255).astype(np.uint8))
+    danqing.segment_painting(input=photo, samples=write_layer("s.gpkg", strokes, name=["a", "b"]), output="c.tif")
+    assert (band("c.tif")[:36] == 1).mean() > 0.985
+
+
+@pytest.mark.parametrize("gains", [(1.5, 1, 0.5), (0.7, 0.9, 1.3), (0.5, 0.5, 0.5)])
+def test_another_white_balance_is_allowed_for(beam, gains):
+    cast = (beam.rgb * np.array(gains)[:, None, None]).clip(0, 255).astype(np.uint8)
+    results = danqing.apply_model(input=write_raster("o.tif", cast), model=beam.results["model"], output="c.tif")
+    assert (band("c.tif") == beam.classes).mean() > 0.98
+    assert "times as strong" in results["notes"][0]
+
+
+def test_a_view_of_one_paint_is_not_turned_into_another(beam):
+    field = np.median(beam.rgb[:, NAMES[beam.truth] == "green"], 1)[:, None, None] + np.zeros((90, 90))
+    photo = write_raster("o.tif", field.astype(np.uint8))
+    assert not danqing.apply_model(input=photo, model=beam.results["model"], output="c.tif")["notes"]
+    assert (NAMES[band("c.tif")] == "green").all()
+
+
+def test_grey_stone_is_no_beam_until_it_is_sampled(beam):
+    relief = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(150, 200)), 8)
+    photo = write_raster("o.tif", (np.interp(relief, (-0.1, 0.1), (60, 150)) + np.zeros((3, 1, 1))).astype(np.uint8))
+    values = {"input": photo, "model": beam.results["model"], "output": "c.tif"}
+    results = danqing.apply_model(**values)
+    assert (band("c.tif") == UNKNOWN).all() and results["mean_confidence"] == 0 and "right model" in results["notes"][0]
+    danqing.apply_model(**values, samples=write_layer("s.gpkg", on_map([shapely.box(9, 9, 190, 140)]), name=["stone"]))
+    assert (band("c.tif") == 9).mean() > 0.95
+
+
+def test_extra_samples_extend_a_model_in_another_light(beam, small):
+    beam.segment(samples=without(beam, "red"), model="m.danqing")
+    cast = write_raster("o.tif", (small.rgb * np.array([0.9, 1, 0.7])[:, None, None]).astype(np.uint8))
+    reds = write_layer("x.gpkg", on_map(small.clicks[NAMES[small.labels] == "red"]), name=["red"] * 15)
+    results = danqing.apply_model(
+        input=cast, model="m.danqing", samples=reds, extended_model="x.danqing", output="c.tif"
+    )
+    names = {row["class"]: row["name"] for row in results["classes"]}
+    assert (np.vectorize(names.get)(band("c.tif")) == NAMES[small.truth]).mean() > 0.96
+    danqing.apply_model(input=cast, model="x.danqing", output="again.tif")
+    assert (band("again.tif") == band("c.tif")).all()
+    danqing.apply_model(input=beam.photo, model="x.danqing", output="first.tif")
+    assert (np.vectorize(names.get)(band("first.tif")) == NAMES[beam.truth]).mean() > 0.97
+    assert len(load_model("m.danqing").legend) == len(names) - 1
+
+
+def test_which_models_take_extra_samples(small):
+    stored = ROOT / "tests" / "stored" / "format_1"
+    values = {"input": small.photo, "output": "c.tif"}
+    refused(
+        danqing.apply_model, "method auto", **values, model=stored / "photo-missa_svm.danqing", samples=small.samples
+    )
+    refused(
+        danqing.apply_model, "needs extra", **values, model=stored / "photo-auto.danqing", extended_model="x.danqing"
+    )
+    one = write_layer("x.gpkg", on_map(small.clicks[:1]), name=["patch"])
+    results = danqing.apply_model(**values, model=stored / "photo-auto.danqing", samples=one)
+    assert band("c.tif")[small.rows[0], small.columns[0]] == results["classes"][-1]["class"]

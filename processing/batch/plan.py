@@ -146,6 +146,7 @@ def learnt_plan(job: Job, plan: Plan, images: dict[str, Path], stamps: dict[str,
     """With its fingerprint; and for a tool that learns, as `apply_model` with the model that it has learnt."""
     if plan.tool.train:
         given = plan.values | {"model": _model(job, plan, images, stamps, ledger)}
+        given.pop("samples", None)  # The model has learnt them, and would take them for extra ones.
         tool = all_tools()["apply_model"]
         values = {parameter.name: given[parameter.name] for parameter in tool.parameters if parameter.name in given}
         plan = Plan(tool, values, plan.endings)

@@ -5,16 +5,17 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import product
+from itertools import count, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..framework.messages import UserError, tr
-from .patterns import LEAST_SPACING, LINE_TYPES, PATTERNS
+from .patterns import BORDER_WEIGHT, LEAST_SPACING, LINE_TYPES, PATTERNS
 
 MOST_CLASSES = 1000
+UNKNOWN = 254
 TAG = "DANQING_LEGEND"
 POINT, LINE, POLYGON = range(3)
 """The dimensions of geometries, as shapely gives them."""
@@ -31,6 +32,16 @@ class Symbol(NamedTuple):
     size: float = 2.0
     line: str = "solid"
     """One of `LINE_TYPES`, for lines and for the borders of areas."""
+
+    @property
+    def dashes(self) -> tuple[float, ...]:
+        """Of its `line`: the lengths of dashes and gaps in turn."""
+        return LINE_TYPES[self.line].dashes
+
+    @property
+    def border_weight(self) -> float:
+        """An area that is only outlined has the heavier border, so that one too small to show its pattern differs."""
+        return self.line_weight if self.pattern == "none" else min(self.line_weight, BORDER_WEIGHT)
 
 
 class Entry(NamedTuple):
@@ -126,7 +137,8 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
             index = same_code
         if index is None:
             codes = {entry.code for entry in legend}
-            code = other.code if coded and other.code not in codes else max(codes) + 1
+            free = next(code for code in count(max(codes - {UNKNOWN}, default=0) + 1) if code not in codes)
+            code = other.code if coded and other.code not in codes else free
             index = len(legend)
             legend.append(other._replace(code=code))
         indices.append(index)
@@ -136,8 +148,13 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
 def with_unknown(legend: Legend) -> Legend:
     """And then a class for what is none of them. Its code is 254 if all others are below that."""
     name, taken = tr("unknown"), {meaning(entry.name) for entry in legend}
-    code = max(254, *(entry.code + 1 for entry in legend))
+    code = max(UNKNOWN, *(entry.code + 1 for entry in legend))
     return [*legend, Entry(code, tr("unknown, not sampled") if meaning(name) in taken else name, "#ff00ff")]
+
+
+def _stored_symbol(symbol: Symbol) -> dict[str, object]:
+    sizes = {"line_weight": symbol.line_weight, "marker_size": symbol.marker_size}
+    return symbol._asdict() if symbol.pattern else dict(sizes)
 
 
 def legend_json(legend: Iterable[Entry]) -> str:
@@ -145,7 +162,7 @@ def legend_json(legend: Iterable[Entry]) -> str:
     stored: list[list[object]] = []
     for entry in legend:
         triple = [entry.code, entry.name, entry.colour]
-        stored.append([*triple, entry.symbol._asdict()] if entry.symbol else triple)
+        stored.append([*triple, _stored_symbol(entry.symbol)] if entry.symbol else triple)
     return json.dumps(stored)
 
 

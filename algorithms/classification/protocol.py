@@ -89,6 +89,8 @@ class TrainingSet:
     """(3, bands), from a spectrum to XYZ, for a method with `DELTA_E` among its features."""
     unknown: bool = False
     """Whether what is like no class gets the label after the last class's. Not every method can do so."""
+    sound: int | None = None
+    """In a survey of damage, the label of sound surface. It also takes whatever is like no class."""
     places: Array | None = None
     """The samples' rows and columns (n, 2)."""
     read: Callable[[Array, int], tuple[Array, Array]] | None = None

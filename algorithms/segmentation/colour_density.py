@@ -4,7 +4,7 @@ Its kernel is a Student-t, but not `classification.student_t`'s: there is one fo
 follows from the sample's colour, so it has a closed form and no matrix is fitted or stored.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -86,6 +86,10 @@ class ColourDensity:
     owners: Array
     weights: Array
     spreads: Array
+
+    def shaded(self, shade: float) -> "ColourDensity":
+        """With at least this spread of `shade` for every paint."""
+        return replace(self, spreads=np.maximum(self.spreads, (shade, 0)))
 
     def densities(self, colours: Array) -> Array:
         """(paints, n) for `colours` (n, 3)."""

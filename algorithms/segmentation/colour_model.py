@@ -17,7 +17,7 @@ from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, no
 from .region_merging import merge_regions
 from .subpixel_edges import place_edges
 from .thin_lines import restore_crests
-from .unknown_paint import SMALLEST_UNKNOWN
+from .unknown_paint import DEEP_SHADE, SMALLEST_UNKNOWN
 
 FLECK = 20.0
 """Area in pixels of the largest fleck of dirt, for paints that were sampled in large regions only."""
@@ -161,6 +161,14 @@ class ColourModel:
             relit = drafted(Correction.WHERE_PAINTS_MEET)
             draft = plain if _is_better_plain(plain, relit, few) else relit
         return replace(draft, specks=_specks(draft, few))
+
+    @classmethod
+    def of_damage(cls, looks: Looks) -> Self:
+        """Shade is no damage, and the least loss counts. Too few of the paints are known to even out the light by."""
+        paints = fit_colour_density(looks.colours, looks.labels, looks.noise).shaded(DEEP_SHADE)
+        return cls(
+            paints, looks.noise, looks.flatness, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE
+        )
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], classes: int) -> Self:

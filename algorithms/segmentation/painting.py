@@ -53,8 +53,13 @@ def _contradicting(chances: Array, labels: Array, groups: Array, doubt: float) -
     return np.asarray(odd & (np.bincount(labels, odd) < np.bincount(labels) / 3)[labels])
 
 
-def _settled_by_colour(colour: ColourModel, looks: Looks, groups: Array, densities: Array) -> HeldOut | None:
-    """None unless colour tells the classes apart, but for a few slips. The `densities` are the held-out ones."""
+def _settled_by_colour(
+    colour: ColourModel, looks: Looks, groups: Array, densities: Array, stray: Array
+) -> HeldOut | None:
+    """None unless colour tells the classes apart, but for a few slips.
+
+    The `densities` are the held-out ones, and include each class's density at `stray` colours.
+    """
     labels = looks.labels
     # A colour that is like no other sample's is a new look of its paint, and contradicts nothing.
     chances = densities / (densities.sum(1, keepdims=True) + 10 * STRAY)
@@ -64,7 +69,7 @@ def _settled_by_colour(colour: ColourModel, looks: Looks, groups: Array, densiti
         return None
     labels, groups = labels[kept], groups[kept]
     if not kept.all():
-        densities = held_out_densities(colour.evened(looks)[kept], labels, groups, colour.paints.spreads)
+        densities = held_out_densities(colour.evened(looks)[kept], labels, groups, colour.paints.spreads) + stray
     wrong = 1 - densities[np.arange(len(labels)), labels] / densities.sum(1)
     tested = _peers(labels, groups) >= FEWEST_PEERS
     return HeldOut(chances, ~kept) if wrong[tested].sum() <= SETTLED * tested.sum() else None
@@ -120,16 +125,23 @@ class PaintingClassifier(Classifier):
         """Learn from patches (3, n, PATCH, PATCH) of bytes. The photographs are described only if colour fails."""
         looks, labels, places = Looks.of(training), training.labels, training.places
         groups = training.groups if places is None else divided_groups(labels, training.groups, places)
-        colour, context = ColourModel.fit(looks), None
+        sound = training.sound
+        fit_colour = ColourModel.fit if sound is None else ColourModel.of_damage
+        colour, context, rejection = fit_colour(looks), None, None
         densities = held_out_densities(colour.evened(looks), labels, groups, colour.paints.spreads)
-        held_out = _settled_by_colour(colour, looks, groups, densities)
-        own = densities[np.arange(len(labels)), labels]
-        rejection = Rejection.fit(own, labels, is_settled=held_out is not None) if training.unknown else None
+        own, stray = densities[np.arange(len(labels)), labels], np.zeros(training.classes)
+        if sound is not None:
+            rejection = Rejection.of_damage(own, labels, sound)
+            stray[sound] = np.delete(rejection.limits, sound).max()
+        densities += stray
+        held_out = _settled_by_colour(colour, looks, groups, densities, stray)
+        if training.unknown:
+            rejection = Rejection.fit(own, labels, is_settled=held_out is not None)
         if not held_out and training.describe and training.classes <= MOST_CONTEXT_CLASSES:
             described = training.describe(required(places))
             context, held_out = _fit_context(described, looks, groups, _log_posterior(densities))
         if held_out and held_out.contradicts.any():
-            colour = ColourModel.fit(looks.where(~held_out.contradicts))
+            colour = fit_colour(looks.where(~held_out.contradicts))
         if context:
             context = _balanced(context, colour, described)
             held_out = required(held_out).under(context.bias)
@@ -145,7 +157,8 @@ class PaintingClassifier(Classifier):
         colours, labels = np.r_[paints.samples, self.colour.evened(looks)], np.r_[paints.owners, looks.labels]
         classes = labels.max() + 1
         specks = np.pad(self.colour.specks, (0, classes - len(self.colour.specks)), constant_values=SMALLEST_SPECK)
-        colour = replace(self.colour, paints=fit_colour_density(colours, labels, self.colour.noise), specks=specks)
+        paints = fit_colour_density(colours, labels, self.colour.noise).shaded(paints.spreads[:, 0].min())
+        colour = replace(self.colour, paints=paints, specks=specks)
         if context:
             described = required(training.describe)(required(training.places))
             context, _ = context.taught(described.samples, looks.colours, looks.labels, training.groups, classes)
@@ -166,8 +179,10 @@ class PaintingClassifier(Classifier):
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], method: Method, bands: int, classes: int) -> Self:
         """The arrays of the context, of the palette and for the unknown class are optional."""
-        rejection = Rejection(arrays["limits"], arrays["shade"].item()) if "limits" in arrays else None
-        known, palette = classes - bool(rejection), arrays.get("palette")
+        sound = int(arrays["sound"].item()) if "sound" in arrays else None
+        rejection = Rejection(arrays["limits"], arrays["shade"].item(), sound) if "limits" in arrays else None
+        known, palette = classes - bool(rejection and sound is None), arrays.get("palette")
+        check(sound is None or 0 <= sound < known)
         colour = ColourModel.from_arrays(arrays, known)
         check(rejection is None or (rejection.limits.shape == (known,) and (rejection.limits > 0).all()))
         check(palette is None or (palette.ndim == 2 and palette.shape[1] == 4 and len(palette)))
@@ -182,7 +197,13 @@ class PaintingClassifier(Classifier):
             arrays["palette"] = self.palette
         if self.rejection:
             arrays |= {"limits": self.rejection.limits, "shade": np.array([self.rejection.shade])}
+            arrays |= {} if self.marks_unknown else {"sound": np.array([self.rejection.sound])}
         return arrays
+
+    @property
+    def marks_unknown(self) -> bool:
+        """Whether its labels include one for unknown paint, after the last class's."""
+        return self.rejection is not None and self.rejection.sound is None
 
     def in_context(self, tokens: Tokens) -> Self:
         """Ready to label the photograph that has these `tokens`."""
@@ -206,6 +227,8 @@ class PaintingClassifier(Classifier):
             return with_unknown(fused, self._strangeness[by_colour.indices.ravel()]) if self.rejection else fused
 
         labelling = self.colour.label(rgb, valid, revised)
-        if self.rejection:
+        if self.marks_unknown:
             labelling.confidence[labelling.labels == len(self.colour.specks)] = 0
+        elif self.rejection:
+            labelling.labels[labelling.labels == len(self.colour.specks)] = self.rejection.sound
         return labelling

@@ -18,11 +18,25 @@ SMALLEST_UNKNOWN = 20.0
 """In pixels. Smaller patches of strange colour are glints and dirt."""
 
 
+def _odd(held_out: Array, labels: Array) -> Array:
+    """Each paint's density at its odder samples."""
+    return np.array([np.quantile(held_out[labels == paint], 0.1) for paint in range(labels.max() + 1)])
+
+
 class Rejection(NamedTuple):
-    """A colour is unknown if each paint's density there is below its limit, with a spread of at least this `shade`."""
+    """A colour is unknown if each paint's density there is below its limit, with a spread of at least this `shade`.
+
+    In a survey of damage it is then `sound` surface, which has more colours than anybody samples.
+    """
 
     limits: Array
     shade: float
+    sound: int | None = None
+
+    @classmethod
+    def of_damage(cls, held_out: Array, labels: Array, sound: int) -> Self:
+        """As `fit`, but each kind of damage goes by its own samples, which sound surface's say nothing of."""
+        return cls((STRICTEST * (4 * _odd(held_out, labels) / EVEN) ** 1.5).clip(FAINTEST, STRICTEST), 0.0, sound)
 
     @classmethod
     def fit(cls, held_out: Array, labels: Array, is_settled: bool) -> Self:
@@ -30,8 +44,8 @@ class Rejection(NamedTuple):
 
         Flat paint has a strict limit. Gilding, whose samples are unlike one another, has more looks than they show.
         """
-        usual = np.array([np.quantile(held_out[labels == paint], 0.1) for paint in range(labels.max() + 1)])
-        limits = STRICTEST * (np.minimum(usual, np.median(usual)) / EVEN) ** 1.5
+        odd = _odd(held_out, labels)
+        limits = STRICTEST * (np.minimum(odd, np.median(odd)) / EVEN) ** 1.5
         return cls(limits.clip(FAINTEST, STRICTEST), 0.0 if is_settled else DEEP_SHADE)
 
     def widened(self, classes: int) -> Self:
@@ -41,8 +55,8 @@ class Rejection(NamedTuple):
     def odds(self, paints: ColourDensity) -> Array:
         """For each `lookup_index`, the log odds of an unknown paint against the nearest known one."""
         # A look that a stroke only touched is known as well as one that was clicked.
-        weights, spreads = np.maximum(paints.weights, 1 / 15), np.maximum(paints.spreads, (self.shade, 0))
-        densities = replace(paints, weights=weights, spreads=spreads).densities(lookup_colours())
+        known = replace(paints, weights=np.maximum(paints.weights, 1 / 15)).shaded(self.shade)
+        densities = known.densities(lookup_colours())
         densities /= self.limits[:, None]
         return np.asarray(-np.log(densities.max(0) + 1e-6), np.float32)
 

@@ -28,6 +28,7 @@ from ..vector.legend import Legend
 from ..vector.qml import attach_style, ramp_style
 from .borders import Borders
 from .corrections import read_corrections
+from .kinds import by_kind, is_condition_legend
 from .outlining import check_min_area, outline
 from .revising import revised
 from .stored_map import Chunks
@@ -150,6 +151,8 @@ def finish(
             sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=options.regularise)
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
             drawing = outline(labels, grid, legend, sieved, workspace, until=0.85)
+            if is_condition_legend(legend):
+                drawing = by_kind(drawing, int(tally.counts.sum()) * grid.pixel_area)
             progress.stage("Writing the outlines", 0.95)
             if options.polygons:
                 write_features(options.polygons, drawing, workspace)

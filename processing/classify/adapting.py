@@ -103,6 +103,12 @@ def for_picture(model: Model, picture: Picture) -> tuple[Label, Read]:
     nowhere = np.empty(0, int)
     pins = model.pins.on(picture) if model.pins else (nowhere, nowhere, nowhere)
     if classifier.rejection and match.is_foreign and not len(pins[0]):
+        if not classifier.marks_unknown:  # To call it all sound would be a wrong answer.
+            raise UserError(
+                "{path} has few of the colours that the model learnt, in any light. Check that this is the right "
+                "model, or give extra samples on this picture.",
+                path=picture.raster.name,
+            )
         picture.raster.workspace.progress.note(
             "{path} has few of the colours that the model learnt, in any light, so all of it is marked as unknown. "
             "Check that this is the right model, or give extra samples on this picture.",

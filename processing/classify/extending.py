@@ -42,7 +42,7 @@ def extended(
     gains = match.gains
     marks = read_marks(source, field, raster.grid, raster.name, raster.workspace)
     samples = extra_samples(picture, marks, model.input, seed)
-    known = model.legend[:-1] if classifier.rejection else model.legend
+    known = model.legend[:-1] if classifier.marks_unknown else model.legend
     legend, indices = matched(known, samples.legend, marks.coded)
     if added := [entry.name for entry in legend[len(known) :]]:
         raster.workspace.progress.note("These classes are new to the model: {names}.", names=", ".join(added))
@@ -55,7 +55,7 @@ def extended(
         describe=lambda _: describe([picture], samples.located(), model.input.pixel, like, gains),
     )
     pins = [one for one in (model.pins, pinned(samples._replace(training=training))) if one]
-    legend = with_unknown(legend) if classifier.rejection else legend
+    legend = with_unknown(legend) if classifier.marks_unknown else legend
     model = Model(model.method, classifier.extended(training), legend, model.input, Pins.joined(pins))
     if output:
         save_model(output, model)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.declaration import Kind, Results, changed, parameter, tool
 from ..framework.options import ClassMapOptions, CubeOptions
+from .map_damage import SMALLEST
 
 if TYPE_CHECKING:
     from ..framework.job import Job
@@ -26,6 +27,7 @@ class _Options(ClassMapOptions, CubeOptions):
         "On this photograph, where the model goes wrong or a paint is new. They are added to what the model knows.",
     )
     class_field: str | None = shared.CLASS_FIELD
+    smallest: float | None = changed(SMALLEST, advanced=True)
     seed: int = shared.SEED
     extended_model: Output | None = parameter(
         Kind.FILE_OUT, "Model with the extra samples", "For the photographs after this one.", choices=shared.MODELS
@@ -39,6 +41,7 @@ def apply_model(options: _Options, job: Job) -> Results:
     A photograph may have another white balance and exposure, but should have a like resolution. Paint that the model
     does not know is marked as unknown, and extra samples teach it. Spectra are resampled to the bands of the model.
     """
+    from ..class_maps.kinds import without_smaller
     from ..class_maps.outputs import check_outputs, finish
     from ..classify.extending import extended
     from ..classify.model_file import load_model
@@ -50,6 +53,7 @@ def apply_model(options: _Options, job: Job) -> Results:
 
     model = load_model(options.model)
     image = open_cube(options, job.workspace) if model.method.spectral else open_picture(options, job.workspace)
+    options = without_smaller(options, options.smallest, image.raster.grid)
     check_outputs(options, image)
     model = extended(model, image, options.samples, options.class_field, options.seed, options.extended_model)
     why = tr("No samples were held out on this picture, so its accuracy is not known. 'Assess accuracy' measures it.")

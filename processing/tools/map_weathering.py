@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from ..framework.job import Job
     from ..framework.output import Output
     from ..images.cube import Cube
+    from ..images.picture import Picture
+    from ..raster.raster import Raster
 
 METHODS = (
     "auto",
@@ -65,13 +67,30 @@ def _learn(marked: Marked[Cube], options: _Options, job: Job) -> Trained:
     return Trained(model, accuracy)
 
 
+def _is_photograph(raster: Raster, options: _Options) -> bool:
+    """Three colours have no spectrum's shape to go by, so the default treats them as 'Map damage' does."""
+    from ..images.picture import is_picture
+
+    return options.method == "auto" and not options.wavelengths and is_picture(raster)
+
+
+def _learn_photographs(marked: Marked[Picture], options: _Options, job: Job) -> Trained:
+    from ..classify.damage import learn_damage
+
+    return learn_damage(marked, options, options.model, bool(options.report), job.workspace)
+
+
 def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
     from ..classify.survey_samples import marked_survey
     from ..classify.train import finish_training
     from ..images.cube import open_cube
+    from ..images.picture import open_picture
 
     job.progress.stage("Learning", 1)
     marked = marked_survey(images, open_cube, options, options, job.workspace)
+    if all(_is_photograph(cube.raster, options) for cube in marked.images):
+        photographs = marked_survey(images, open_picture, options, options, job.workspace)
+        return finish_training(photographs.images, _learn_photographs(photographs, options, job), options.report)
     return finish_training(marked.images, _learn(marked, options, job), options.report)
 
 
@@ -80,16 +99,24 @@ def map_weathering(options: _Options, job: Job) -> Results:
     """Map kinds and grades of weathering, such as salt and dust, from a spectral image and a few samples of each.
 
     Sample sound stone as a class too. The default goes by the shape of the spectrum, so the shading of carved relief
-    does not mislead it.
+    does not mislead it. An ordinary colour photograph is mapped as 'Map damage' does it.
     """
     from ..class_maps.outputs import check_outputs, finish
     from ..classify.predict import predict
     from ..classify.survey_samples import marked_image
     from ..classify.training_report import feature_importance
-    from ..images.cube import open_cube
+    from ..images.cube import as_cube
+    from ..images.opening import open_raster
+    from ..images.picture import as_picture
 
     job.progress.stage("Learning", 0.2)
-    cube = open_cube(options, job.workspace)
+    raster = open_raster(options, job.workspace)
+    if _is_photograph(raster, options):
+        picture = as_picture(raster)
+        check_outputs(options, picture)
+        model, accuracy, _ = _learn_photographs(marked_image(picture, options), options, job)
+        return finish(picture, predict(model, picture), model.legend, accuracy, options.output, options)
+    cube = as_cube(raster, options)
     check_outputs(options, cube)
     model, accuracy, _ = _learn(marked_image(cube, options), options, job)
     importance = feature_importance(model, cube)

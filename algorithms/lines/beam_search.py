@@ -59,7 +59,7 @@ def new_beam() -> Beam:
 
 @inline
 def _offer_steps(strength: Array, rules: Rules, beam: Beam, step: int, count: int, least: float) -> tuple[int, float]:
-    """Every next step of the `count` paths; of those that nearly coincide, the best. Gives their number and best sum."""
+    """Every next step of the `count` paths, one for those that nearly coincide. Gives their number and best sum."""
     _, height, width = strength.shape
     states, offers, by_key, rewards = beam.states, beam.offers, beam.by_key, rules.rewards
     parents, keys = beam.offer_parents, beam.offer_keys
@@ -119,7 +119,8 @@ def _keep_best(beam: Beam, step: int, offered: int, top: float, places: Array) -
 def _best_leg(strength: Array, rules: Rules, beam: Beam, start: Array) -> Array:
     """The path of at most `_LEG` points from `start` that has the highest sum."""
     states, places = beam.states, np.empty(_RANKS + 2, np.int64)
-    states[0, 0] = start
+    for column in range(5):
+        states[0, 0, column] = start[column]
     count, last, best = 1, 0, 0
     for step in range(1, _LEG):
         offered, top = _offer_steps(strength, rules, beam, step - 1, count, states[last, best, SCORE] - rules.patience)
@@ -131,7 +132,8 @@ def _best_leg(strength: Array, rules: Rules, beam: Beam, start: Array) -> Array:
                 last, best = step, i
     leg = np.empty((last + 1, 5))
     for step in range(last, -1, -1):
-        leg[step] = states[step, best]
+        for column in range(5):
+            leg[step, column] = states[step, best, column]
         best = beam.parents[step, best]
     return leg
 
@@ -168,7 +170,7 @@ def follow(strength: Array, rules: Rules, beam: Beam, x: float, y: float, headin
     ahead = _extended(strength, rules, beam, np.array([[x, y, float(heading), 0.0, 0.0]]))
     # The seed may lie off the line or askew, so the way back starts from where the path has settled.
     back = ahead[4 if len(ahead) > 8 else 0 :][::-1].copy()
-    back[:, HEADING] = (back[:, HEADING] + HEADINGS // 2) % HEADINGS
-    back[:, SCORE] = back[0, SCORE] - back[:, SCORE]
-    back[:, _CURVATURE] *= -1
+    for point in back:
+        point[HEADING] = (point[HEADING] + HEADINGS // 2) % HEADINGS
+        point[SCORE], point[_CURVATURE] = ahead[-1, SCORE] - point[SCORE], -point[_CURVATURE]
     return _extended(strength, rules, beam, back)

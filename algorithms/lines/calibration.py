@@ -15,9 +15,9 @@ MOST_REDUCTION = 32
 
 
 class Trial(NamedTuple):
-    """The strokes found in a few parts of a picture, reduced by a whole factor, and the pixels in those parts."""
+    """The strokes found in a few parts of a picture, reduced by a factor, and the pixels in those parts."""
 
-    reduction: int
+    reduction: float
     strokes: list[Stroke]
     pixels: int
 
@@ -33,9 +33,9 @@ class Trial(NamedTuple):
         return evidence / max(self.pixels, 1) / self.reduction
 
 
-def reduction_for(width: float) -> int:
-    """For lines of this many pixels."""
-    return int(np.clip(round(width / BEST_WIDTH), 1, MOST_REDUCTION))
+def reduction_for(width: float, stated: bool = False) -> float:
+    """For lines of this many pixels. Enlarging takes four times as long, so it is only for a width that is `stated`."""
+    return 0.5 if stated and width <= 2 else int(np.clip(round(width / BEST_WIDTH), 1, MOST_REDUCTION))
 
 
 def best_trial(trial: Callable[[int], Trial], side: int, thorough: bool) -> Trial | None:
@@ -64,7 +64,7 @@ def usual_contrast(strokes: Sequence[Stroke]) -> float:
 
 def demands_for(usual: float, detail: float, base: Demands) -> Demands:
     """Beside lines of this `usual` contrast. Where they are bold, a faint continuation is likely to be grain."""
-    faintest = float(np.clip(0.2 * usual, base.faintest, 1.5 * base.faintest))
+    faintest = float(np.clip(base.faintest + (usual - 6.5) / 4, base.faintest, 1.5 * base.faintest))
     return base._replace(faintest=faintest / detail**0.25, support=base.support / detail)
 
 

@@ -13,11 +13,18 @@ _BLUR = 1.8
 """The width at half depth, in pixels, that a hairline has in a sharp photograph."""
 
 
+def unenlarged(widths: Array, factor: float) -> Array:
+    """Widths that were measured in a picture enlarged by a `factor`, which enlarged its blur too."""
+    return np.asarray(np.cbrt(np.maximum(widths**3 + _BLUR**3 * (1 - factor**3), factor**3)))
+
+
 class Middle(NamedTuple):
     """Of a line, with a row for each point."""
 
     xy: Array
     widths: Array
+    solid: Array
+    """Where there is a line, and not the fringe of a bolder one, nor the gap after a speck."""
     wander: Array
     """How far the line strays from a smooth curve: little for a brush, and much for a crack."""
     unevenness: Array
@@ -76,7 +83,8 @@ def _valley(section: Array) -> tuple[float, float, float]:
     lowest = _REACH - 2 + int(np.argmin(section[_REACH - 2 : _REACH + 3]))
     left, right = section[lowest::-1], section[lowest:]
     deepest = min(left.max(), right.max()) - section[lowest]
-    if deepest <= 1e-4:
+    is_slope = min(left[1:3].min(), right[1:3].min()) < section[lowest] - 0.1 * deepest
+    if deepest <= 1e-4 or is_slope:
         return 0.0, 0.0, 0.0
     left_rise, right_rise = _shoulder(left, 0.3 * deepest), _shoulder(right, 0.3 * deepest)
     depth = min(left_rise, right_rise)
@@ -129,27 +137,49 @@ def _unevenness(sections: Array, width: float) -> Array:
 
 
 @kernel
+def _strays(xy: Array, curve: Array) -> Array:
+    """How far each point lies to the side of a curve through them."""
+    along, strays = tangents(curve), np.empty(len(xy))
+    for i in range(len(xy)):
+        strays[i] = abs((xy[i, 0] - curve[i, 0]) * along[i, 1] - (xy[i, 1] - curve[i, 1]) * along[i, 0])
+    return strays
+
+
+@kernel
+def _fitted(xy: Array, weights: Array, width: float, smoothness: float) -> tuple[Array, Array]:
+    """A curve through the middles of a line, the smoother the more they scatter, and their wander."""
+    scatter = np.median(_strays(xy, smoothed(xy, weights, 1.0)))
+    stiffness = smoothness * min(max((scatter / 0.08) ** 2, 0.1), max(width / 3, 1) ** 3)
+    strays = _strays(xy, smoothed(xy, weights, stiffness))
+    wander = _strays(xy, smoothed(xy, weights, 30.0))
+    for i in range(len(xy)):
+        # Where the curve has left the line, as at a tight bend, the points pull harder.
+        weights[i] *= 1 + min(strays[i] / max(width / 3, 0.7), 2.0) ** 4
+    return smoothed(xy, weights, stiffness), wander
+
+
+@kernel
 def centred(image: Array, xy: Array, seen: Array, section: int, smoothness: float) -> Middle:
     """A rough path (points, 2), moved to the middle of its line and smoothed.
 
     Only points where the line is `seen` count, and not those at which it is far wider than usual, as at a crossing.
     """
-    xy = smoothed(xy, np.ones(len(xy)), min(smoothness, 1.0))
+    count = len(xy)
+    xy = smoothed(xy, np.ones(count), min(smoothness, 1.0))
     along = tangents(xy)
     sections = _sections(image, xy, along)
-    offsets, widths, depths = np.zeros(len(xy)), np.zeros(len(xy)), np.zeros(len(xy))
-    for i in range(len(xy)):
+    offsets, widths, depths, solid = np.empty(count), np.empty(count), np.empty(count), np.empty(count, np.bool_)
+    for i in range(count):
         offsets[i], widths[i], depths[i] = _measured(sections[i], section)
-    good = seen & (depths > 0)
-    usual = np.median(widths[good]) if good.any() else 1.0
-    good &= (widths < 1.6 * usual + 0.5) & (np.abs(offsets) < 1.5 + usual / 3)
-    offsets[~good], widths[~good] = 0, usual
-    xy[:, 0] -= offsets * along[:, 1]
-    xy[:, 1] += offsets * along[:, 0]
-    weights, stiffness = np.where(good, 1.0, 0.1), smoothness * max(usual / 3, 1) ** 3
-    curve = smoothed(xy, weights, stiffness)
-    along = tangents(curve)
-    wander = np.abs((xy[:, 0] - curve[:, 0]) * along[:, 1] - (xy[:, 1] - curve[:, 1]) * along[:, 0])
-    # Where the curve has left the line, as at a tight bend, the points pull harder.
-    weights *= 1 + np.minimum(wander / max(usual / 3, 0.7), 2.0) ** 4
-    return Middle(smoothed(xy, weights, stiffness), widths, wander, _unevenness(sections, usual))
+    for i in range(count):
+        solid[i] = depths[i] > 0.4 * depths[max(i - 3, 0) : i + 4].max()
+    measured = widths[seen & solid]
+    usual, weights = np.median(measured) if len(measured) else 1.0, np.ones(count)
+    for i in range(count):
+        if seen[i] and solid[i] and widths[i] < 1.6 * usual + 0.5 and abs(offsets[i]) < 1.5 + usual / 3:
+            xy[i, 0] -= offsets[i] * along[i, 1]
+            xy[i, 1] += offsets[i] * along[i, 0]
+        else:
+            widths[i], weights[i] = usual, 0.1
+    curve, wander = _fitted(xy, weights, usual, smoothness)
+    return Middle(curve, widths, solid, wander, _unevenness(sections, usual))

@@ -16,7 +16,7 @@ UNWANTED = -1
 _LUMA = np.array([0.3, 0.5, 0.2])
 _CHROMA = 2.5
 """How much more a change of hue tells of the ink than a change of lightness does."""
-_ANGLE, _LARGEST_ANGLE = np.radians(10), np.radians(32)
+_ANGLE, _LARGEST_ANGLE = np.radians(6), np.radians(32)
 _SPREADS = np.array([0.7, 0.3, 0.45])
 """How much the logarithms of depth, width and wander vary within a kind."""
 
@@ -106,6 +106,15 @@ def _traits(stroke: Stroke) -> Array:
     )
 
 
+def _angles(stroke: Stroke, inks: Array) -> Array:
+    """For each of the inks (..., 3), between the way that a stroke changes its ground and the way that ink would."""
+    colour, ground = _colours(stroke)
+    found, expected = _stretched(colour - ground), _stretched(inks[..., None, :] - ground)
+    lengths = np.linalg.norm(found, axis=-1) * np.linalg.norm(expected, axis=-1)
+    cosines = (found * expected).sum(-1) / lengths.clip(1e-6)
+    return np.asarray(np.median(np.arccos(cosines.clip(-1, 1)), -1))
+
+
 class Examples:
     """Short strokes of known kinds. Any other stroke is of the kind of the one that it is most like."""
 
@@ -118,22 +127,16 @@ class Examples:
         pooled = [colour if kind == UNWANTED else shared[kind] for kind, colour in zip(self.kinds, own, strict=True)]
         self.colours = np.array([own, pooled]).reshape(2, -1, 3)
 
-    def _angles(self, stroke: Stroke) -> Array:
-        """For each example, between the way that a stroke changes its ground and the way that that ink would."""
-        colour, ground = _colours(stroke)
-        found, expected = _stretched(colour - ground), _stretched(self.colours[:, :, None] - ground)
-        lengths = np.linalg.norm(found, axis=-1) * np.linalg.norm(expected, axis=-1)
-        cosines = (found * expected).sum(-1) / lengths.clip(1e-6)
-        return np.asarray(np.median(np.arccos(cosines.clip(-1, 1)), 2).min(0))
-
     def kind_of(self, stroke: Stroke) -> int:
         """`UNWANTED` if it is most like such an example, or like none. Its own kind stands if that has no examples."""
-        angles = self._angles(stroke)
+        angles = _angles(stroke, self.colours).min(0)
+        # Black ink and shadow are on every wall, whether they were sampled or not.
+        largest = min(float(_angles(stroke, np.zeros(3))) + _ANGLE, _LARGEST_ANGLE)
         if self.inks[stroke.kind].section != VALLEY:
             # The crest of a raised line has no colour of its own.
             angles = np.where(np.isin(self.kinds, (stroke.kind, UNWANTED)), 0, np.pi)
         distances = (angles / _ANGLE) ** 2 + (((self.traits - _traits(stroke)) / _SPREADS) ** 2).sum(1)
         if stroke.kind not in self.kinds:
             return UNWANTED if distances.min(initial=np.inf) < 4 else stroke.kind
-        nearest = int(np.argmin(distances))
-        return int(self.kinds[nearest]) if angles[nearest] <= _LARGEST_ANGLE else UNWANTED
+        kind = int(self.kinds[np.argmin(distances)])
+        return kind if angles[self.kinds == kind].min() <= largest else UNWANTED

@@ -7,8 +7,10 @@ import numpy as np
 from ..kernel import Array, fast_kernel
 from .ridges import BORDER, RELIEF, VALLEY
 
-_WEIGHTS = np.array([0.15, 0.55, 0.3], np.float32) / 255
+_WEIGHTS = np.array([0.1, 0.55, 0.35], np.float32) / 255
 """Red counts least, since the commonest lines after black are red ones."""
+_VEIL = 0.15
+"""Keeps the noise of the darkest parts from growing without bound."""
 
 
 @fast_kernel
@@ -31,6 +33,10 @@ class Ink(NamedTuple):
     def image(self, rgb: Array) -> Array:
         """How far bytes (3, rows, columns) are from the colour, from 0 to 1. Its lines are dark on any ground."""
         return _distance(np.ascontiguousarray(rgb), np.array(self.colour, np.float32))
+
+    def logarithm(self, image: Array) -> Array:
+        """Of its `image`, such that shade changes no contrast. For a pale ink that is minus the logarithm of light."""
+        return -np.log(1 + _VEIL - image) if np.mean(self.colour) > 150 else np.log(image + _VEIL)
 
 
 DARK, LIGHT = Ink((0, 0, 0)), Ink((255, 255, 255))

@@ -28,12 +28,14 @@ _HALF_WAY = 8.0
 """The contrast, in grains, that takes half of a byte's range."""
 _LEAST_GRAIN = 0.005
 """About one grey level. A smooth or denoised picture would otherwise have lines in its rounding."""
-_FLAKE, _LIGHTEST_FLANK = 0.12, 0.07
+_FLAKE, _LIGHTEST_GRAIN, _LIGHTEST_FLANK = 0.12, 0.04, 0.004
 """In logarithms above the local median."""
+_QUIET = 0.015
+"""The grain of plain paint."""
 
 
 class Difference(NamedTuple):
-    """The mean at some distances across a line, less the mean at others."""
+    """The mean at some distances across a line, less the mean at others. A distance may count twice."""
 
     lighter: tuple[float, ...]
     darker: tuple[float, ...]
@@ -68,8 +70,8 @@ _PROFILES = {
     VALLEY: (
         _valley((2, 3), (0,)),
         _valley((3.5, 4.5), (-1, 0, 1)),
-        _valley((5.5, 6.5, 7.5), (-2, -1, 0, 1, 2)),
-        _valley((8, 9.5, 11), (-3, -1.5, 0, 1.5, 3)),
+        _valley((5.5, 6.5, 7.5), (-2, -1, 0, 0, 1, 2)),
+        _valley((8, 9.5, 11), (-3, -1.5, -1.5, 0, 0, 0, 1.5, 1.5, 3)),
     ),
     RELIEF: (*_relief((1, 1.5), (4, 5)), *_relief((1.5, 2.5, 3.5), (7, 8, 9))),
     BORDER: _step((1.5, 2.5), (6, 8, 10)),
@@ -85,9 +87,11 @@ class _Taps(NamedTuple):
 
 
 def _flattened(kernel_2d: Array, stride: int) -> _Taps:
+    """Filled up with taps of no weight to a multiple of four."""
     rows, columns = np.nonzero(kernel_2d)
-    middle = len(kernel_2d) // 2
-    return _Taps((rows - middle) * stride + columns - middle, kernel_2d[rows, columns].astype(np.float32))
+    middle, spare = len(kernel_2d) // 2, [0] * (-len(rows) % 4)
+    offsets = (rows - middle) * stride + columns - middle
+    return _Taps(np.array([*offsets, *spare]), np.array([*kernel_2d[rows, columns], *spare], np.float32))
 
 
 @cache
@@ -96,7 +100,7 @@ def _along(orientation: int) -> Array:
     angle = orientation * np.pi / ORIENTATIONS
     y, x = np.mgrid[-_MARGIN : _MARGIN + 1, -_MARGIN : _MARGIN + 1]
     along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
-    weights = np.exp(-0.5 * (along / 2.5) ** 2) * (1 - np.abs(across)).clip(0)
+    weights = np.exp(-0.5 * (along / 2.3) ** 2) * (1 - np.abs(across)).clip(0)
     weights[weights < 0.1] = 0
     return np.asarray(weights / weights.sum())
 
@@ -114,11 +118,15 @@ def _across(orientation: int, difference: Difference) -> Array:
 
 @fast_kernel
 def _filter_row(flat: Array, start: int, taps: _Taps, row: Array) -> None:
+    """Four taps at a time, which spares most of the writing."""
+    at, weights = taps
     row[:] = 0
-    for tap in range(len(taps.offsets)):
-        source, weight = flat[start + taps.offsets[tap] :], taps.weights[tap]
+    for i in range(0, len(at), 4):
+        a, b = flat[start + at[i] :], flat[start + at[i + 1] :]
+        c, d = flat[start + at[i + 2] :], flat[start + at[i + 3] :]
+        of_a, of_b, of_c, of_d = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
         for x in range(len(row)):
-            row[x] += weight * source[x]
+            row[x] += of_a * a[x] + of_b * b[x] + of_c * c[x] + of_d * d[x]
 
 
 @fast_kernel
@@ -149,7 +157,7 @@ def _raise_to_contrast(smoothed: Array, one: _Taps, other: _Taps, gain: Array, c
     for y in range(height):
         _filter_row(smoothed.ravel(), (y + _PAD) * stride + _PAD, one, first)
         _filter_row(smoothed.ravel(), (y + _PAD) * stride + _PAD, other, second)
-        gains, row = gain[y], contrast[y]
+        gains, row = gain[y // 4], contrast[y]
         for x in range(width):
             row[x] = max(row[x], np.int16(min(max(min(first[x], second[x]) * gains[x], np.float32(0)), _CEILING)))
 
@@ -187,6 +195,20 @@ def _enlarged(small: Array, shape: tuple[int, ...]) -> Array:
     return np.asarray(Image.fromarray(small.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR))
 
 
+def _ground(brightness: Array) -> Array:
+    """The median within about 14 pixels, from a sparse sample."""
+    every_other = np.indices((7, 7)).sum(0) % 2 == 0
+    return _enlarged(ndimage.median_filter(brightness[2::4, 2::4], footprint=every_other), brightness.shape)
+
+
+def _grown(mask: Array) -> Array:
+    """By a pixel all round."""
+    for view in (mask, mask.T):
+        view[1:] |= view[:-1]
+        view[:-1] |= view[1:]
+    return mask
+
+
 def filled(values: Array, valid: Array) -> Array:
     """Values (..., rows, columns), with the nearest valid one in place of each that is not."""
     if valid.all() or not valid.any():
@@ -195,8 +217,9 @@ def filled(values: Array, valid: Array) -> Array:
     return np.asarray(values[..., rows, columns])
 
 
-def _gains(padded: Array, valid: Array, profiles: tuple[Profile, ...]) -> list[Array]:
-    """For each profile, what turns its contrast into parts of the grain. The liveliest orientations are left out."""
+def _grain(brightness: Array, valid: Array, profiles: tuple[Profile, ...]) -> Array:
+    """Each profile's usual response (profiles, cells down, cells across), leaving out the liveliest orientations."""
+    padded = np.pad(brightness, _PAD, "edge")
     stride, smoothed = padded.shape[1], np.zeros_like(padded)
     cells = valid.shape[0] // CELL, valid.shape[1] // CELL
     orientations = range(0, ORIENTATIONS, 2)
@@ -207,37 +230,51 @@ def _gains(padded: Array, valid: Array, profiles: tuple[Profile, ...]) -> list[A
             _add_roughness(smoothed, _flattened((_across(k, one) + _across(k, other)) / 2, stride), own[turn])
     grain = 1.2 * np.sort(roughness, 1)[:, :4].mean(1) ** 2
     grain = filled(grain, valid.reshape(cells[0], CELL, cells[1], CELL).mean((1, 3)) > 0.7)
-    grain = ndimage.uniform_filter(ndimage.median_filter(grain, (1, 3, 3)), (1, 3, 3))
-    return [_enlarged(_PARTS / np.hypot(own, _LEAST_GRAIN), valid.shape) for own in grain]
+    return np.asarray(ndimage.uniform_filter(ndimage.median_filter(grain, (1, 5, 5)), (1, 3, 3)))
 
 
-def ridge_strength(image: Array, valid: Array, section: int = VALLEY) -> Array:
-    """Bytes (orientations, rows, columns) for an image from 0 to 1, in which lines are dark. See `in_grains`.
+def _without_flakes(brightness: Array, valid: Array) -> tuple[Array, Array, Array]:
+    """A brightness with nothing much lighter than its ground, its grain for valleys, and where its flakes were.
 
-    Orientation k runs at k / `ORIENTATIONS` of a half turn from x towards y. Where it is not `valid` the image must
-    be `filled`, and the strength is 0.
+    The paint between two pale flakes would otherwise pass for a line. In busy ornament there is no one ground, and
+    what is light is no flake.
     """
-    height, width = image.shape
-    to_whole_cells = (0, -height % CELL), (0, -width % CELL)
-    density = ndimage.gaussian_filter(np.log(np.pad(image, to_whole_cells, "edge") + np.float32(0.15)), 0.6, radius=1)
-    lost = np.zeros(image.shape, bool)
-    if section == VALLEY:
-        # The paint between two pale flakes would otherwise pass for a line.
-        every_other = np.indices((7, 7)).sum(0) % 2 == 0
-        ground = _enlarged(ndimage.median_filter(density[2::4, 2::4], footprint=every_other), density.shape)
-        lost = (density - ground > _FLAKE)[:height, :width] & valid
-        density = np.minimum(density, ground + np.float32(_LIGHTEST_FLANK))
-    padded, profiles = np.pad(density, _PAD, "edge"), _PROFILES[section]
-    gains = _gains(padded, np.pad(valid, to_whole_cells), profiles)
+    ground = _ground(brightness)
+    grain = _grain(np.minimum(brightness, ground + _LIGHTEST_GRAIN), valid, _PROFILES[VALLEY])
+    allowance = _enlarged(_LIGHTEST_FLANK + 2 * (grain[1] - _QUIET).clip(0), brightness.shape)
+    lost = _grown((brightness - ground > _FLAKE) & (allowance < _LIGHTEST_FLANK + _QUIET * 1.2))
+    return np.minimum(brightness, ground + allowance), grain, lost & valid
 
+
+def _contrast(brightness: Array, grain: Array, profiles: tuple[Profile, ...], shape: tuple[int, ...]) -> Array:
+    """The best profile's contrast (orientations, rows, columns), in parts of the grain."""
+    every_fourth_row = brightness.shape[0] // 4, brightness.shape[1]
+    gains = [_enlarged(_PARTS / np.hypot(own, _LEAST_GRAIN), every_fourth_row) for own in grain]
+    padded = np.pad(brightness, _PAD, "edge")
     stride, smoothed = padded.shape[1], np.zeros_like(padded)
-    contrast = np.zeros((ORIENTATIONS, height, width), np.int16)
+    contrast = np.zeros((ORIENTATIONS, *shape), np.int16)
     for k in range(ORIENTATIONS):
         _smooth(padded, _flattened(_along(k), stride), smoothed)
         for (one, other), gain in zip(profiles, gains, strict=True):
             taps = _flattened(_across(k, one), stride), _flattened(_across(k, other), stride)
             _raise_to_contrast(smoothed, *taps, gain, contrast[k])
-    strength = np.zeros(contrast.shape, np.uint8)
-    _sharpen(contrast, lost, strength)
+    return contrast
+
+
+def ridge_strength(brightness: Array, valid: Array, section: int = VALLEY) -> Array:
+    """Bytes (orientations, rows, columns) for the logarithm of an image whose lines are dark. See `in_grains`.
+
+    Orientation k runs at k / `ORIENTATIONS` of a half turn from x towards y. Where it is not `valid` the image must
+    be `filled`, and the strength is 0.
+    """
+    height, width = valid.shape
+    to_whole_cells = (0, -height % CELL), (0, -width % CELL)
+    brightness = ndimage.gaussian_filter(np.pad(brightness, to_whole_cells, "edge"), 0.6, radius=1)
+    if section == VALLEY:
+        brightness, grain, lost = _without_flakes(brightness, np.pad(valid, to_whole_cells))
+    else:
+        grain, lost = _grain(brightness, np.pad(valid, to_whole_cells), _PROFILES[section]), np.zeros_like(valid)
+    strength = np.zeros((ORIENTATIONS, height, width), np.uint8)
+    _sharpen(_contrast(brightness, grain, _PROFILES[section], valid.shape), lost[:height, :width].copy(), strength)
     strength *= valid
     return strength

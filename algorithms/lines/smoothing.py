@@ -13,9 +13,11 @@ def smoothed(values: Array, weights: Array, stiffness: float) -> Array:
     """
     count = len(values)
     third = np.array([-1.0, 3.0, -3.0, 1.0])
-    bands = np.zeros((count, 4))
-    bands[:, 0] = weights + 1e-4
-    result = values * bands[:, :1]
+    bands, result = np.zeros((count, 4)), values.copy()
+    for i in range(count):
+        bands[i, 0] = weights[i] + 1e-4
+        for column in range(values.shape[1]):
+            result[i, column] *= bands[i, 0]
     for i in range(count - 3):
         for a in range(4):
             for b in range(a, 4):

@@ -57,7 +57,9 @@ def _partners(strokes: Sequence[Stroke]) -> dict[int, int]:
     one, other = KDTree(places).query_pairs(_LONGEST_JOIN, output_type="ndarray").T
     gaps = places[other] - places[one]
     lengths = np.linalg.norm(gaps, axis=1)
-    facing = (kinds[one] == kinds[other]) & ((outward[one] * outward[other]).sum(1) < -0.5)
+    facing = (kinds[one] == kinds[other]) & (
+        (outward[one] * outward[other]).sum(1) < np.where(one // 2 == other // 2, 0, -0.5)
+    )
     facing &= ((outward[one] - outward[other]) * gaps).sum(1) > lengths
     partners: dict[int, int] = {}
     for _, first, second in sorted(zip(*(part[facing].tolist() for part in (lengths, one, other)), strict=True)):

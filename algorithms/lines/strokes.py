@@ -46,7 +46,10 @@ class Stroke(NamedTuple):
     def seen(self, faintest: float) -> Array:
         """Which points have a line under them, its own or one that it crosses. The others are inferred."""
         strengths = self.points["strength"]
-        return np.asarray((in_grains(strengths) > 0.6 * faintest) | (strengths >= CROSSED))
+        contrasts = in_grains(strengths)
+        # The filters carry a bold line some way into a gap.
+        least = np.maximum(0.6 * faintest, 0.2 * ndimage.grey_closing(contrasts, 7))
+        return np.asarray((contrasts > least) | (strengths >= CROSSED))
 
     def parts(self, kept: Array) -> list["Stroke"]:
         """The stretches of the points that are `kept`, but for very short ones."""
@@ -82,7 +85,7 @@ class View(NamedTuple):
     def ridges(self, ink: Ink) -> tuple[Array, Array]:
         """The image in which an ink's lines are dark, and its `ridge_strength`."""
         image = filled(ink.image(self.rgb), self.valid)
-        return image, ridge_strength(image, self.valid, ink.section)
+        return image, ridge_strength(ink.logarithm(image), self.valid, ink.section)
 
     def strokes(self, tracks: Sequence[Track], kind: int = 0) -> list[Stroke]:
         """Its tracks with their colours, in the whole picture's pixels. They are cut where it is not valid."""

@@ -5,8 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, kernel
-from .beam_search import COSINES, HEADING, HEADINGS, ORIENTATION_OF, SCORE, SINES, STEP, Beam, Rules, X, Y, follow
-from .beam_search import new_beam
+from .beam_search import (
+    COSINES,
+    HEADING,
+    HEADINGS,
+    ORIENTATION_OF,
+    SCORE,
+    SINES,
+    STEP,
+    Beam,
+    Rules,
+    X,
+    Y,
+    follow,
+    new_beam,
+)
 from .cross_sections import Middle, centred
 from .ridges import LOST, ORIENTATIONS, STRONGEST, in_grains
 from .smoothing import tangents
@@ -21,7 +34,7 @@ class Demands(NamedTuple):
 
     faintest: float = 1.45
     """The contrast down to which a line is followed."""
-    support: float = 6.0
+    support: float = 5.5
     """How much evidence it needs of being no chance row of specks. A step along a clear line gives about 1."""
     evenness: float = 0.7
     """How much it counts towards that if its cross-section stays the same."""
@@ -62,11 +75,11 @@ def _strongest(strength: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _seeds(strength: Array, rewards: Array) -> list[tuple[float, int, int, int]]:
-    """Crests of the ridges that go on straight for a little way, the best first: minus a score, x, y and heading."""
+def _crests(strength: Array, rewards: Array) -> Array:
+    """Those of the ridges that go on straight for a little way (crests, 4): a score, x, y and heading."""
     best, orientations = _strongest(strength)
     height, width = best.shape
-    seeds = []
+    crests, count = np.empty((best.size // 2, 4), np.float32), 0
     for y in range(1, height - 1):
         for x in range(1 + y % 2, width - 1, 2):
             if rewards[best[y, x]] < 0.5:
@@ -82,9 +95,16 @@ def _seeds(strength: Array, rewards: Array) -> list[tuple[float, int, int, int]]
                 column = min(max(int(x + 0.5 + step * STEP * COSINES[heading]), 0), width - 1)
                 score += rewards[strength[k, row, column]]
             if score > 5:
-                seeds.append((-score, x, y, heading))
-    seeds.sort()
-    return seeds
+                crests[count, 0], crests[count, 1], crests[count, 2], crests[count, 3] = score, x, y, heading
+                count += 1
+    return crests[:count]
+
+
+def _seeds(strength: Array, rewards: Array) -> tuple[Array, Array]:
+    """The scores of the `_crests`, the best first, and their x, y and heading (seeds, 3)."""
+    crests = _crests(strength, rewards)
+    crests = crests[np.argsort(-crests[:, 0], kind="stable")]
+    return crests[:, 0], crests[:, 1:].astype(int)
 
 
 @kernel
@@ -118,7 +138,7 @@ def best_stretch(evidence: Array) -> float:
 @kernel
 def log_ratio(values: Array, to: float) -> Array:
     """Within bounds, so that no single point decides."""
-    return np.asarray(np.log(np.clip(values / to, 0.35, 3.5)))
+    return np.asarray(np.log(np.minimum(np.maximum(values / to, 0.35), 3.5)))
 
 
 @kernel
@@ -131,11 +151,25 @@ def _strengths_under(strength: Array, path: Array) -> Array:
 
 @kernel
 def _is_line(track: Track, demands: Demands) -> bool:
-    contrasts, width = _GRAINS[track.strengths], np.median(track.middle.widths)
-    evidence = log_ratio(contrasts, 1.7) - demands.evenness * log_ratio(track.middle.unevenness, 0.2)
+    middle, contrasts = track.middle, _GRAINS[track.strengths]
+    evidence, uneven = log_ratio(contrasts, 1.7), log_ratio(middle.unevenness, 0.2)
+    length = 0.0
+    for i in range(len(evidence)):
+        evidence[i] = evidence[i] - demands.evenness * uneven[i] if middle.solid[i] else -0.5
+        evidence[i] *= track.strengths[i] <= STRONGEST
+        length += STEP * (middle.solid[i] and contrasts[i] > demands.faintest)
     # The steps along a wide line say much the same, and a blot is hardly longer than it is wide.
-    support = best_stretch(evidence[track.strengths <= STRONGEST]) / np.sqrt(max(width / 3, 1))
-    return bool(support >= demands.support and STEP * (contrasts > demands.faintest).sum() >= 3 * width + 6)
+    width = np.median(middle.widths)
+    support = best_stretch(evidence) / np.sqrt(max(width / 3, 1))
+    return bool(support >= demands.support and length >= 3 * width + 6 and middle.solid.mean() > 0.5)
+
+
+@kernel
+def _trimmed(track: Track) -> Track:
+    """The filters carry a line a step or two beyond its ends."""
+    (xy, widths, solid, wander, unevenness), strengths = track
+    own = slice(np.argmax(solid), len(solid) - np.argmax(solid[::-1]))
+    return Track(Middle(xy[own], widths[own], solid[own], wander[own], unevenness[own]), strengths[own])
 
 
 @kernel
@@ -146,10 +180,13 @@ def measured_track(image: Array, xy: Array, strengths: Array, section: int, dema
 
 
 @kernel
-def _track(image: Array, strength: Array, section: int, demands: Demands, rules: Rules, beam: Beam) -> list[Track]:
+def _track(
+    image: Array, strength: Array, seeds: Array, section: int, demands: Demands, rules: Rules, beam: Beam
+) -> list[Track]:
     tried = np.zeros(image.shape, np.bool_)
     tracks = []
-    for _, x, y, heading in _seeds(strength, rules.rewards):
+    for seed in seeds:
+        x, y, heading = seed[0], seed[1], seed[2]
         if tried[y, x] or strength[ORIENTATION_OF[heading], y, x] > STRONGEST:
             continue
         path = follow(strength, rules, beam, x + 0.5, y + 0.5, heading)
@@ -159,6 +196,7 @@ def _track(image: Array, strength: Array, section: int, demands: Demands, rules:
             tried[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = True
         if path[-1, SCORE] >= 8:
             track = measured_track(image, path[:, :2].copy(), _strengths_under(strength, path), section, demands)
+            track = _trimmed(track)
             if _is_line(track, demands):
                 _take(strength, track.middle.xy, track.middle.widths)
                 tracks.append(track)
@@ -171,17 +209,18 @@ def _rules(demands: Demands) -> Rules:
 
 def track_lines(image: Array, strength: Array, section: int, demands: Demands) -> list[Track]:
     """The lines of an image (rows, columns), from its `ridge_strength`, which is used up. Pixels' middles are at ½."""
-    return _track(image, strength, section, demands, _rules(demands), new_beam())
+    rules = _rules(demands)
+    return _track(image, strength, _seeds(strength, rules.rewards)[1], section, demands, rules, new_beam())
 
 
 def track_at(image: Array, strength: Array, section: int, demands: Demands, x: float, y: float) -> Track | None:
     """A short stretch of the best line that passes within a few pixels of a place, if any does."""
     rules = _rules(demands)
-    seeds = np.array(_seeds(strength, rules.rewards)).reshape(-1, 4)
-    distances = np.hypot(seeds[:, 1] + 0.5 - x, seeds[:, 2] + 0.5 - y)
+    scores, seeds = _seeds(strength, rules.rewards)
+    distances = np.hypot(seeds[:, 0] + 0.5 - x, seeds[:, 1] + 0.5 - y)
     if not (distances < 6).any():
         return None
-    _, column, row, heading = seeds[np.argmin(seeds[:, 0] * np.exp(-((distances / 5) ** 2)))]
+    column, row, heading = seeds[np.argmax(scores * np.exp(-((distances / 5) ** 2)))]
     path = follow(strength, rules, new_beam(), column + 0.5, row + 0.5, int(heading))
     nearest = int(np.argmin(np.hypot(path[:, X] - x, path[:, Y] - y)))
     path = path[max(nearest - 10, 0) : nearest + 11]

@@ -9,6 +9,7 @@ from rasterio import Affine
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
+from ...algorithms.lines.ridges import filled
 from ...algorithms.lines.strokes import View
 from ..georeferencing.grid import blocks, grown, overlap, spanning, within
 from ..images.picture import Picture
@@ -22,7 +23,8 @@ class Canvas:
     """Each of its pixels is the mean of `reduction` by `reduction` of the picture's, counted from the first."""
 
     picture: Picture
-    reduction: int
+    reduction: float
+    """A whole number, or ½ for a picture that is enlarged."""
     whole: bool = False
     """Whether to look outside the extent and the mask too, as for samples."""
 
@@ -44,10 +46,21 @@ class Canvas:
         """Geometries in its pixels, from the picture's."""
         return np.asarray(shapely.transform(geometries, lambda xy: xy / self.reduction))
 
+    def _read(self, window: Window) -> tuple[Array, Array]:
+        raster = self.picture.raster
+        return self.picture.as_bytes(*(raster.read if self.whole else raster.read_wanted)(window))
+
+    def _enlarged(self, window: Window) -> tuple[Array, Array]:
+        source = Window(window.col_off // 2 - 2, window.row_off // 2 - 2, window.width // 2 + 5, window.height // 2 + 5)
+        rgb, valid = self._read(source)
+        size = 2 * source.width, 2 * source.height
+        bands = [Image.fromarray(band).resize(size, Image.Resampling.BICUBIC) for band in filled(rgb, valid)]
+        part = within(window, Window(2 * source.col_off, 2 * source.row_off, *size)).toslices()
+        return np.array(bands)[:, *part], valid.repeat(2, 0).repeat(2, 1)[part]
+
     def _reduced(self, window: Window) -> tuple[Array, Array]:
-        raster, factor = self.picture.raster, self.reduction
-        read = raster.read if self.whole else raster.read_wanted
-        rgb, valid = self.picture.as_bytes(*read(Window(*(factor * number for number in window.flatten()))))
+        factor = int(self.reduction)
+        rgb, valid = self._read(Window(*(factor * number for number in window.flatten())))
         if factor == 1:
             return rgb, valid
         *bands, share = (np.asarray(Image.fromarray(band).reduce(factor)) for band in (*rgb, valid * np.uint8(255)))
@@ -58,9 +71,11 @@ class Canvas:
         rgb = np.zeros((3, window.height, window.width), np.uint8)
         valid = np.zeros(rgb.shape[1:], bool)
         if inside := overlap(window, self.area):
-            for piece in blocks(inside, _PIECE // self.reduction):
+            for piece in blocks(inside, int(_PIECE // max(self.reduction, 1))):
                 rows, columns = within(piece, window).toslices()
-                rgb[:, rows, columns], valid[rows, columns] = self._reduced(piece)
+                rgb[:, rows, columns], valid[rows, columns] = (self._enlarged if self.reduction < 1 else self._reduced)(
+                    piece
+                )
         return View(rgb, valid, (window.col_off, window.row_off))
 
     def view_around(self, window: Window, halo: int) -> View:

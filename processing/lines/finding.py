@@ -5,6 +5,7 @@ from ...algorithms.lines.stitching import with_junctions
 from ...algorithms.lines.strokes import Stroke
 from ..framework.options import RasterOptions
 from ..images.picture import Picture, open_picture
+from ..raster.surveying import survey
 from ..vector.samples import read_marks
 from .options import LineOptions
 from .settings import Kind, Settings, surveyed
@@ -29,6 +30,7 @@ def choose_settings(
 ) -> tuple[Settings, list[Stroke]]:
     """For the kinds that the samples name, with their examples; or else for the `plain` kind."""
     if lesson and lesson.wanted:
+        survey(picture.raster, 8, 32)  # Raises if there is only no-data.
         return taught(picture, lesson, options.line_width, options.detail, plain.demands)
     return surveyed(picture, plain, options.line_width, options.detail), []
 

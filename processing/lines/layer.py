@@ -7,6 +7,7 @@ import pandas as pd
 import shapely
 
 from ...algorithms.kernel import Array
+from ...algorithms.lines.cross_sections import unenlarged
 from ...algorithms.lines.inks import FIELDS
 from ...algorithms.lines.strokes import Stroke, runs
 from ..drawing.drawing import Drawing
@@ -39,7 +40,8 @@ def as_drawing(strokes: list[Stroke], settings: Settings) -> Drawing:
     for number, stroke in enumerate(strokes, 1):
         kind = settings.kinds[stroke.kind]
         seen = stroke.seen(kind.demands.faintest)
-        width = np.nan if kind.ink == FIELDS or not seen.any() else stroke.points["width"][seen].mean() * pixel
+        widths = unenlarged(stroke.points["width"][seen], max(1 / canvas.reduction, 1)) * pixel
+        width = widths.mean() if len(widths) and kind.ink != FIELDS else np.nan
         for xy, inferred in _stretches(stroke, seen):
             lines.append(shapely.linestrings(xy))
             rows.append((stroke.kind, number, width, inferred))

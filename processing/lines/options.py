@@ -38,7 +38,8 @@ class LineOptions(DrawingOptions, RasterOptions):
     line_width: float | None = parameter(
         Kind.NUMBER,
         "Usual width of a line, in pixels",
-        "By default it is measured. Lines from a third of it to three times it are found.",
+        "By default it is measured. Lines from a third of it to three times it are found. 2 or less has the picture "
+        "enlarged, which suits fine ornament.",
         least=1,
         most=128,
         advanced=True,

@@ -52,7 +52,7 @@ def with_borders(settings: Settings, detail: float) -> Settings:
     """With the borders of colour fields as the last kind."""
     code = max(kind.entry.code for kind in settings.kinds) + 1
     entry = Entry(code, tr("border"), "#555555", Symbol(line_weight=0.18))
-    borders = Kind(entry, FIELDS, demands_for(0, detail, Demands(faintest=1.3, support=10.0, smoothness=100.0)))
+    borders = Kind(entry, FIELDS, demands_for(0, detail, Demands(faintest=1.3, support=15.0, smoothness=100.0)))
     return settings._replace(kinds=[*settings.kinds, borders])
 
 
@@ -76,7 +76,7 @@ def surveyed(picture: Picture, kind: Kind, line_width: float | None, detail: flo
     raster = picture.raster
     places = survey(raster, 100, 32)[2]
 
-    def trial(reduction: int) -> Trial:
+    def trial(reduction: float) -> Trial:
         canvas = Canvas(picture, reduction)
         views = [canvas.view_around(grown(middle, _PATCH // 2 - 1), 0) for middle in _patches(canvas, places)]
         found = raster.workspace.each(lambda view: view.trace(kind.ink, kind.demands), views)
@@ -84,7 +84,7 @@ def surveyed(picture: Picture, kind: Kind, line_width: float | None, detail: flo
         return Trial(reduction, strokes, sum(int(view.valid.sum()) for view in views))
 
     if line_width:
-        best: Trial | None = trial(reduction := reduction_for(line_width))
+        best: Trial | None = trial(reduction := reduction_for(line_width, stated=True))
     else:
         height, width = raster.area_grid.shape
         best = best_trial(trial, min(height, width), thorough=height * width > _SMALL)

@@ -44,7 +44,7 @@ class Lesson(NamedTuple):
         chosen = ~np.isin(self.marks.labels, self.wanted) if label is None else self.marks.labels == label
         return np.asarray(self.marks.parts[chosen])
 
-    def clicks(self, label: int | None, reduction: int, most: int = _MOST_CLICKS) -> list[Click]:
+    def clicks(self, label: int | None, reduction: float, most: int = _MOST_CLICKS) -> list[Click]:
         """Some places on those samples: a few along each line, and one on anything else."""
         canvas = Canvas(self.picture, reduction, whole=True)
         shapes = canvas.placed(self.shapes(label))
@@ -101,7 +101,7 @@ def taught(
         )
     widths = [line_width or _width(lesson, label, base) for label in labels]
     # Lines three times too wide are still found, but not those that are three times too thin.
-    reduction = reduction_for(min(filter(None, widths), default=1))
+    reduction = reduction_for(min(filter(None, widths), default=1), stated=bool(line_width))
     kinds, examples = [], []
     for number, label in enumerate(labels):
         if not (clicks := lesson.clicks(label, reduction)):

@@ -50,4 +50,4 @@ def drawn_once(strokes: list[Stroke], settings: Settings) -> list[Stroke]:
     borders = [stroke for stroke in strokes if settings.kinds[stroke.kind].ink == FIELDS]
     lines = without_repeats(lines, [stroke.kind for stroke in lines])
     rest = without_repeats(lines + borders, [0] * len(lines) + [1] * len(borders), reach=7)
-    return lines + [stroke for stroke in rest[len(lines) :] if len(stroke.points) >= 8]
+    return lines + [stroke for stroke in rest[len(lines) :] if len(stroke.points) >= 12]

@@ -54,6 +54,7 @@ def inputs(small, tmp_path_factory):
         "suggest_samples": {**photo, "model": made["model"]},
         "superpixels": {**photo, "step": 20, "compactness": 10},
         "denoise": photo,
+        "trace_lines": {**photo, "underlay": small.photo},
         "colour_difference": {**photo, "reference_lab": "50,0,0", "min_area": 400},
         "rectify": {**photo, "corners": "0,0 99,0 99,99 0,99", "width": 1, "height": 1},
         "vectorise": {"input": made["output"], "underlay": small.photo},

@@ -9,6 +9,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 import shapely
+from brushwork import Wall, apart, traced
 from danqing.processing.georeferencing.grid import AS_SHOWN
 from PIL import Image
 from rasterio import Affine
@@ -157,6 +158,21 @@ def test_suggested_samples_lie_on_the_picture(rgb, settings):
         photo = write_raster("p.tif", rgb, crs, transform if crs else None)
         assert suggested(photo, crs, transform) == pytest.approx(plain, abs=0.01)
     assert all(suggested(path)[:, 1].min() > 9 for path in with_holes(rgb))
+
+
+@pytest.mark.parametrize("tool", ["trace_lines"])
+def test_lines_lie_on_the_picture(tool):
+    line = shapely.LineString([(30, 0), (130, 120)])
+    rgb = Wall(*SHAPE).paint(line).pixels()
+    for path in (*exact_copies(rgb), *lossy_copies(rgb), write_raster("grey.tif", rgb[1])):
+        assert apart(traced(path, tool), line) < 0.7, path
+    for kind, (crs, transform) in PLACES.items():
+        layer = traced(write_raster("p.tif", rgb, crs, transform if crs else None), tool, transform)
+        assert apart(layer, line) < 0.7, kind
+        assert layer["width"][0] / layer["length"][0] == pytest.approx(4 / line.length, rel=0.15), kind
+    for path in with_holes(rgb):
+        layer = traced(path, tool)
+        assert len(layer) == 1 and 9 <= layer.total_bounds[1] < 14, path
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -12,6 +12,7 @@ from ..framework.declaration import OUTPUTS, Tool
 from ..framework.files import PICTURES, existing, listed
 from ..framework.messages import UserError
 from ..framework.ownership import signed_for
+from ..framework.punctuation import half_width
 from ..raster_formats.foreign_text import opened
 
 ENDINGS = (*PICTURES, ".hdr", ".img")
@@ -62,7 +63,7 @@ def endings_of(tool: Tool, given: dict[str, Any]) -> dict[str, str]:
     """What follows an image's name for each output that is wanted. A value is yes, no, an ending or a file name."""
     endings = {}
     for parameter in tool.parameters:
-        text = str(given.get(parameter.name, "yes" if parameter.name == "output" else "no")).lower()
+        text = half_width(str(given.get(parameter.name, "yes" if parameter.name == "output" else "no"))).lower()
         if parameter.kind in OUTPUTS and parameter.name != "model" and text not in ("no", "false", "0"):
             suffix = parameter.choices[0] if text in ("yes", "true", "1") else "." + text.rsplit(".", 1)[-1]
             endings[parameter.name] = suffix if parameter.name == "output" else f"_{parameter.name}{suffix}"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .messages import UserError, later, tr
+from .punctuation import half_width, typed_numbers
 
 if TYPE_CHECKING:
     from .job import Job
@@ -42,6 +43,7 @@ class Kind(Enum):
 
 INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
+_NEVER_NAMES = (Kind.CHOICE, Kind.SWITCH, Kind.EXTENT, Kind.INTEGER, Kind.NUMBER)
 _IN_MEMORY = {
     "DataArray": (Kind.RASTER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FOLDER),
     "GeoDataFrame": (Kind.LAYER, Kind.RASTER_OR_LAYER),
@@ -78,6 +80,11 @@ def wrong_ending(name: str, path: object, endings: Iterable[str]) -> UserError:
     """The error for an output of the wrong format."""
     suffixes = ", ".join(endings)
     return UserError("The name for '{name}' must end in {suffixes}: {path}", name=name, suffixes=suffixes, path=path)
+
+
+def _extent(text: str) -> list[float]:
+    """QGIS puts the coordinate system in brackets after the numbers."""
+    return typed_numbers(text.lstrip("[").split("[")[0])
 
 
 @dataclass(frozen=True)
@@ -143,12 +150,16 @@ class Parameter:
             if self.choices and path.suffix.lower() not in self.choices and ".*" not in self.choices:
                 raise wrong_ending(self.name, value, self.choices)
             return path
+        if isinstance(value, str) and self.kind in _NEVER_NAMES:
+            value = half_width(value)
         if self.kind is Kind.CHOICE:
             return self.choices[self.choices.index(str(value).lower().replace("-", "_"))]
         if self.kind is Kind.SWITCH:
             return bool(("false", "true", "no", "yes", "0", "1").index(str(value).lower()) % 2)
+        if self.kind is Kind.CRS and isinstance(value, str) and "[" not in value:  # WKT may hold Chinese names.
+            return half_width(value)
         if self.kind is Kind.EXTENT:
-            west, east, south, north = map(float, value.split("[")[0].split(",") if isinstance(value, str) else value)
+            west, east, south, north = _extent(value) if isinstance(value, str) else map(float, value)
             if not (-math.inf < west < east < math.inf and -math.inf < south < north < math.inf):
                 raise ValueError
             return west, east, south, north

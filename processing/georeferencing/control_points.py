@@ -9,7 +9,8 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
-from ..tables.reading import Table, numbers_in, read_tables
+from ..framework.punctuation import half_width
+from ..tables.reading import Table, numbers_in, read_tables, splittings
 
 _COORDINATES = ("sourcex", "sourcey")
 _SOURCES = (_COORDINATES, ("pixelx", "pixely"), ("column", "row"), ("col", "row"), ("imagex", "imagey"), ("列", "行"))
@@ -156,6 +157,8 @@ def read_control_points(source: str) -> ControlPoints:
     path = Path(source)
     tables, lines = read_tables(path)
     crs = next((line[5:].strip() for line in lines if line.startswith("#CRS:")), None) or None
+    if lines:  # Typed by hand, a table may have both kinds of comma.
+        tables = list(splittings(path, list(map(half_width, lines))))
     for table in tables:
         for start, heading in enumerate(table[:50]):
             names = [_heading(cell)[0] for cell in heading]

@@ -12,6 +12,7 @@ from ...algorithms.colour.colorimetry import missing_ranges, mixed, xyz_weights
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.options import RasterOptions
+from ..framework.punctuation import half_width, typed_numbers
 from ..framework.workspace import Workspace
 from ..raster.chunks import Read
 from ..raster.header import RED_GREEN_BLUE, plausible
@@ -143,13 +144,10 @@ class Cube:
 
 
 def _parsed_wavelengths(text: str, count: int) -> Array:
-    ends = re.fullmatch(r"\s*([\d.]+)\s*(?:-|to|\.\.|:)\s*([\d.]+)\s*(?:nm)?\s*", text)
+    text = re.sub("nm|纳米", " ", half_width(text).lower())
+    ends = re.fullmatch(r"([\d.]+)\s*(?:-|~|to|至|到|\.\.|:)\s*([\d.]+)\s*", text)
     try:
-        values = (
-            np.linspace(float(ends[1]), float(ends[2]), count)
-            if ends
-            else np.array(re.findall(r"[^\s,;，、\[\](){}]+", text.lower().replace("nm", " ")), float)
-        )
+        values = np.linspace(float(ends[1]), float(ends[2]), count) if ends else np.array(typed_numbers(text))
     except ValueError:
         values = np.empty(0)
     if len(values) != count or (found := plausible(values)) is None:

@@ -45,23 +45,28 @@ def _chromatic_distance(means: Array) -> Array:
     return np.asarray(np.hypot(in_chroma / (1 + 0.035 * chroma), 2 * in_hue / (1 + 0.02 * chroma)))
 
 
+def _counted(shades: Shades) -> Array:
+    """The sizes, but that one wide ground does not make all the rest look rare and colourless."""
+    return np.asarray(np.minimum(shades.sizes, (shades.sizes.sum() - shades.sizes.max()) / 4 + 1))
+
+
 def _chromatic_weight(shades: Shades) -> float:
     """Fading and dust bring all paints nearer in colour. But where there is hardly any, the tints are the light's."""
-    tints = shades.means[:, 1:] - np.average(shades.means[:, 1:], 0, shades.sizes)
-    spread = np.sqrt(np.average((tints**2).sum(1), weights=shades.sizes))
+    tints = shades.means[:, 1:] - np.average(shades.means[:, 1:], 0, _counted(shades))
+    spread = np.sqrt(np.average((tints**2).sum(1), weights=_counted(shades)))
     return float(np.interp(spread, (3, 6.5, 10, 20), (0.8, 1.6, 1.1, 0.85)))
 
 
-def _distances(shades: Shades, chromatic_weight: float) -> Array:
-    """How unlike one paint each pair is (k, k)."""
+def _distances(shades: Shades, chromatic_weight: float, total: float) -> Array:
+    """How unlike one paint each pair is (k, k). Sizes count as shares of the `total`."""
     sharpness = _sharpness(shades)
-    roughness = np.add.outer(shades.roughness, shades.roughness) / 2 / ROUGH
+    roughness = np.minimum(np.sqrt(np.outer(shades.roughness, shades.roughness)) / ROUGH, 2.5)
     in_colour = chromatic_weight * _chromatic_distance(shades.means) * (0.7 + 0.3 * sharpness)
     in_colour /= np.hypot(1, roughness / 2.1)
     in_lightness = np.subtract.outer(shades.means[:, 0], shades.means[:, 0])
     in_lightness *= np.hypot(0.1, sharpness**1.5 / (1 + roughness**2))
 
-    smaller = np.minimum.outer(shades.sizes, shades.sizes) / shades.sizes.sum()
+    smaller = np.minimum.outer(shades.sizes, shades.sizes) / total
     weight = np.sqrt(np.minimum(smaller / RARE, 1)) * (20 * smaller) ** 0.08
     distances: Array = weight * np.hypot(in_colour, in_lightness)
     np.fill_diagonal(distances, np.inf)
@@ -92,9 +97,10 @@ def merge_shades(shades: Shades, count: int | None) -> Array:
     There are `count` paints, or as many as can be told apart but at least two; fewer if there are fewer shades.
     """
     chromatic_weight = _chromatic_weight(shades)
+    total = _counted(shades).sum()
     paints = np.arange(len(shades.sizes))
     while len(shades.sizes) > (count or 2):
-        distances = _distances(shades, chromatic_weight)
+        distances = _distances(shades, chromatic_weight, total)
         kept, gone = sorted(np.unravel_index(distances.argmin(), distances.shape))
         distinct = distances[kept, gone] > DISTINCT
         blend = _blend(shades) if distinct else None

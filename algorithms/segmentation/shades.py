@@ -96,13 +96,20 @@ def _borders(shade_map: Array, colours: Array, count: int) -> tuple[Array, Array
     return contacts + contacts.T, steps - steps.transpose(1, 0, 2)
 
 
+def _photographed(rgb: Array, valid: Array) -> Array:
+    """Without an orthophoto's blank margin, which would pass for a flat painting with no noise."""
+    blank = (rgb == np.roll(rgb, 1, 2)).all(0) & (rgb == np.roll(rgb, 3, 1)).all(0) & (rgb == np.roll(rgb, 7, 2)).all(0)
+    return valid & ~blank if np.count_nonzero(valid & ~blank) > 0.1 * valid.sum() else valid
+
+
 def pure_colours(rgb: Array, valid: Array) -> tuple[Array, Array]:
     """Lab (rows, columns, 3) of a picture (3, rows, columns) of bytes, less its noise; and where it shows one paint."""
-    noise = noise_level(rgb, valid)
+    photographed = _photographed(rgb, valid)
+    noise = noise_level(rgb, photographed)
     filtered = sigma_filter(rgb, valid, noise)
     pixels = np.moveaxis(filtered, 0, -1).astype(np.int16)
     pure = find_mixed_pixels(filtered, valid, noise) == PURE
-    pure = _steady(pixels, pure, noise) if flatness_of(filtered, valid, noise) > 0.8 else pure
+    pure = _steady(pixels, pure, noise) if flatness_of(filtered, photographed, noise) > 0.8 else pure
     return lab(pixels), pure if pure.sum() > 0.02 * valid.sum() else valid
 
 

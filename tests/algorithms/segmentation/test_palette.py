@@ -56,6 +56,15 @@ def test_a_pattern_too_fine_to_see_is_no_third_paint():
     assert palette(share * GILT + (1 - share) * BLUE)[2].max() == 1
 
 
+def test_a_blank_margin_is_one_more_class():
+    truth = COLUMNS // 32 % 3
+    dull = np.array([(150, 130, 110), (125, 135, 112), (110, 80, 70)])[truth]
+    mottled = dull + np.random.default_rng(2).normal(0, 6, (*truth.shape, 1))
+    rgb = np.pad(np.moveaxis(mottled, -1, 0).astype(np.uint8), ((0, 0), (0, 760), (0, 0)))
+    truth = np.pad(truth, ((0, 760), (0, 0)), constant_values=3)
+    assert_one_to_one(truth, *find_palette(rgb, np.ones(truth.shape, bool), None, 0))
+
+
 @settings(max_examples=25)
 @given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=12)), st.none() | st.integers(2, 9))
 def test_any_picture_gets_points_on_its_data_and_no_more_paints_than_asked(values, count):

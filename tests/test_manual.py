@@ -48,6 +48,7 @@ def paint():
 PAGES = {
     "beams": beams,
     "outlines": beams,
+    "rectify": beams,
     "sheets": beams,
     "surveys": beams,
     "weathering": stone,

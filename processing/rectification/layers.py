@@ -7,11 +7,12 @@ import numpy as np
 import shapely
 from rasterio import Affine
 
-from ...algorithms.registration.homography import transformed
+from ...algorithms.registration.bending import bent
 from ..framework.messages import UserError
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..georeferencing.grid import moved
+from ..raster.raster import Raster
 from ..vector.labels import field_named, read_labels
 from ..vector.layer_scale import at_scale
 from ..vector.layer_styles import stored_style
@@ -19,20 +20,35 @@ from ..vector.layers import read_layer, single_parts
 from ..vector.legend import LINE
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
+from .fitting import fitted_transformation
 from .options import ControlOptions
-from .transformation import Transformation, fitted_transformation
+from .photograph import photograph_under
+from .transformation import Transformation, nothing_on_the_surface
 
 Extent = tuple[float, float, float, float]
+
+
+def _clipped(layer: gpd.GeoDataFrame, area: shapely.Geometry) -> gpd.GeoDataFrame:
+    """Each feature keeps its kind. GeoPandas cannot see to that where polygons and lines share a layer."""
+    whole = layer.make_valid(method="structure").to_numpy()
+    shapely.prepare(area)
+    cut, crossing = whole.copy(), ~shapely.covers(area, whole)
+    cut[crossing] = shapely.intersection(whole[crossing], area)
+    dimensions = shapely.get_dimensions(whole)
+    for i in np.flatnonzero(crossing & (shapely.get_type_id(cut) == shapely.GeometryType.GEOMETRYCOLLECTION)):
+        parts = shapely.get_parts(cut[i])
+        cut[i] = shapely.union_all(parts[shapely.get_dimensions(parts) == dimensions[i]])
+    kept = shapely.is_geometry(cut) & ~shapely.is_empty(cut) & (shapely.get_dimensions(cut) == dimensions)
+    return layer.set_geometry(cut, crs=layer.crs)[kept]
 
 
 def _within(layer: gpd.GeoDataFrame, extent: Extent | None, mask: str | None) -> gpd.GeoDataFrame:
     """What lies inside the extent and the mask."""
     if not (extent or mask):
         return layer
-    layer = layer.set_geometry(layer.make_valid(method="structure"))
     if extent:
         west, east, south, north = extent
-        layer = layer.clip(shapely.box(west, south, east, north), keep_geom_type=True, sort=True)
+        layer = _clipped(layer, shapely.box(west, south, east, north))
     if mask:
         outline = read_layer(mask)
         if all(crs and not crs.is_engineering for crs in (layer.crs, outline.crs)):
@@ -40,7 +56,7 @@ def _within(layer: gpd.GeoDataFrame, extent: Extent | None, mask: str | None) ->
         parts = single_parts(outline.geometry.to_numpy())[0]
         if (shapely.get_dimensions(parts) < 2).any():
             raise UserError("The mask {path} must hold polygons.", path=mask)
-        layer = layer.clip(shapely.union_all(parts), keep_geom_type=True, sort=True)
+        layer = _clipped(layer, shapely.union_all(parts))
     if layer.empty:
         raise UserError("The extent and mask leave nothing of the layer. Check their coordinate systems.")
     return layer
@@ -58,20 +74,35 @@ def _keep_style(source: str, layer: gpd.GeoDataFrame, output: Output) -> None:
         attach_style(output, style)
 
 
+def _on_the_surface(layer: gpd.GeoDataFrame, transformation: Transformation, progress: Progress) -> gpd.GeoDataFrame:
+    kept = transformation.kept_of(layer.geometry.to_numpy(), progress)
+    if kept is None:
+        return layer
+    layer = _clipped(layer, kept)
+    if layer.empty:
+        raise nothing_on_the_surface()
+    return layer
+
+
 def rectify_layer(
-    source: str, output: Output, control: ControlOptions, extent: Extent | None, mask: str | None, progress: Progress
+    source: str,
+    output: Output,
+    control: ControlOptions,
+    photograph: Raster | None,
+    extent: Extent | None,
+    mask: str | None,
+    progress: Progress,
 ) -> Transformation:
-    """Move every vertex of the input. Straight sides stay straight under all three fits."""
+    """Move every vertex of the input. A straight side that a lens or a cylinder bends gets more of them."""
     layer = read_layer(source, keyed=True)
     if not np.isfinite(layer.total_bounds).all():
         raise UserError("{path} has nothing drawn in it.", path=source)
-    transformation = fitted_transformation(control, layer.total_bounds, progress)
-    layer = _within(layer, extent, mask)
-    if transformation.folds(shapely.get_coordinates(layer.geometry)):
-        raise UserError(
-            "Part of the drawing lies beyond the horizon of this fit. Clip it, or check the control points."
-        )
-    placed = shapely.transform(layer.geometry.to_numpy(), lambda xy: transformed(transformation.matrix, xy))
+    transformation = fitted_transformation(control, photograph_under(layer.total_bounds, photograph), progress)
+    layer = _on_the_surface(_within(layer, extent, mask), transformation, progress)
+    if transformation.projection:
+        placed = bent(layer.geometry.to_numpy(), transformation.to_wall, transformation.tolerance)
+    else:
+        placed = shapely.transform(layer.geometry.to_numpy(), transformation.to_wall)
     scale = transformation.scale
     layer = at_scale(layer.set_geometry(placed), transformation.crs, scale)
     area = field_named(layer, "area")
@@ -81,7 +112,11 @@ def rectify_layer(
     length = field_named(layer, "length")
     is_line = shapely.get_dimensions(placed) == LINE
     if length and field_named(layer, "colour") and layer[length].dtype.kind == "f" and is_line.any():
-        layer[length] = shapely.length(moved(placed, Affine.scale(scale.x, scale.y))) * is_line
+        lengths = shapely.length(moved(placed, Affine.scale(scale.x, scale.y))) * is_line
+        width = field_named(layer, "width")
+        if width and layer[width].dtype.kind == "f":  # A stroke grows as much across as along.
+            layer[width] *= (lengths / layer[length]).where(is_line & (layer[length] > 0), 1)
+        layer[length] = lengths
     write_layer(output, layer, progress)
     _keep_style(source, layer, output)
     return transformation

@@ -25,6 +25,33 @@ class ControlOptions(Options):
     )
     width: float | None = parameter(Kind.NUMBER, "True width between the corners, in metres", least=1e-6)
     height: float | None = parameter(Kind.NUMBER, "True height between the corners, in metres", least=1e-6)
+    radius: float | None = parameter(
+        Kind.NUMBER,
+        "Radius of a round beam or column, in metres",
+        "Its surface is then unrolled. Measure lengths across the axis with a tape laid round the surface.",
+        least=1e-4,
+    )
+    axis: str = parameter(
+        Kind.CHOICE,
+        "Axis of the round surface",
+        "horizontal for a beam, along x; vertical for a column. auto takes the one that fits, or else the longer way.",
+        "auto",
+        choices=("auto", "horizontal", "vertical"),
+    )
+    focal_length: float | None = parameter(
+        Kind.NUMBER,
+        "Focal length for 35 mm film, in millimetres",
+        "For unrolling from few points; 0 for an orthophoto. By default: that in the photograph's EXIF.",
+        least=0,
+        most=10000,
+    )
+    lens: bool = parameter(
+        Kind.SWITCH,
+        "Remove lens distortion",
+        "Only where the control points clearly show it, which takes seven or more.",
+        True,
+        advanced=True,
+    )
     fit: str = parameter(
         Kind.CHOICE,
         "Fit",

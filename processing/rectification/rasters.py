@@ -5,26 +5,34 @@ from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
-import shapely
 from rasterio import Affine
 
-from ...algorithms.registration.distortion import footprint, landed_size
-from ...algorithms.registration.homography import transformed
+from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.output import Output
-from ..georeferencing.grid import BLOCK, Grid, blocks, moved
-from ..georeferencing.scale import scale_of
+from ..georeferencing.grid import BLOCK, Grid, blocks
 from ..images.classes import as_classes
 from ..images.writing import new_copy
 from ..raster.blocks import write_all
-from ..raster.chunks import map_windows
+from ..raster.chunks import Read, map_windows
 from ..raster.geotiff import Write, new_class_raster
 from ..raster.raster import Raster
 from ..raster.resampling import matrix_of, warped
 from ..raster_formats.class_names import stated_legend, with_classes
 from ..vector.legend import Legend
+from .fitting import fitted_transformation
 from .options import ControlOptions
-from .transformation import Transformation, fitted_transformation
+from .photograph import photograph_of
+from .remapping import remapped
+from .transformation import Transformation
+
+
+def grid_around(points: Array, size: float, transformation: Transformation) -> Grid:
+    """Square pixels of this `size` that cover points on the wall."""
+    west, south = points.min(0)
+    east, north = points.max(0)
+    width, height = (max(int(np.ceil(length / size - 1e-3)), 1) for length in (east - west, north - south))
+    return Grid(height, width, Affine(size, 0, west, 0, -size, north), transformation.crs, transformation.scale)
 
 
 def _wall_grid(raster: Raster, transformation: Transformation, resolution: float | None, whole: bool) -> Grid:
@@ -33,27 +41,25 @@ def _wall_grid(raster: Raster, transformation: Transformation, resolution: float
     They cover the control points and, if that is wanted `whole`, the photograph.
     """
     source = raster.area_grid
-    matrix = transformation.matrix
-    centre = transformation.source.mean(0)
-    scale = scale_of(transformation.crs, *transformed(matrix, centre[None])[0])
-    pixel_sides = np.array(source.transform.column_vectors[:2])
-    size = resolution / scale.y if resolution else landed_size(matrix, centre, pixel_sides)
-    points = transformation.target
-    if whole:
-        frame = shapely.box(0, 0, source.width, source.height).segmentize(max(source.shape) / 200)
-        rim = shapely.get_coordinates(moved(np.array(frame), source.transform))
-        points = np.r_[points, footprint(matrix, rim, transformation.source)]
-    west, south = points.min(0)
-    east, north = points.max(0)
-    width, height = (max(int(np.ceil(length / size - 1e-3)), 1) for length in (east - west, north - south))
-    if width * height > 64 * source.width * source.height + 1e6:
+    size = resolution / transformation.scale.y if resolution else transformation.pixel_size(source.transform)
+    points = np.r_[transformation.target, transformation.footprint(source)] if whole else transformation.target
+    grid = grid_around(points, size, transformation)
+    if grid.width * grid.height > 64 * source.width * source.height + 1e6:
         raise UserError(
             "The result would have {width} by {height} pixels, far more than the input. Check the control points and "
             "the resolution.",
-            width=width,
-            height=height,
+            width=grid.width,
+            height=grid.height,
         )
-    return Grid(height, width, Affine(size, 0, west, 0, -size, north), transformation.crs, scale)
+    return grid
+
+
+def _resampler(raster: Raster, transformation: Transformation, grid: Grid, nearest: bool) -> Read:
+    read, pixels = raster.read_wanted, raster.grid.transform
+    if transformation.projection:
+        return partial(remapped, read, raster.area, pixels, transformation.to_input, grid.transform, nearest=nearest)
+    back = np.linalg.inv(matrix_of(~grid.transform) @ transformation.matrix @ matrix_of(pixels))
+    return partial(warped, read, raster.area, back, nearest=nearest)
 
 
 def _legend(raster: Raster) -> Legend:
@@ -83,15 +89,14 @@ def _block_side(raster: Raster, grid: Grid, resolution: float | None) -> int:
 def rectify_raster(raster: Raster, output: Output, control: ControlOptions, resolution: float | None) -> Transformation:
     """Resample bilinearly, or by the nearest neighbour where the values may be classes."""
     workspace = raster.workspace
-    transformation = fitted_transformation(control, raster.grid.bounds, workspace.progress, raster.grid.transform)
+    transformation = fitted_transformation(control, photograph_of(raster), workspace.progress)
     grid = _wall_grid(raster, transformation, resolution, whole=bool(control.points))
-    back = np.linalg.inv(matrix_of(~grid.transform) @ transformation.matrix @ matrix_of(raster.grid.transform))
     legend = _legend(raster)
     nearest = bool(legend or raster.colour_table) or (len(raster.bands) == 1 and raster.dtype.kind != "f")
     # The rounding of a place halfway between two pixels depends on the window, so these do not follow the tile size.
     windows = list(blocks(grid.whole, _block_side(raster, grid, resolution)))
     workspace.progress.stage("Resampling", 1)
     with _new_classes(output, legend, grid) if legend else new_copy(output, raster, grid) as write:
-        parts = map_windows(partial(warped, raster.read_wanted, raster.area, back, nearest=nearest), windows, workspace)
+        parts = map_windows(_resampler(raster, transformation, grid, nearest), windows, workspace)
         write_all(zip(windows, parts, strict=True), write, raster)
     return transformation

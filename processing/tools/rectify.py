@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
 from ..framework.declaration import InMemory, Kind, Results, parameter, tool
+from ..framework.messages import UserError
 from ..framework.options import RasterOptions
 from ..rectification.options import ControlOptions
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 
 class _Options(ControlOptions, RasterOptions):
     input: str = parameter(Kind.RASTER_OR_LAYER, "Photograph, class map or drawing", required=True)
+    photograph: str | None = parameter(
+        Kind.RASTER,
+        "Photograph that the drawing was made on",
+        "For a layer or a DXF. It shows where the lens's centre is.",
+        advanced=True,
+    )
     resolution: float | None = parameter(
         Kind.NUMBER,
         "Pixel size of the result, in metres",
@@ -46,28 +53,42 @@ def _endings_for(source: str) -> tuple[str, ...]:
     return shared.LAYERS if suffix in (*shared.LAYERS, ".json", ".fgb", ".sqlite", ".gml") else shared.TIFF
 
 
-@tool("Rectify", shared.OUTLINES, _Options, rms_residual="RMS residual", largest_residual="Largest residual")
+@tool(
+    "Rectify",
+    shared.OUTLINES,
+    _Options,
+    rms_residual="RMS residual",
+    largest_residual="Largest residual",
+    lens_distortion="Lens distortion removed, %",
+    expected_error="Expected error of unrolling, m",
+)
 def rectify(options: _Options, job: Job) -> Results:
     """Put a photograph, a class map or a finished drawing into wall coordinates.
 
     Give control points, or the four corners of a rectangle with its true size. A picture is cut to those corners.
+
+    Seven points or more also remove a lens's distortion. With a radius, a round beam or column is unrolled.
     """
+    from ..images.opening import open_raster, open_source
+
     source, output = options.input, options.output
     endings = _endings_for(source)
     output.need_ending(endings)
+    photograph = open_source(options.photograph, job.workspace) if options.photograph else None
     if endings == shared.CAD:
         from ..rectification.cad import check_uncut, rectify_cad
 
         check_uncut(options)
-        transformation = rectify_cad(source, output, options, job.workspace)
+        transformation = rectify_cad(source, output, options, photograph, job.workspace)
     elif endings == shared.LAYERS:
         from ..rectification.layers import rectify_layer
 
-        transformation = rectify_layer(source, output, options, options.extent, options.mask, job.progress)
+        transformation = rectify_layer(source, output, options, photograph, options.extent, options.mask, job.progress)
     else:
-        from ..images.opening import open_raster
         from ..rectification.rasters import rectify_raster
 
+        if photograph:
+            raise UserError("'photograph' is for a layer or a DXF. Leave it out for a picture or a class map.")
         raster = open_raster(options, job.workspace)
         transformation = rectify_raster(raster, output, options, options.resolution)
     if options.residuals:

@@ -209,7 +209,11 @@ def test_a_drawing_keeps_closed_outlines_and_its_photograph(small, width, height
     before, after = (ezdxf.readfile(name) for name in ("d.dxf", "wall/r.dxf"))
     outlines = [[line.closed for line in drawing.modelspace().query("LWPOLYLINE")] for drawing in (before, after)]
     assert outlines[0] == outlines[1]
-    assert {entity.dxftype() for entity in after.modelspace()} == {"LWPOLYLINE", "HATCH", "IMAGE"}
+    kinds = [
+        [entity.dxftype().replace("ELLIPSE", "CIRCLE") for entity in drawing.modelspace().query('*[layer!="LEGEND"]')]
+        for drawing in (before, after)
+    ]
+    assert sorted(kinds[0]) == sorted(kinds[1])
     assert not after.audit().errors
     expected = (hatches("d.dxf") * width * height / 0.42 / 0.24).to_dict()
     assert hatches("wall/r.dxf").to_dict() == pytest.approx(expected, rel=1e-3)
@@ -347,3 +351,10 @@ def test_lines_get_their_length_anew():
     danqing.export_cad(input=write_layer("l.gpkg", [shapely.LineString([(0, 0), (3, 2)])], name=["a"]), output="e.gpkg")
     danqing.rectify(input="e.gpkg", corners="0,2 3,2 3,0 0,0", width=4, height=3, output="r.gpkg")
     assert gpd.read_file("r.gpkg")["length"].tolist() == pytest.approx([5])
+
+
+def test_a_stroke_gets_its_width_anew():
+    fields = {"colour": ["#000000"], "length": [13**0.5], "width": [0.01]}
+    layer = write_layer("l.gpkg", [shapely.LineString([(0, 0), (3, 2)])], **fields)
+    danqing.rectify(input=layer, corners="0,2 3,2 3,0 0,0", width=6, height=4, output="r.gpkg")
+    assert gpd.read_file("r.gpkg")["width"].tolist() == pytest.approx([0.02])

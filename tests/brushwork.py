@@ -1,5 +1,7 @@
 """Walls with lines whose middles and widths are known. Shapes are in pixels, with y down."""
 
+from pathlib import Path
+
 import danqing
 import geopandas as gpd
 import numpy as np
@@ -79,3 +81,14 @@ def apart(layer, line):
     inner = shapely.line_interpolate_point(line, np.arange(8, line.length - 8, 2))
     vertices = shapely.points(shapely.get_coordinates(found))
     return max(shapely.distance(inner, found).max(), shapely.distance(vertices, line).max() / 8)
+
+
+def files_of_the_manual():
+    """Those that the page on line drawings names."""
+    ink, red = wave(20, 280, 60), wave(20, 280, 140)
+    wall = Wall().paint(ink).paint(red, colour=RED)
+    Path("photos").mkdir()
+    wall.save("photo.tif")
+    wall.save("photos/a.tif")
+    clicks("kinds.gpkg", ink=ink, red=red)
+    write_layer("rough.gpkg", on_map([ink.simplify(5)]))

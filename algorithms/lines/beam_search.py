@@ -54,7 +54,8 @@ def new_beam() -> Beam:
     """Empty room."""
     most = _BEAM * len(_TURNS)
     states, parents = np.zeros((_LEG, _BEAM, 5)), np.zeros((_LEG, _BEAM), np.int64)
-    return Beam(states, parents, np.zeros((most, 5)), *np.zeros((2, most), np.int64), np.full(1024, -1))
+    offer_parents, offer_keys = np.zeros((2, most), np.int64)
+    return Beam(states, parents, np.zeros((most, 5)), offer_parents, offer_keys, np.full(1024, -1))
 
 
 @inline

@@ -8,8 +8,8 @@ import numpy as np
 from .strokes import Stroke, all_points
 from .tracking import Demands, best_stretch, log_ratio
 
-BEST_WIDTH = 4.0
-"""Pixels. A picture is reduced until its lines are about as wide as this."""
+BEST_WIDTH = 4.5
+"""Pixels. A picture is reduced as far as leaves its usual line this wide. More would lose the eyes of its faces."""
 _WIDEST = 5.3
 MOST_REDUCTION = 32
 
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
 
 def reduction_for(width: float, stated: bool = False) -> float:
     """For lines of this many pixels. Enlarging takes four times as long, so it is only for a width that is `stated`."""
-    return 0.5 if stated and width <= 2 else int(np.clip(round(width / BEST_WIDTH), 1, MOST_REDUCTION))
+    return 0.5 if stated and width <= 2 else int(np.clip(width // BEST_WIDTH, 1, MOST_REDUCTION))
 
 
 def best_trial(trial: Callable[[int], Trial], side: int, thorough: bool) -> Trial | None:
@@ -43,17 +43,17 @@ def best_trial(trial: Callable[[int], Trial], side: int, thorough: bool) -> Tria
 
     A `thorough` search goes on, in case the thinnest lines are only the craquelure between the painted ones.
     """
-    found: list[Trial] = []
-    fitting: list[Trial] = []
-    reduction = 1
-    while reduction == 1 or (reduction <= MOST_REDUCTION and side / reduction >= 64):
-        tried = trial(reduction)
-        if tried.strokes:
-            (fitting if tried.width <= _WIDEST else found).append(tried)
-        if len(fitting) > 2 * thorough:
-            break
+    best: Trial | None = None
+    reduction, fitting = 1, 0
+    while reduction == 1 or (reduction <= MOST_REDUCTION and side / reduction >= 64 and fitting <= 2 * thorough):
+        if (tried := trial(reduction)).strokes:
+            # Reduced far enough, any band of colour is a line. So a size that fits gives way only to a far better one.
+            needed = 1.5 if fitting else 0.8
+            if not best or tried.worth > needed * best.worth:
+                best = tried
+            fitting += tried.width <= _WIDEST
         reduction *= 2
-    return max(fitting or found, key=lambda one: one.worth, default=None)
+    return best
 
 
 def usual_contrast(strokes: Sequence[Stroke]) -> float:

@@ -10,10 +10,10 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from ..kernel import Array, kernel
+from ..kernel import Array, int64, kernel
 from .beam_search import STEP
 from .inks import Ink
-from .ridges import LOST, ORIENTATIONS, STRONGEST, in_grains
+from .ridges import GRAINS, LOST, ORIENTATIONS, STRONGEST
 from .smoothing import smoothed, tangents
 from .strokes import FEWEST_POINTS, Stroke, View
 from .tracking import CROSSED, Demands, measured_track
@@ -24,10 +24,10 @@ Look = Callable[[int, int, int, int], View]
 _QUARTER = ((1, 0), (2, 1), (1, 1), (1, 2))
 _MOVES = np.array([*_QUARTER, *((-y, x) for x, y in _QUARTER)])
 _MOVES = np.concatenate([_MOVES, -_MOVES])
-_PRICES = 0.08 + 1 / (1 + (in_grains(np.arange(256)) / 1.5) ** 2)
+_PRICES = 0.08 + 1 / (1 + (GRAINS / 1.5) ** 2)
 """Of a pixel's length, for each byte of ridge strength."""
 _PRICES[[LOST, CROSSED]] = 0.6, 0.35
-_IS_BOLD = in_grains(np.arange(256)) > 12
+_IS_BOLD = GRAINS > 12
 _PLAIN = int(np.argmax(_PRICES[CROSSED] > _PRICES))
 _TURN = 1.0
 _SHORTEST_LEG, _LONGEST_LEG = 20.0, 500.0
@@ -77,7 +77,7 @@ def _cheapest(strength: Array, tolls: Array, start: Array, end: Array, first_tol
     x, y, move = last
     path = [(x + 0.5, y + 0.5)]
     while came_by[y, x, move] >= 0:
-        x, y, move = x - _MOVES[move, 0], y - _MOVES[move, 1], np.int64(came_by[y, x, move])
+        x, y, move = x - _MOVES[move, 0], y - _MOVES[move, 1], int64(came_by[y, x, move])
         path.append((x + 0.5, y + 0.5))
     return np.array(path[::-1])
 
@@ -142,7 +142,7 @@ def follow_rough_path(look: Look, rough: shapely.LineString, ink: Ink, demands: 
 
     Each leg aims two corners ahead and is kept as far as the first, so no corner needs to lie on the line.
     """
-    waypoints, pieces = _waypoints(rough), []
+    waypoints, pieces = _waypoints(rough), list[Stroke]()
     here, heading = waypoints[0], np.zeros(2)
     for ahead in range(1, max(len(waypoints) - 1, 2)):
         parts = _leg(look, np.array([here, *waypoints[ahead : ahead + 2]]), heading, ink, demands)

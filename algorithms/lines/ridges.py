@@ -26,6 +26,8 @@ _PARTS = 32
 _CEILING = np.float32(32000)
 _HALF_WAY = 8.0
 """The contrast, in grains, that takes half of a byte's range."""
+GRAINS = np.array([_HALF_WAY * byte / max(STRONGEST - byte, 1) * (byte <= STRONGEST) for byte in range(256)])
+"""The contrast, as a multiple of the grain, that each byte of `ridge_strength` stands for. It is 0 for a code."""
 _LEAST_GRAIN = 0.005
 """About one grey level. A smooth or denoised picture would otherwise have lines in its rounding."""
 _FLAKE, _LIGHTEST_GRAIN, _LIGHTEST_FLANK = 0.12, 0.04, 0.004
@@ -186,13 +188,8 @@ def _sharpen(contrast: Array, lost: Array, strength: Array) -> None:
             out[i] = np.uint8(LOST) if flaked[i] & (value < weak) else byte
 
 
-def in_grains(strength: Array) -> Array:
-    """The contrast, as a multiple of the grain, that bytes of `ridge_strength` stand for. It is 0 for a code."""
-    return np.where(strength > STRONGEST, 0, _HALF_WAY * strength / np.maximum(STRONGEST - strength.astype(float), 1))
-
-
 def _enlarged(small: Array, shape: tuple[int, ...]) -> Array:
-    return np.asarray(Image.fromarray(small.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR))
+    return np.asarray(Image.fromarray(small.astype(np.float32)).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def _ground(brightness: Array) -> Array:
@@ -262,7 +259,7 @@ def _contrast(brightness: Array, grain: Array, profiles: tuple[Profile, ...], sh
 
 
 def ridge_strength(brightness: Array, valid: Array, section: int = VALLEY) -> Array:
-    """Bytes (orientations, rows, columns) for the logarithm of an image whose lines are dark. See `in_grains`.
+    """Bytes (orientations, rows, columns) for the logarithm of an image whose lines are dark. See `GRAINS`.
 
     Orientation k runs at k / `ORIENTATIONS` of a half turn from x towards y. Where it is not `valid` the image must
     be `filled`, and the strength is 0.

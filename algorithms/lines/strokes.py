@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from ..kernel import Array
 from .inks import Ink
-from .ridges import STRONGEST, filled, in_grains, ridge_strength
+from .ridges import GRAINS, STRONGEST, filled, ridge_strength
 from .smoothing import tangents
 from .tracking import CROSSED, Demands, Track, track_lines
 
@@ -41,14 +41,14 @@ class Stroke(NamedTuple):
     def contrasts(self) -> Array:
         """In grains, at the points that are neither lost nor on another stroke."""
         strengths = self.points["strength"]
-        return in_grains(strengths[strengths <= STRONGEST])
+        return np.asarray(GRAINS[strengths[strengths <= STRONGEST]])
 
     def seen(self, faintest: float) -> Array:
         """Which points have a line under them, its own or one that it crosses. The others are inferred."""
         strengths = self.points["strength"]
-        contrasts = in_grains(strengths)
+        contrasts = GRAINS[strengths]
         # The filters carry a bold line some way into a gap.
-        least = np.maximum(0.6 * faintest, 0.2 * ndimage.grey_closing(contrasts, 7))
+        least = np.maximum(0.6 * faintest, 0.2 * ndimage.minimum_filter1d(ndimage.maximum_filter1d(contrasts, 7), 7))
         return np.asarray((contrasts > least) | (strengths >= CROSSED))
 
     def parts(self, kept: Array) -> list["Stroke"]:
@@ -58,7 +58,9 @@ class Stroke(NamedTuple):
 
 def runs(chosen: Array) -> list[slice]:
     """Each stretch of True."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(chosen) + 2, bool)
+    padded[1:-1] = chosen
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 

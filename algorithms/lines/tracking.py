@@ -21,12 +21,11 @@ from .beam_search import (
     new_beam,
 )
 from .cross_sections import Middle, centred
-from .ridges import LOST, ORIENTATIONS, STRONGEST, in_grains
+from .ridges import GRAINS, LOST, ORIENTATIONS, STRONGEST
 from .smoothing import tangents
 
 CROSSED, TAKEN = 254, 255
 """In place of a strength: another stroke passes here, in another orientation or in this one."""
-_GRAINS = in_grains(np.arange(256))
 
 
 class Demands(NamedTuple):
@@ -54,7 +53,7 @@ class Track(NamedTuple):
 
 def step_rewards(faintest: float) -> Array:
     """For each byte of strength. They level off, so that no speck is worth a long detour."""
-    excess = 3 * (_GRAINS / faintest - 1)
+    excess = 3 * (GRAINS / faintest - 1)
     rewards = np.where(excess > 0, 2.5 * np.tanh(excess / 2.5) + 0.15 * np.log1p(np.abs(excess)), excess)
     rewards[[LOST, CROSSED, TAKEN]] = -0.5, -0.2, -1.5
     return rewards
@@ -151,7 +150,7 @@ def _strengths_under(strength: Array, path: Array) -> Array:
 
 @kernel
 def _is_line(track: Track, demands: Demands) -> bool:
-    middle, contrasts = track.middle, _GRAINS[track.strengths]
+    middle, contrasts = track.middle, GRAINS[track.strengths]
     evidence, uneven = log_ratio(contrasts, 1.7), log_ratio(middle.unevenness, 0.2)
     length = 0.0
     for i in range(len(evidence)):
@@ -175,7 +174,7 @@ def _trimmed(track: Track) -> Track:
 @kernel
 def measured_track(image: Array, xy: Array, strengths: Array, section: int, demands: Demands) -> Track:
     """A rough path (points, 2) and the strengths under it, centred on its line."""
-    seen = _GRAINS[strengths] > demands.faintest
+    seen = GRAINS[strengths] > demands.faintest
     return Track(centred(image, xy, seen, section, demands.smoothness), strengths)
 
 

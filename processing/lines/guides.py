@@ -16,6 +16,9 @@ from ..vector.layers import single_parts
 from ..vector.legend import LINE, POINT, POLYGON
 from .settings import Settings
 
+_SHORTEST = 3
+"""Pixels. A shorter path is a slip of the mouse."""
+
 
 def read_guides(source: str, picture: Picture) -> Array:
     """Rough paths in the picture's pixels, cut to its area: lines, polygons' rings, and points two by two."""
@@ -36,7 +39,7 @@ def read_guides(source: str, picture: Picture) -> Array:
     # Cutting would also break a path where it crosses itself.
     paths = np.where(shapely.covers(box, paths), paths, shapely.clip_by_rect(paths, left, top, right, bottom))
     paths = single_parts(paths)[0]
-    return np.asarray(paths[shapely.length(paths) > 0])
+    return np.asarray(paths[shapely.length(paths) > _SHORTEST])
 
 
 def follow(guides: Array, settings: Settings) -> list[Stroke]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from rasterio.windows import Window
 
+from ...algorithms.kernel import Array
 from ...algorithms.lines.calibration import Trial, best_trial, demands_for, reduction_for, usual_contrast
 from ...algorithms.lines.inks import DARK, FIELDS, LIGHT, RAISED, Ink
 from ...algorithms.lines.tracking import Demands
@@ -64,7 +65,7 @@ def _patches(canvas: Canvas, places: list[Window]) -> list[Window]:
     middles = middles.clip(None, np.add(area.flatten()[:2], area.flatten()[2:]) - 1)
     # The first is the most central, and each next one the farthest from those before and from the area's edge.
     room = 2 * np.minimum(middles - middles.min(0), middles.max(0) - middles).min(1) + side
-    chosen = []
+    chosen: list[Array] = []
     while len(chosen) < count and room.max() >= 0.75 * side:
         chosen.append(middles[room.argmax()])
         room = np.minimum(room, np.abs(middles - chosen[-1]).max(1))

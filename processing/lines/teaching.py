@@ -129,7 +129,7 @@ def _unwanted_examples(lesson: Lesson, settings: Settings) -> list[Stroke]:
 def _marked_kinds(lesson: Lesson, canvas: Canvas, strokes: list[Stroke]) -> dict[int, int]:
     """For the strokes that a sample lies on, the kind that it states."""
     lines = np.array([shapely.linestrings(stroke.xy) for stroke in strokes], object)
-    tree, stated = shapely.STRtree(lines), {}
+    tree, stated = shapely.STRtree(lines), dict[int, int]()
     for kind, label in (*enumerate(lesson.wanted), (UNWANTED, None)):
         shapes = canvas.placed(lesson.shapes(label))
         is_area = shapely.get_dimensions(shapes) == POLYGON

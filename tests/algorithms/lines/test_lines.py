@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from brushwork import Wall, wave
 from danqing.algorithms.lines.inks import DARK
-from danqing.algorithms.lines.ridges import ORIENTATIONS, in_grains
+from danqing.algorithms.lines.ridges import GRAINS, ORIENTATIONS
 from danqing.algorithms.lines.smoothing import smoothed
 from danqing.algorithms.lines.stitching import joined, without_repeats
 from danqing.algorithms.lines.strokes import POINT, Stroke, View
@@ -37,7 +37,7 @@ def test_the_smoother_solves_its_least_squares(count, stiffness, seed):
 def test_a_straight_line_is_strongest_in_its_orientation_and_traced_on_its_middle(angle, width):
     along = np.array([np.cos(angle), np.sin(angle)])
     view = view_of(Wall(101, 101).paint(LineString([50.5 - 40 * along, 50.5 + 40 * along]), width))
-    best = in_grains(view.ridges(DARK)[1][:, 50, 50]).argmax()
+    best = GRAINS[view.ridges(DARK)[1][:, 50, 50]].argmax()
     assert abs(np.sin(best * np.pi / ORIENTATIONS - angle)) < 0.3
     (stroke,) = view.trace(DARK, Demands())
     assert np.median(np.abs((stroke.xy - 50.5) @ [along[1], -along[0]])) < 0.2

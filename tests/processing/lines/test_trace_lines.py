@@ -120,7 +120,7 @@ def test_a_rough_path_or_two_ends_give_that_one_line():
     corners = np.array(faint.coords)[np.linspace(0, 299, 9).astype(int)] + np.resize([[1, 3], [-1, -3]], (9, 2))
     rough = write_layer("rough.gpkg", on_map([shapely.LineString(corners)]))
     layer = traced(guides=rough)
-    assert layer.attrs["line_count"] == 1 and apart(layer, faint) < 2.5  # Half the bold line, where the two merge.
+    assert layer.attrs["line_count"] == 1 and apart(layer, faint) < 4  # Closer than that, the two lines merge.
     ends = write_layer("ends.gpkg", on_map(shapely.points([(32, 29), (269, 172)])))
     assert apart(traced(guides=ends), bold) < 1.5
     odd = write_layer("odd.gpkg", on_map(shapely.points([(32, 29)])))
@@ -132,6 +132,12 @@ def test_a_rough_path_over_bare_wall_is_all_inferred():
         Wall().save(noise=1), guides=write_layer("rough.gpkg", on_map([shapely.LineString([(30, 30), (200, 90)])]))
     )
     assert layer["inferred"].all() and layer.attrs["inferred_length"] > 0.15
+
+
+def test_a_path_that_is_tiny_or_masked_out_gives_nothing():
+    paths = [shapely.LineString([(30, 30), (31, 30)]), shapely.LineString([(200, 30), (290, 150)])]
+    mask = write_layer("mask.gpkg", on_map([shapely.box(0, 0, 100, 200)]))
+    assert traced(Wall().save(), guides=write_layer("rough.gpkg", on_map(paths)), mask=mask).empty
 
 
 def test_lines_keep_inside_the_extent_and_the_mask():

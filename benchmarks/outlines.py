@@ -1,4 +1,7 @@
-"""Fidelity and speed of `vectorise` beside topojson and mapshaper. Needs GNU time, and npx for mapshaper."""
+"""Fidelity and speed of `vectorise` beside topojson and mapshaper. Needs GNU time, and npx for mapshaper.
+
+Usage: outlines.py [fidelity] [free_curves] [regularised] [speed]
+"""
 
 import sys
 from pathlib import Path
@@ -9,7 +12,7 @@ import geopandas as gpd
 import numpy as np
 import rasterio
 import shapely
-from bench import DANQING, WORK, YARDSTICK, heading, row, scene, score, timed
+from bench import DANQING, WORK, YARDSTICK, heading, row, run_chosen, scene, score, timed
 from rasterio import Affine, features
 from shapely import affinity
 
@@ -86,23 +89,66 @@ def compare(name: str, folder: Path) -> None:
     areas = gpd.read_file(OUT).groupby("class")["area"].sum()
     off = np.abs(areas * 1e6 / np.bincount(score.band(source).ravel())[areas.index] - 1).max()
     danqing.vectorise(input=source, output=WORK / "outlines.dxf")
-    vertices = sum(map(len, ezdxf.readfile(WORK / "outlines.dxf").modelspace().query('LWPOLYLINE[layer!="EDGES"]')))
+    rings = ezdxf.readfile(WORK / "outlines.dxf").modelspace().query('LWPOLYLINE SPLINE CIRCLE[layer!="EDGES"]')
+    vertices = sum(map(len, rings.query("LWPOLYLINE"))) + len(rings.query("CIRCLE"))
+    vertices += sum(len(spline.control_points) for spline in rings.query("SPLINE"))
     for tool, scores in found.items():
         extra = [vertices, f"{100 * off:.3f}%"] if tool == "`vectorise`" else ["", ""]
         row([name, tool, scores["mean_px"], scores["vertices"], "yes" if scores["coverage"] else "no", *extra])
 
 
-if __name__ == "__main__":
+def fidelity() -> None:
+    """Against both peers, on a scene of each kind."""
     heading("Scene", "Tool", "Mean error, px", "Vertices", "Valid coverage", "DXF vertices", "Worst class area")
     for name, folder in (("Tilted beam", tilted(1)), ("Clouds", motifs("clouds")), ("Frets", motifs("frets"))):
         compare(name, folder)
+
+
+def free_curves() -> None:
+    """Clouds that no setting was chosen on."""
+    heading("Clouds, seed", "mapshaper, px", "Its vertices", "`vectorise`, px", "Its vertices")
+    for seed in (21, 22, 23):
+        folder = motifs("clouds", seed)
+        tried = [scored(folder, *PEERS, "mapshaper", distance, folder / "truth.tif", OUT) for distance in (1, 1.5, 2)]
+        both = min(tried, key=lambda scores: scores["mean_px"]), scored(folder, *ours(folder))
+        row([seed, *(scores[name] for scores in both for name in ("mean_px", "vertices"))])
+
+
+def regularised() -> None:
+    """The yardstick's ragged beams against their design. No setting was chosen on seeds other than 1."""
+    heading("Ragged beam", "Error, px", "Vertices", "Regularised, px", "Vertices", "Valid coverage", "Departure, px")
+    folders = {f"Seed {seed}": scene(seed) for seed in (1, 2, 4, 5)} | {"Seed 3, tilted": tilted(3)}
+    for name, folder in folders.items():
+        timed(sys.executable, "-B", YARDSTICK / "ragged.py", folder, ragged := WORK / "ragged.tif")
+        cells = []
+        for regularise in (False, True):
+            results = danqing.vectorise(input=ragged, output=OUT, regularise=regularise)
+            scores = score.outlines(gpd.read_file(OUT).geometry.to_numpy(), folder / "truth.gpkg")
+            cells += [scores["mean_px"], scores["vertices"]]
+        departure = f"{1000 * results['mean_departure']:.2f}, at most {1000 * results['greatest_departure']:.1f}"
+        row([name, *cells, "yes" if scores["coverage"] else "no", departure])
+
+
+def speed() -> None:
+    """Of whole processes."""
     heading("Input", "Tool", "Seconds", "GB")
     large = tilted(2, 6200, 4280)
     for tool, command in (
         ("topojson", (*PEERS, "topojson", 1, large / "truth.tif", OUT)),
         ("`vectorise`", ours(large)),
+        ("`vectorise`, regularised", (*ours(large), "--regularise")),
     ):
-        row(["Tilted beam, 24 MP", tool, *(f"{figure:.2f}" for figure in timed(*command, repeats=3))])
+        row(
+            [
+                "Tilted beam, 24 MP",
+                tool,
+                *(f"{figure:.2f}" for figure in timed(*command, repeats=1 if tool == "topojson" else 3)),
+            ]
+        )
     for side in (100, 317, 634):
         dots = write_classes("dots", np.tile(np.pad(np.ones((4, 4), np.uint8), 2), (side, side)))
         row([f"{side**2:,} holes", "`vectorise`", *(f"{figure:.2f}" for figure in timed(*ours(dots)))])
+
+
+if __name__ == "__main__":
+    run_chosen(fidelity, free_curves, regularised, speed)

@@ -15,8 +15,8 @@ def cap_area(chord: float, bulge: float) -> float:
     """The signed area between an arc and its chord."""
     if abs(bulge) < 1e-4:
         return chord * chord * bulge / 3
-    sweep = 4 * np.arctan(bulge)
-    return chord * chord * (sweep - np.sin(sweep)) / (8 * np.sin(sweep / 2) ** 2)
+    sweep, sine = 4 * np.arctan(bulge), 4 * bulge * (1 - bulge * bulge) / (1 + bulge * bulge) ** 2
+    return chord * chord * (sweep - sine) * (1 + bulge * bulge) ** 2 / (32 * bulge * bulge)
 
 
 @kernel

@@ -5,8 +5,8 @@ import numpy as np
 from ..kernel import Array, kernel
 from .arcs import cap_area
 from .knots import Knots
-from .pixel_edges import Boundaries, region_areas, swept_areas
-from .spans import ROUNDED
+from .pixel_edges import Boundaries, on_frame, region_areas, swept_areas
+from .spans import ROUNDED, UNRULED
 
 MOST = 0.45
 """No span moves further than this, in pixels."""
@@ -36,13 +36,12 @@ class Balance:
         whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, edges))
         self.perimeters = np.bincount(np.r_[runs["left"], runs["right"]], np.tile(runs["count"], 2), len(classes))
         self.pixels = np.bincount(self.kinds, whole)
-        self.framed = np.where(
-            edges[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0]))
-        )
+        self.framed = on_frame(boundaries, shape)
 
     def _sides(self, spans: Array) -> tuple[Array, Array, Array]:
         run = spans["run"]
-        return self.runs["left"][run], self.runs["right"][run], ~self.framed[run] & (spans["hold"] < ROUNDED)
+        movable = ~self.framed[run] & (spans["hold"] < ROUNDED) & (spans["rule"] == UNRULED)
+        return self.runs["left"][run], self.runs["right"][run], movable
 
     def areas(self, spans: Array, knots: Knots) -> Array:
         """The regions' areas as drawn."""
@@ -57,6 +56,8 @@ class Balance:
         """Grow or shrink each region. The smaller of two neighbours has the say, as it has more to lose."""
         left, right, movable = self._sides(spans)
         growth = 1.1 * (self.wanted - self.areas(spans, knots)) / np.maximum(self.perimeters, 1)
+        ruled = spans["rule"] != UNRULED
+        growth[left[ruled]] = growth[right[ruled]] = 0  # Free edges need not make up for what a rule has moved.
         say = self.perimeters[right] / (self.perimeters[left] + self.perimeters[right])
         spans["shift"] = np.clip(
             spans["shift"] + movable * ((1 - say) * growth[right] - say * growth[left]), -MOST, MOST
@@ -66,10 +67,9 @@ class Balance:
         """Move all edges between two classes alike, by the least that gives every class its area."""
         left, right, movable = self._sides(spans)
         left, right, count = self.kinds[left], self.kinds[right], len(self.pixels)
-        shared = np.bincount(left * np.int64(count) + right, _span_sums(knots)[1] * movable, count**2).reshape(
-            count, count
-        )
+        swept, lengths = _span_sums(knots)
+        shared = np.bincount(left * np.int64(count) + right, lengths * movable, count**2).reshape(count, count)
         shared = shared + shared.T
-        lacking = self.pixels - np.bincount(self.kinds, self.areas(spans, knots))
+        lacking = self.pixels - np.bincount(self.kinds, region_areas(self.boundaries, np.bincount(spans["run"], swept)))
         push = np.linalg.solve(np.diag(shared.sum(1) + 0.01) - shared, lacking)
         spans["shift"] = np.clip(spans["shift"] + movable * (push[right] - push[left]), -MOST, MOST)

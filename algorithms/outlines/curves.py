@@ -12,6 +12,7 @@ from ..kernel import Array, inline, kernel
 from .pixel_edges import STEP_X, STEP_Y
 
 Curve = tuple[float, float, float, float, float, float]
+Frame = tuple[complex, complex, float]
 
 
 @inline
@@ -22,6 +23,20 @@ def distance(curve: Curve, x: float, y: float) -> tuple[float, float, float]:
     gx, gy = 2 * curve[2] * u + curve[3], 2 * curve[2] * v + curve[4]
     slope = np.sqrt(gx * gx + gy * gy) + 1e-12
     return 2 * value / (1 + slope), gx / slope, gy / slope
+
+
+@kernel
+def frame_at(curve: Curve, x: float, y: float) -> Frame:
+    """The point of a curve that is nearest to (x, y), its heading there, and its curvature to the left."""
+    off, nx, ny = distance(curve, x, y)
+    return complex(x - off * nx, y - off * ny), complex(ny, -nx), -2 * curve[2]
+
+
+@inline
+def station(frame: Frame, x: float, y: float) -> float:
+    """How far along a curve (x, y) lies from the point of a `frame_at`."""
+    local, curvature = (complex(x, y) - frame[0]) * np.conj(frame[1]), frame[2]
+    return np.arctan2(curvature * local.real, 1 - curvature * local.imag) / curvature if curvature else local.real
 
 
 @kernel

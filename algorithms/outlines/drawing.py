@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -15,18 +16,23 @@ from .boxes import BLOCK, blocks_of
 from .crossings import find_crossings
 from .curves import Tolerance
 from .fillets import round_kinks
+from .free_curves import Sides, with_splines
 from .knots import Knots, anchor_spans, place_knots
 from .margins import trace_padded, with_margins
 from .mending import mend, stray_ends
 from .pixel_edges import CENTRED, Boundaries
+from .regularising import Ruling, rule_boundaries
 from .rings import assemble
-from .spans import EXACT, fit_spans, roughness
+from .ruled_knots import Departure, departure_of, ends_off_rules, ruled_knots
+from .spans import EXACT, ROUNDED, UNRULED, fit_spans, roughness
 from .specks import absorb_specks
 from .stitching import stitch
 from .tracing import Traced, join_tiles
 
 AREA_ERROR = 0.003
 BATCH = 100_000
+PATIENCE = 3
+"""The rounds of mending in which only free spans give way."""
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 
@@ -40,9 +46,7 @@ def _tolerance(boundaries: Boundaries, smoothing: float) -> Tolerance:
     return Tolerance(blur * min(smoothing, 1), *(limit * smoothing**2 for limit in allowed))
 
 
-def _fitted(boundaries: Boundaries, loops: Array, smoothing: float, each: Map) -> Array:
-    runs, edges, _ = boundaries
-    tolerance = _tolerance(boundaries, smoothing)
+def _fitted(runs: Array, loops: Array, edges: Array, tolerance: Tolerance, each: Map) -> Array:
     cuts = np.r_[0, 1 + np.flatnonzero(np.diff(np.cumsum(runs["count"]) // BATCH)), len(runs)]
     return np.concatenate(
         list(each(lambda batch: fit_spans(runs, loops, edges, batch[0], batch[1], tolerance), list(pairwise(cuts))))
@@ -61,7 +65,9 @@ def _leaps(polygons: Array, knots: Knots) -> Array:
 
 
 class _Draft:
-    """Spans on their way to being valid polygons."""
+    """Spans on their way to being valid polygons, in which each class has the area of its pixels."""
+
+    drift: Array = np.empty(0, np.complex64)
 
     def __init__(self, boundaries: Boundaries, loops: Array, spans: Array, shape: tuple[int, int]) -> None:
         self.boundaries, self.loops, self.shape = boundaries, loops, shape
@@ -86,64 +92,135 @@ class _Draft:
         runs = self.boundaries.runs
         return np.asarray((regions[runs["left"]] | regions[runs["right"]])[self.spans["run"]])
 
+    def stray(self) -> Array:
+        return stray_ends(self.spans, self.sharp.places, self.sharp.ends)
+
     def mend(self, faults: Array | None = None, freeze: Array | bool = False) -> None:
         """Mend at `faults`, one for each line or arc, and at stray ends; put the spans `freeze` on their pixels."""
         places = np.full((len(self.spans), 2), np.nan)
         if faults is not None:
             found = ~np.isnan(faults[:, 0])
             places[self.knots.owners[found]] = faults[found]
-        stray = stray_ends(self.spans, self.sharp.places, self.sharp.ends)
-        self.take(mend(self.spans, self.boundaries.edges, places, stray, np.where(freeze, EXACT, self.spans["hold"])))
+        holds = np.where(freeze, EXACT, self.spans["hold"])
+        self.take(mend(self.spans, self.boundaries.edges, places, self.stray(), holds))
 
-    def polygons(self) -> Array:
-        balance, tries = self.balance, 0
+    def begin(self) -> None:
         self.mend()
+        self.tries, balance = 0, self.balance
         self.shift(balance.fit_regions, balance.fit_regions, balance.fit_classes, balance.fit_classes)
+
+    def improve(self, areas: Array) -> bool:
+        """Whether anything was left to do for spans that do not cross."""
+        wrong = self.balance.errors(areas) > AREA_ERROR
+        self.tries += wrong.any()
+        if wrong.any() and self.tries % 4:
+            self.shift(self.balance.fit_classes)
+        elif wrong.any():  # A class of a few pixels may have no smooth outline of the right area.
+            self.mend(freeze=self.around(wrong[self.balance.kinds]))
+        return bool(wrong.any())
+
+    def polygons(self, tolerance: Tolerance) -> Array:
+        self.begin()
         while True:
-            knots, areas = self.knots, balance.areas(self.spans, self.knots)
-            vertices, starts = flatten(knots.places, knots.ends, knots.bulges)
-            faults = find_crossings(vertices, starts, knots.ends)
+            spans, knots, areas = self.spans, self.knots, self.balance.areas(self.spans, self.knots)
+            sides = Sides(*flatten(knots.places, knots.ends, knots.bulges), knots.ends, spans["run"][knots.owners])
+            faults = find_crossings(sides.vertices, sides.starts, sides.ends)
             inverted = self.around(np.r_[False, areas[1:] < 0.02])[knots.owners]
             faults[inverted] = self.anchors[1][knots.owners[inverted]]
-            wrong = balance.errors(areas) > AREA_ERROR
             if not np.isnan(faults).all():
                 self.mend(faults)
-            elif wrong.any() and (tries := tries + 1) % 4:
-                self.shift(balance.fit_classes)
-            elif wrong.any():  # A class of a few pixels may have no smooth outline of the right area.
-                self.mend(freeze=self.around(wrong[balance.kinds]))
-            else:
-                polygons = assemble(self.boundaries, self.spans["run"][knots.owners], vertices, starts)
+            elif not self.improve(areas):
+                sides = with_splines(
+                    sides, spans, self.sharp, knots.owners, self.boundaries, self.loops, self.drift, tolerance
+                )
+                polygons = assemble(self.boundaries, sides.runs, sides.vertices, sides.starts)
                 faults = _leaps(polygons, knots)
                 if np.isnan(faults).all():
                     return polygons
                 self.mend(faults)
 
 
-def draw_polygons(
-    tiles: Iterable[Traced], shape: tuple[int, int], *, smoothing: float = 1, min_area: float = 0,
-    colours: Array | None = None, each: Map = map,
-) -> tuple[Array, Array]:  # fmt: skip
-    """Polygons, in pixel coordinates, and their classes, from `tiles` that were traced `exact` if `smoothing` is 0.
+class _RuledDraft(_Draft):
+    """The same with spans that follow rules, which matter more than the areas."""
 
-    They form a valid coverage, and each class has the area of its pixels to within `AREA_ERROR`. Regions of fewer
-    than `min_area` pixels are absorbed first, with the help of the classes' `colours`. `each` may run in threads.
+    def __init__(self, boundaries: Boundaries, loops: Array, ruling: Ruling, shape: tuple[int, int]) -> None:
+        self.ruling, self.drift, self.tries = ruling, ruling.drift, 0
+        super().__init__(boundaries, loops, ruling.spans, shape)
+
+    def draw(self) -> None:
+        self.unmoved = place_knots(self.spans, self.anchors, self.shape)
+        self.sharp = ruled_knots(self.ruling, self.spans, self.anchors, self.unmoved, self.shape)
+        self.knots = round_kinks(self.spans, self.loops, self.sharp)
+
+    def stray(self) -> Array:
+        off = ends_off_rules(self.spans, self.sharp.places, self.sharp.ends)
+        return np.asarray(off | stray_ends(self.spans, self.unmoved.places, self.unmoved.ends))
+
+    def mend(self, faults: Array | None = None, freeze: Array | bool = False) -> None:
+        """Free spans give way first, then the rules. In the end, spans go back to where their pixels are."""
+        if faults is not None:
+            self.tries, owners = self.tries + 1, self.knots.owners
+            if self.tries <= PATIENCE:
+                faults = np.where((self.spans["rule"] == UNRULED)[owners, None], faults, np.nan)
+            elif self.tries > 2 * PATIENCE:
+                freeze = (np.bincount(owners, ~np.isnan(faults[:, 0])) > 0) & (self.spans["hold"] >= ROUNDED)
+        super().mend(faults, freeze)
+
+    def begin(self) -> None:
+        self.mend()
+        self.shift(self.balance.fit_regions, self.balance.fit_regions)
+
+    def improve(self, areas: Array) -> bool:
+        is_off = bool(ends_off_rules(self.spans, self.sharp.places, self.sharp.ends).any())
+        if is_off:
+            self.mend()
+        return is_off
+
+
+class Outlines(NamedTuple):
+    """Polygons in pixel coordinates, their classes, and how far regularising took them from the pixels."""
+
+    polygons: Array
+    classes: Array
+    departure: Departure = Departure()
+
+
+def draw_outlines(
+    tiles: Iterable[Traced], shape: tuple[int, int], *, smoothing: float = 1, min_area: float = 0,
+    regularise: bool = False, colours: Array | None = None, each: Map = map,
+) -> Outlines:  # fmt: skip
+    """A valid coverage, from `tiles` that were traced `exact` if `smoothing` is 0.
+
+    Each class has the area of its pixels to within `AREA_ERROR`, unless you `regularise`. That makes straight and round
+    what nearly is, and needs some `smoothing`. Regions of fewer than `min_area` pixels are absorbed first, with the
+    help of the classes' `colours`. `each` may run in threads.
     """
     boundaries = join_tiles(tiles)
     if not len(boundaries.runs):
-        return np.empty(0, object), np.empty(0, np.int16)
+        return Outlines(np.empty(0, object), np.empty(0, np.int16))
     if min_area > 1:
         colours = np.zeros((boundaries.classes.max() + 1, 3)) if colours is None else colours
         boundaries = absorb_specks(boundaries, float(min_area), colours)
     boundaries, loops = stitch(boundaries, shape)
-    spans = _fitted(boundaries, loops, float(smoothing), each)
-    if smoothing:
-        polygons = _Draft(boundaries, loops, spans, shape).polygons()
-    else:
-        ends, _, corners, _ = anchor_spans(spans, boundaries.runs, loops, boundaries.edges)
+    runs, edges, classes = boundaries
+    tolerance, departure = _tolerance(boundaries, float(smoothing)), Departure()
+    fit = partial(_fitted, edges=edges, tolerance=tolerance, each=each)
+    if not smoothing:
+        spans = fit(runs, loops)
+        ends, _, corners, _ = anchor_spans(spans, runs, loops, edges)
         polygons = assemble(boundaries, spans["run"], *flatten(corners, ends, np.zeros(len(spans))))
-    painted = boundaries.classes >= 0
-    return polygons[painted], boundaries.classes[painted]
+    elif regularise and (ruling := rule_boundaries(boundaries, loops, shape, float(smoothing), fit)):
+        draft = _RuledDraft(boundaries, loops, ruling, shape)
+        polygons = draft.polygons(tolerance)
+        departure = departure_of(draft.spans, edges, draft.sharp, draft.balance.framed)
+    else:
+        polygons = _Draft(boundaries, loops, fit(runs, loops), shape).polygons(tolerance)
+    return Outlines(polygons[classes >= 0], classes[classes >= 0], departure)
+
+
+def draw_polygons(tiles: Iterable[Traced], shape: tuple[int, int], **options: Any) -> tuple[Array, Array]:
+    """The polygons and the classes of `draw_outlines`."""
+    return draw_outlines(tiles, shape, **options)[:2]
 
 
 def trace_array(

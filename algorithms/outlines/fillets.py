@@ -4,7 +4,7 @@ import numpy as np
 
 from ..kernel import Array, inline, kernel
 from .knots import Knots
-from .spans import ROUNDED
+from .spans import ROUNDED, UNRULED
 
 LEG = 11
 """A corner is believed when both its legs have this many pixel edges, or are exactly along the pixel grid."""
@@ -19,6 +19,8 @@ def _square(span: np.void) -> bool:
 def _depth(first: np.void, second: np.void, kink: float) -> float:
     """How far, in pixels, the rounding may cut into a kink."""
     if max(first["hold"], second["hold"]) >= ROUNDED or (_square(first) and _square(second)) or kink < 0.15:
+        return 0.0
+    if max(first["rule"], second["rule"]) != UNRULED:
         return 0.0
     if min(first["count"], second["count"]) < LEG:
         return 0.5 if kink > 0.3 else 0.0
@@ -35,18 +37,24 @@ def _along(start: complex, chord: complex, sweep: float, share: float) -> comple
 
 @kernel
 def _round(spans: Array, loops: Array, places: Array, ends: Array, bulges: Array) -> tuple[Array, Array, Array, Array]:
-    points = places[:, 0] + 1j * places[:, 1]
-    chords, sweeps = points[ends[:, 1]] - points[ends[:, 0]], 4 * np.arctan(bulges)
-    lengths = np.abs(chords) / np.sinc(sweeps / (2 * np.pi)) + 1e-9
+    points, chords = places[:, 0] + 1j * places[:, 1], np.empty(len(spans), np.complex128)
+    sweeps, lengths = np.zeros(len(spans)), np.empty(len(spans))
+    for i, bulge in enumerate(bulges):
+        chords[i] = points[ends[i, 1]] - points[ends[i, 0]]
+        sweeps[i] = 4 * np.arctan(bulge) if bulge else 0.0
+        stretch = sweeps[i] * (1 + bulge * bulge) / (4 * bulge) if bulge else 1.0
+        lengths[i] = stretch * np.sqrt(chords[i].real ** 2 + chords[i].imag ** 2) + 1e-9
     following, kinks, trims = np.full(len(spans), -1), np.zeros(len(spans)), np.zeros((len(spans), 2))
     first = 0
     for i, span in enumerate(spans):
         last = i + 1 == len(spans) or spans[i + 1].run != span.run
         after, first = (first, i + 1) if last else (i + 1, first)
         if not last or loops[span.run]:
-            kinks[i] = np.angle(chords[after] * np.conj(chords[i]) * np.exp(-0.5j * (sweeps[i] + sweeps[after])))
+            turned = chords[after] * np.conj(chords[i] * complex(1, bulges[i]) ** 2 * complex(1, bulges[after]) ** 2)
+            kinks[i] = np.arctan2(turned.imag, turned.real)
             depth = _depth(span, spans[after], abs(kinks[i]))
-            setback = min(depth / np.tan(abs(kinks[i]) / 4 + 1e-9), 0.4 * min(lengths[i], lengths[after]))
+            longest = 0.4 * min(lengths[i], lengths[after])
+            setback = min(depth / np.tan(abs(kinks[i]) / 4 + 1e-9), longest) if depth else 0.0
             if setback > 0.2:
                 following[i], trims[i, 1], trims[after, 0] = after, setback / lengths[i], setback / lengths[after]
     ends, added = ends.copy(), np.empty((np.count_nonzero(trims), 2))
@@ -63,15 +71,16 @@ def _round(spans: Array, loops: Array, places: Array, ends: Array, bulges: Array
                     made + 1,
                 )
     owners = np.repeat(np.arange(len(spans)), 1 + (following >= 0))
-    pieces, bent = ends[owners], np.tan(sweeps * (1 - trims[:, 0] - trims[:, 1]) / 4)[owners]
-    for k in range(1, len(owners)):
-        i = owners[k]
-        if owners[k - 1] == i:
+    pieces, bent = ends[owners], bulges[owners]
+    for k, i in enumerate(owners):
+        if k and owners[k - 1] == i:
             after = following[i]
             pieces[k, 0], pieces[k, 1] = ends[i, 1], ends[after, 0]
             turn = kinks[i] + sweeps[i] * trims[i, 1] + sweeps[after] * trims[after, 0]
             wide = trims[i, 1] * lengths[i] * np.cos(kinks[i] / 2) > 0.4  # Anything finer is cut straight across.
             bent[k] = np.tan(min(max(turn, -np.pi), np.pi) / 4) if abs(turn) > 0.1 and wide else 0.0
+        elif bulges[i] and (trims[i, 0] or trims[i, 1]):
+            bent[k] = np.tan(sweeps[i] * (1 - trims[i, 0] - trims[i, 1]) / 4)
     return np.concatenate((places, added)), pieces, bent, owners
 
 

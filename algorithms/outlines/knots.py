@@ -7,7 +7,7 @@ import numpy as np
 from ..kernel import Array, inline, kernel
 from .curves import distance
 from .pixel_edges import STEP_X, STEP_Y, corner_after, offset
-from .spans import EXACT, FREE, ROUNDED, curve_of
+from .spans import EXACT, FREE, ROUNDED, UNRULED, curve_of
 
 HAIR = 2.0**-11
 """Exact corners are cut by this much, which keeps the two sides of a diagonal link apart."""
@@ -68,6 +68,8 @@ def _places(spans: Array, ends: Array, corners: Array, cuts: Array, height: int,
     for _ in range(2):
         sums[:] = 0
         for i, span in enumerate(spans):
+            if span.rule != UNRULED:  # A rule is not where its pixels are. Its knots are put on it later.
+                continue
             weight = min(span.count, 30) * (1.0 if span.hold == FREE else 0.3)
             for knot in (ends[i, 0], ends[i, 1]):
                 off, nx, ny = miss(span, places[knot, 0], places[knot, 1])

@@ -9,7 +9,7 @@ from ..kernel import Array, int64, kernel
 from .curves import fit_curve
 from .knots import miss
 from .pixel_edges import boundary_points, corner_after
-from .spans import FREE, ROUNDED, SPAN, STUB, curve_of
+from .spans import FREE, ROUNDED, SPAN, STUB, UNRULED, curve_of
 
 STRAY = 0.35
 """How far, in pixels, a knot may pull the end of a long span off its curve."""
@@ -20,7 +20,7 @@ def stray_ends(spans: Array, places: Array, ends: Array) -> Array:
     """For each span, whether its start and its end need a short link, so as not to tilt all the rest."""
     stray = np.zeros((len(spans), 2), np.bool_)
     for i, span in enumerate(spans):
-        if span.hold == FREE and span.count >= 8:
+        if span.hold == FREE and span.rule == UNRULED and span.count >= 8:
             for end in range(2):
                 stray[i, end] = abs(miss(span, places[ends[i, end], 0], places[ends[i, end], 1])[0]) > STRAY
     return stray
@@ -59,6 +59,7 @@ def mend(spans: Array, edges: Array, faults: Array, stray: Array, holds: Array) 
                 part.curve[:] = (
                     fit_curve(points[begin:end], own[begin:end], end - begin > 3) if links[begin] else curve_of(span)
                 )
+                part.rule = UNRULED if links[begin] else span.rule
                 part.hold = max(holds[i], span.hold, STUB if links[begin] else FREE)
                 (x, y), begin, made = corner_after(own[begin:end], x, y), end, made + 1
     mended[made : made + len(spans) - done] = spans[done:]

@@ -69,6 +69,12 @@ def swept_areas(runs: Array, edges: Array) -> Array:
     return swept
 
 
+def on_frame(boundaries: Boundaries, shape: tuple[int, int]) -> Array:
+    """Which runs lie along the frame of the raster."""
+    runs, edges, _ = boundaries
+    return np.where(edges[runs["begin"]] & 1, np.isin(runs["x"], (0, shape[1])), np.isin(runs["y"], (0, shape[0])))
+
+
 def region_areas(boundaries: Boundaries, swept: Array) -> Array:
     """Each region's area, from what each run adds to the area on its left."""
     runs, count = boundaries.runs, len(boundaries.classes)

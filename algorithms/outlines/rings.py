@@ -35,6 +35,14 @@ def _link(runs: Array, edges: Array) -> tuple[Array, Array, Array]:
     return sides, ends, owners[sides[ends[:-1]]]
 
 
+def ring_of_sides(boundaries: Boundaries) -> Array:
+    """For each run, the numbers of the rings on its left and on its right."""
+    sides, bounds, _ = _link(boundaries.runs, boundaries.edges)
+    rings = np.empty(len(sides), np.int64)
+    rings[sides] = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    return rings.reshape(-1, 2)
+
+
 @kernel
 def _gather(
     sides: Array, bounds: Array, order: Array, firsts: Array, vertices: Array, starts: Array

@@ -15,12 +15,15 @@ SPAN = np.dtype(
         ("y", "i4"),
         ("count", "i4"),
         ("begin", "i8"),
-        ("hold", "i8"),
+        ("hold", "i4"),
+        ("rule", "i4"),
         ("shift", "f8"),
         ("curve", "f8", 6),
     ]
 )
-"""A line or arc: its run, first corner and pixel edges, how its ends are held, and how far it is moved to the left."""
+"""A line or arc: its run, first corner and pixel edges, how its ends are held, the rule that it follows if the map is
+regularised, and how far it is moved to the left."""
+UNRULED = -1
 FREE, STUB, ROUNDED, EXACT = range(4)
 """Ends go where the curves meet; the same, for a link that gives way; on the cut pixel corner; on the corner."""
 
@@ -165,7 +168,7 @@ def fit_spans(runs: Array, loops: Array, edges: Array, first: int, last: int, to
         for k, curve in enumerate(curves):
             span = spans[made + k]
             span.run, span.x, span.y, span.begin, span.count = i, x, y, run.begin + cuts[k], cuts[k + 1] - cuts[k]
-            span.hold, span.shift, span.curve[:] = FREE, 0.0, curve
+            span.hold, span.rule, span.shift, span.curve[:] = FREE, UNRULED, 0.0, curve
             x, y = corner_after(edges[span.begin : span.begin + span.count], x, y)
         made += len(curves)
     return spans[:made].copy()

@@ -6,12 +6,15 @@ import numpy as np
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drawing import draw_polygons
+from ...algorithms.outlines.drawing import draw_outlines
 from ...algorithms.outlines.margins import trace_padded, with_margins
+from ...algorithms.outlines.ruled_knots import Departure
 from ...algorithms.outlines.tracing import Traced
 from ..drawing.drawing import Drawing
+from ..framework.declaration import Results
 from ..framework.messages import UserError
 from ..framework.options import OutlineOptions
+from ..framework.progress import Progress
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid, moved
 from ..images.classes import ClassRaster
@@ -30,6 +33,16 @@ def check_min_area(min_area: float) -> None:
         )
 
 
+def check_outlines(options: OutlineOptions) -> None:
+    """Refuse settings with which no outlines can be drawn."""
+    check_min_area(options.min_area)
+    if options.regularise and not options.smoothing:
+        raise UserError(
+            "A 'smoothing' of 0 keeps the exact pixel edges, so nothing can be straightened. Give a 'smoothing' of 1, "
+            "or turn 'regularise' off."
+        )
+
+
 def traced(chunks: LabelChunks, grid: Grid, smoothing: float, workspace: Workspace) -> Iterator[Traced]:
     """The tiles that `draw_polygons` takes, traced in the workspace's threads."""
     placed = (((window.row_off, window.col_off), labels, coverage) for window, labels, coverage in chunks)
@@ -45,33 +58,63 @@ def traced(chunks: LabelChunks, grid: Grid, smoothing: float, workspace: Workspa
         yield tile
 
 
-def outline(
+def _stated(departure: Departure, grid: Grid, progress: Progress) -> Results:
+    """Note by how much regularising left the surface, and give that in the unit of the grid's scale."""
+    pixel = float(np.sqrt(grid.pixel_area))
+    factor, unit = (1000, "mm") if grid.scale.unit == "m" else (1, grid.scale.unit)
+    if departure.share:
+        progress.note(
+            "{share:.0f}% of the outlines' length was made straight or round. There it departs from the surface by "
+            "{mean:.3g} {unit} on average, and by {greatest:.3g} {unit} at most.",
+            share=max(100 * departure.share, 1),
+            mean=factor * pixel * departure.mean,
+            greatest=factor * pixel * departure.greatest,
+            unit=unit,
+        )
+    else:
+        progress.note("No straight edge or circle was found, so the outlines follow the surface everywhere.")
+    return {"mean_departure": pixel * departure.mean, "greatest_departure": pixel * departure.greatest}
+
+
+def outline_with_departure(
     chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
-) -> Drawing:
-    """The map's polygons. Fitting them is a stage of its own, after which the run is `until` done."""
+) -> tuple[Drawing, Results]:
+    """The map's polygons and, if they are regularised, the figures of their departure, which are noted too.
+
+    Fitting them is a stage of its own, after which the run is `until` done.
+    """
 
     def tiles() -> Iterator[Traced]:
         yield from traced(chunks, grid, options.smoothing, workspace)
         workspace.progress.stage("Fitting outlines", until)
 
-    check_min_area(options.min_area)
+    check_outlines(options)
     colours = np.array([entry.rgb for entry in legend])
-    polygons, labels = draw_polygons(
+    polygons, labels, departure = draw_outlines(
         tiles(),
         grid.shape,
         smoothing=options.smoothing,
         min_area=options.min_area,
+        regularise=options.regularise,
         colours=colours,
         each=workspace.each,
     )
-    return Drawing(moved(polygons, grid.transform), labels, legend, grid.crs, grid.scale)
+    figures = _stated(departure, grid, workspace.progress) if options.regularise else {}
+    return Drawing(moved(polygons, grid.transform), labels, legend, grid.crs, grid.scale), figures
 
 
-def outline_classes(classes: ClassRaster, options: OutlineOptions, until: float) -> Drawing:
-    """`outline` of a class raster."""
+def outline(
+    chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
+) -> Drawing:
+    """The drawing of `outline_with_departure`."""
+    return outline_with_departure(chunks, grid, legend, options, workspace, until)[0]
+
+
+def outline_classes(classes: ClassRaster, options: OutlineOptions, until: float) -> tuple[Drawing, Results]:
+    """`outline_with_departure` of a class raster."""
     raster = classes.raster
     # Where two neighbours suit a speck equally, the choice can depend on where their boundaries were cut.
     block = BLOCK if options.min_area > 1 else None
     read = raster.map_chunks(lambda chunk: classes.read(chunk.window), block=block)
     chunks = ((window, labels, None) for window, labels in read)
-    return outline(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)
+    return outline_with_departure(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)

@@ -1,6 +1,8 @@
 """SVG, at true size where the scale is known."""
 
+from base64 import b64encode
 from collections.abc import Iterator
+from io import BytesIO
 from xml.etree.ElementTree import Element, ElementTree, SubElement  # Only writes.  # nosec B405
 
 import numpy as np
@@ -8,20 +10,47 @@ import shapely
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drafting import draft
+from ...algorithms.outlines.drafting import draft, ended
+from ...algorithms.outlines.spline_paths import Spline, beziers, line_spline, segments
 from ..framework.output import Output
 from ..vector.legend import LINE, POINT, POLYGON, Entry
-from .drawing import Drawing
+from .drafted_edges import drafted_edges
+from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, INK, PHOTO_OPACITY, Drawing, Underlay
 
 _ID_ENDINGS = {POLYGON: "", LINE: "-lines", POINT: "-points"}
 
 
-def _ring_path(ring: Array) -> str:
-    steps = [f"M{ring[0, 0]:.7g} {ring[0, 1]:.7g}"]
-    for (x0, y0, bulge), (x, y, _) in zip(ring.tolist(), np.roll(ring, -1, 0).tolist(), strict=True):
-        radius = ((x - x0) ** 2 + (y - y0) ** 2) ** 0.5 * (1 + bulge**2) / (4 * abs(bulge)) if bulge else 0
-        steps.append(f"A{radius:.7g} {radius:.7g} 0 0 {bulge > 0:d} {x:.7g} {y:.7g}" if bulge else f"L{x:.7g} {y:.7g}")
-    return "".join(steps) + "Z"
+def _cubic_steps(spline: Spline) -> str:
+    cubics = beziers(spline.controls, spline.knots).view(float).tolist()
+    return "".join("C{:.7g} {:.7g} {:.7g} {:.7g} {:.7g} {:.7g}".format(*cubic) for cubic in cubics)
+
+
+def _move_to(point: complex) -> str:
+    return f"M{point.real:.7g} {point.imag:.7g}"
+
+
+def _path_steps(path: Array) -> str:
+    """Of (x, y, bulge, mark), whose last row is its end."""
+    rows = path.tolist()
+    steps = [_move_to(complex(*rows[0][:2]))]
+    for row, spline in segments(path):
+        (x0, y0, bulge, _), (x, y, _, _) = rows[row : row + 2]
+        if spline:
+            steps[0] = steps[0] if row else _move_to(spline.controls[0])  # A closed one passes through no vertex.
+            steps.append(_cubic_steps(spline))
+        elif bulge:
+            radius = ((x - x0) ** 2 + (y - y0) ** 2) ** 0.5 * (1 + bulge**2) / (4 * abs(bulge))
+            steps.append(f"A{radius:.7g} {radius:.7g} 0 0 {bulge > 0:d} {x:.7g} {y:.7g}")
+        else:
+            steps.append(f"L{x:.7g} {y:.7g}")
+    return "".join(steps)
+
+
+def _line_steps(line: shapely.LineString) -> str:
+    vertices = shapely.get_coordinates(line)
+    if spline := line_spline(vertices):
+        return _move_to(spline.controls[0]) + _cubic_steps(spline)
+    return "M" + "L".join(f"{x:.7g} {y:.7g}" for x, y in vertices.tolist())
 
 
 def _groups(
@@ -39,23 +68,48 @@ def _stroke(colour: str, width: float) -> dict[str, str]:
     return {"stroke": colour, "stroke-width": f"{width:.3g}", "stroke-linejoin": "round"}
 
 
+def _pen(colour: str, width: float) -> dict[str, str]:
+    return {"fill": "none", "stroke-linecap": "round", **_stroke(colour, width)}
+
+
+def _add_underlay(picture: Element, underlay: Underlay, to_picture: Affine, opacity: float) -> None:
+    """The photograph is held in the file, as a JPEG."""
+    photo, (width, height), place = BytesIO(), underlay.image.size, to_picture @ underlay.transform
+    underlay.image.save(photo, "JPEG", quality=90)
+    image = SubElement(picture, "image", id="photo", width=str(width), height=str(height), opacity=f"{opacity:g}")
+    image.set("transform", "matrix({:.9g} {:.9g} {:.9g} {:.9g} {:.9g} {:.9g})".format(*np.ravel(place.column_vectors)))
+    image.set("xmlns:xlink", "http://www.w3.org/1999/xlink")
+    image.set("xlink:href", "data:image/jpeg;base64," + b64encode(photo.getvalue()).decode())
+
+
 def _add_polygons(picture: Element, drawing: Drawing, to_picture: Affine, hair: float) -> None:
-    """A `hair` of stroke hides the seams that anti-aliasing leaves between neighbours."""
+    """Their fills, or else their edges. A `hair` of stroke hides the seams that anti-aliasing leaves between fills."""
     polygons, labels = drawing.placed(POLYGON, to_picture)
-    rings = draft(polygons).rings
-    for group, entry, members in _groups(picture, drawing, POLYGON, labels):
-        group.attrib |= {"fill": entry.colour, "fill-rule": "evenodd", **_stroke(entry.colour, hair)}
-        for i in members:
-            SubElement(group, "path", d="".join(map(_ring_path, rings[i])))
+    drafted = draft(polygons)
+    if drawing.filled:
+        for group, entry, members in _groups(picture, drawing, POLYGON, labels):
+            group.attrib |= {"fill": entry.colour, "fill-rule": "evenodd", **_stroke(entry.colour, hair)}
+            if drawing.underlay:
+                group.set("opacity", f"{FILL_OPACITY:g}")
+            for i in members:
+                steps = (_path_steps(ended(ring)) + "Z" for ring in drafted.rings[i])
+                SubElement(group, "path", d="".join(steps))
+    elif len(polygons):
+        whole, cut = drafted_edges(drawing, drafted, to_picture)
+        group = SubElement(picture, "g", _pen(INK, EDGE_WEIGHT * drawing.paper_millimetre(to_picture)), id="edges")
+        for path in (*map(_path_steps, whole), *map(_line_steps, cut)):
+            SubElement(group, "path", d=path)
 
 
 def _add_lines(picture: Element, drawing: Drawing, to_picture: Affine) -> None:
     lines, labels = drawing.placed(LINE, to_picture)
+    inferred, millimetre = drawing.inferred[drawing.dimensions == LINE], drawing.paper_millimetre(to_picture)
+    # Round caps would fill the gaps of a thick line.
+    dashed = {"stroke-dasharray": " ".join(f"{length * millimetre:.3g}" for length in DASH), "stroke-linecap": "butt"}
     for group, entry, members in _groups(picture, drawing, LINE, labels):
-        weight = entry.drawn_as.line_weight * drawing.paper_millimetre(to_picture)
-        group.attrib |= {"fill": "none", "stroke-linecap": "round", **_stroke(entry.colour, weight)}
-        for line in lines[members]:
-            SubElement(group, "path", d="M" + "L".join(f"{x:.7g} {y:.7g}" for x, y in line.coords))
+        group.attrib |= _pen(entry.colour, entry.drawn_as.line_weight * millimetre)
+        for i in members:
+            SubElement(group, "path", dashed if inferred[i] else {}, d=_line_steps(lines[i]))
 
 
 def _add_points(picture: Element, drawing: Drawing, to_picture: Affine) -> None:
@@ -68,7 +122,7 @@ def _add_points(picture: Element, drawing: Drawing, to_picture: Affine) -> None:
 
 
 def write_svg(output: Output, drawing: Drawing) -> None:
-    """A named group for the polygons of each class, with true arcs; and over them those for lines and for points."""
+    """A named group for the polygons of each class, and over them those for lines and for points."""
     factor, unit = (1000, "mm") if drawing.scale.unit == "m" else (1, "")
     upright = drawing.to_true_size(factor)
     west, south, east, north = drawing.bounds(upright)
@@ -82,6 +136,8 @@ def write_svg(output: Output, drawing: Drawing) -> None:
         viewBox=f"0 0 {width:.7g} {height:.7g}",
     )
     SubElement(picture, "metadata").text = output.provenance
+    if drawing.underlay:
+        _add_underlay(picture, drawing.underlay, to_picture, 1 if drawing.filled else PHOTO_OPACITY)
     _add_polygons(picture, drawing, to_picture, hair=min(width, height) / 5000)
     _add_lines(picture, drawing, to_picture)
     _add_points(picture, drawing, to_picture)

@@ -25,11 +25,19 @@ class _Options(OutlineOptions, SheetOptions, RasterOptions):
     output: Output = shared.DRAWING
 
 
-@tool("Vectorise", shared.OUTLINES, _Options, polygon_count="Number of polygons")
+@tool(
+    "Vectorise",
+    shared.OUTLINES,
+    _Options,
+    polygon_count="Number of polygons",
+    mean_departure="Mean departure from the surface",
+    greatest_departure="Greatest departure from the surface",
+)
 def vectorise(options: _Options, job: Job) -> Results:
     """Trace a class map into polygons with no gaps and no overlaps, for GIS, CAD or print.
 
-    Straight edges come out straight, curves as arcs, and corners sharp. Each class keeps its area.
+    Straight edges come out straight, curves as arcs and splines, and corners sharp. Each class keeps its area, unless
+    you straighten frames and round circles.
     """
     from ..class_maps.outlining import outline_classes
     from ..drawing.formats import check_format, write_drawing
@@ -40,7 +48,7 @@ def vectorise(options: _Options, job: Job) -> Results:
     scale = classes.raster.grid.scale
     check_format(options.output, options, scale)
     job.progress.stage("Tracing", 0.5)
-    drawing = outline_classes(classes, options, until=0.8)
+    drawing, departure = outline_classes(classes, options, until=0.8)
     job.progress.stage("Writing the outlines", 1)
     write_drawing(options.output, drawing, options, job.workspace)
-    return {"polygon_count": len(drawing.polygons), "area_unit": scale.area_unit}
+    return {"polygon_count": len(drawing.polygons), "area_unit": scale.area_unit, **departure}

@@ -10,12 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..kernel import Array
+from .cross_validation import votes
 
 DRAWS = 4000
 LEVEL = 0.9
 BORROWED = 2.5
 """The number of trials that the other classes are worth to one class."""
-BORDER_WIDTH = {0.0: 0.2, 0.15: 2.2}
+BORDER_WIDTH = {0.0: 0.2, 0.15: 3.2}
 """Wrong pixels for each pixel of border, by the share of samples that is wrong. Alike classes have vague borders."""
 BUSY = 0.1
 """The pairs across a border, for each pixel, beyond which samples themselves lie near borders."""
@@ -42,10 +43,9 @@ class Trials(NamedTuple):
     @classmethod
     def of(cls, truth: Array, found: Array, groups: Array, classes: int) -> Self:
         """The pixels of one of the `groups`, such as a polygon, are worth little more than one trial."""
-        pixels = np.bincount(truth, minlength=classes)
-        _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
-        number = np.bincount(truth[firsts], sizes**0.25, classes)
-        return cls(np.bincount(truth, truth == found, classes) / np.maximum(pixels, 1), number)
+        weights = votes(groups)
+        number = np.bincount(truth, weights, classes)
+        return cls(np.bincount(truth, weights * (truth == found), classes) / np.maximum(number, 1e-9), number)
 
     def estimate(self, areas: Array, border: float) -> Estimate:
         """For a map with these `areas` of each class and then of any others, and so many `border` pairs to a pixel."""

@@ -65,6 +65,11 @@ def group_counts(labels: Array, groups: Array) -> Array:
     return np.asarray(np.bincount(labels[np.unique(groups, return_index=True)[1]])[labels])
 
 
+def votes(groups: Array) -> Array:
+    """Each sample's weight. A click has 1. A polygon's pixels repeat one another, and have a few in all."""
+    return np.asarray(np.bincount(groups)[groups] ** -0.75)
+
+
 def divided_groups(labels: Array, groups: Array, places: Array) -> Array:
     """The `groups`, with those of a class that has few of them cut into at least `PIECES` in all."""
     return _cut(groups, places, -(-PIECES // group_counts(labels, groups)))

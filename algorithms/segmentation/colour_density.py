@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..classification.cross_validation import votes
 from ..kernel import Array, inline, kernel
 
 NAT = 12.0
@@ -18,6 +19,8 @@ NAT = 12.0
 STRAY = 2e-8
 """Density of colours that are no paint's: a third of an even spread over the RGB cube."""
 MOST_SAMPLES = 32
+TINTS = (2.5, 3.5, 5, 7, 10)
+"""The widths that are tried for the kernels, in grey levels."""
 
 
 class Evidence(NamedTuple):
@@ -118,13 +121,17 @@ class ColourDensity:
 
 def held_out_densities(colours: Array, labels: Array, groups: Array, spreads: Array) -> Array:
     """Each paint's density (n, paints) at each of the samples' `colours`, from the samples of the other `groups`."""
-    found = np.empty((len(colours), len(spreads)))
+    found, weights = np.empty((len(colours), len(spreads))), votes(groups)
+
+    def among(chosen: Array, places: Array, shade: float, tint: float) -> Array:
+        return density(places, colours[chosen], shade, tint, weights[chosen] / weights[chosen].sum())
+
     for paint, spread in enumerate(spreads):
         own = labels == paint
-        found[:, paint] = density(colours, colours[own], *spread)
+        found[:, paint] = among(own, colours, *spread)
         for group in np.unique(groups[own]):
             inside = groups == group
-            found[inside, paint] = density(colours[inside], colours[own & ~inside], *spread)
+            found[inside, paint] = among(own & ~inside, colours[inside], *spread)
     return found + STRAY / len(spreads)
 
 
@@ -149,14 +156,14 @@ def _left_out_score(colours: Array, samples: Array, shade: float, tint: float) -
     return float(np.log(total + STRAY).sum())
 
 
-def fit_colour_density(colours: Array, labels: Array, noise: float) -> ColourDensity:
+def fit_colour_density(colours: Array, labels: Array, noise: float, tints: tuple[float, ...] = TINTS) -> ColourDensity:
     """Fit `colours` (n, 3) of the paints `labels` (0 upwards), with `noise` as the camera's, in grey levels.
 
     The spreads are those under which each sample is likeliest given the others of its paint. Every paint borrows
     from the rest, so one with a single sample gets the common spread.
     """
     groups = [colours[labels == paint].astype(np.float32) for paint in range(labels.max() + 1)]
-    grid = np.array(list(product((0.04, 0.06, 0.09, 0.14), (2.5, 3.5, 5, 7, 10))))
+    grid = np.array(list(product((0.04, 0.06, 0.09, 0.14), tints)))
     scores = np.array([[_left_out_score(group.T.copy(), group, *spread) for spread in grid] for group in groups])
     common = scores.sum(0) / len(colours) - 0.05 * (np.log(grid / (0.09, 5)) ** 2).sum(1)
     spreads = grid[(scores + 15 * common).argmax(1)]

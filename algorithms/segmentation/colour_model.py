@@ -11,7 +11,7 @@ from ..classification.patches import centres, middles, stacked
 from ..classification.protocol import PATCH, Labelling, TrainingSet, check
 from ..kernel import Array, kernel
 from ..regions import regions_of
-from .colour_density import NAT, STRAY, ColourDensity, Evidence, density, fit_colour_density
+from .colour_density import NAT, STRAY, TINTS, ColourDensity, Evidence, density, fit_colour_density
 from .illumination import Correction, evenly_lit, field_paints, patch_gains
 from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
 from .region_merging import merge_regions
@@ -28,6 +28,8 @@ MOST_SWAPPED = 0.1
 """The share of any paint's fields that evening out the light everywhere may turn into other paints."""
 CLEAR_LEAD = 0.03
 """The share of the samples by which a model must do better without correction, for it then suits one exposure."""
+FAINT_EDGES = 0.2
+"""The least flatness, at which region merging asks little of an outline."""
 TRIED = 60
 """Samples of a class whose whole patches are mapped, to try a draft on."""
 
@@ -164,11 +166,12 @@ class ColourModel:
 
     @classmethod
     def of_damage(cls, looks: Looks) -> Self:
-        """Shade is no damage, and the least loss counts. Too few of the paints are known to even out the light by."""
-        paints = fit_colour_density(looks.colours, looks.labels, looks.noise).shaded(DEEP_SHADE)
-        return cls(
-            paints, looks.noise, looks.flatness, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE
-        )
+        """Shade is no damage, and the least loss counts. Too few of the paints are known to even out the light by.
+
+        Bare plaster may differ from pale paint by a few grey levels, so kernels may be narrow and faint edges count.
+        """
+        paints = fit_colour_density(looks.colours, looks.labels, looks.noise / 2, (1.6, *TINTS)).shaded(DEEP_SHADE)
+        return cls(paints, looks.noise, FAINT_EDGES, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], classes: int) -> Self:

@@ -80,6 +80,11 @@ def _log_shares(logits: Array, trust: float) -> Array:
     return bias
 
 
+def _familiarity(likeness: Array) -> float:
+    """The cosine between a place and its nearest prototype, which a quarter of the places exceed."""
+    return float(1 + np.log(np.quantile(likeness.max(-1).astype(np.float32), 0.75)))
+
+
 @fast_kernel
 def _fused(
     lattice: Array, rows: tuple[Array, Array, Array], columns: tuple[Array, Array, Array], rgb: Array, indices: Array,
@@ -119,6 +124,7 @@ class ContextModel:
 
     The prototypes are samples, with unit `features` (n, levels, values), `colours`, `labels` and the regression's
     `weights` (n, classes). `trust` is as `USUAL_TRUST`, and `bias` favours the classes that cover most.
+    `familiarity` is that of its own photographs, as `_familiarity` measures it.
     """
 
     extractor: str
@@ -131,8 +137,9 @@ class ContextModel:
     weights: Array
     trust: Array
     bias: Array
+    familiarity: Array
 
-    STORED = ("sides", "mean", "spread", "features", "colours", "labels", "weights", "trust", "bias")
+    STORED = ("sides", "mean", "spread", "features", "colours", "labels", "weights", "trust", "bias", "familiarity")
 
     @classmethod
     def blank(cls, described: Described) -> Self:
@@ -140,16 +147,19 @@ class ContextModel:
         mean, spread = described.survey.mean(0), described.survey.std(0)
         spread += 0.01 * spread.mean() + 1e-6
         features, nothing = np.empty((0, *mean.shape), np.float16), np.empty(0, np.int64)
-        return cls(described.extractor, described.sides, mean, spread, features, np.empty((0, 3)), *[nothing] * 4)
+        return cls(described.extractor, described.sides, mean, spread, features, np.empty((0, 3)), *[nothing] * 5)
 
     def _unit(self, features: Array, level: int | slice = slice(None)) -> Array:
         scaled = (features - self.mean[level]) / self.spread[level]
         return np.asarray(scaled / (np.linalg.norm(scaled, axis=-1, keepdims=True) + 1e-6), np.float32)
 
-    def _kernel(self, unit: Array, colours: Array) -> Array:
-        """Between places with these `unit` features and `colours`, and the prototypes."""
+    def _likeness(self, unit: Array) -> Array:
+        """Between places with these `unit` features and the prototypes."""
         cosines = unit.reshape(len(unit), -1) @ self.features.reshape(len(self.features), -1).T.astype(np.float32)
-        return np.asarray(np.exp(cosines / len(self.sides) - 1) * _colour_kernel(colours, self.colours))
+        return np.asarray(np.exp(cosines / len(self.sides) - 1))
+
+    def _kernel(self, unit: Array, colours: Array) -> Array:
+        return np.asarray(self._likeness(unit) * _colour_kernel(colours, self.colours))
 
     def taught(
         self, features: Array, colours: Array, labels: Array, groups: Array, classes: int
@@ -181,8 +191,15 @@ class ContextModel:
 
     def balanced(self, described: Described, colour: Array) -> Self:
         """With the `bias` that suits a survey, of which `colour` is the log posterior by colour."""
-        scores = self._kernel(self._unit(described.survey), described.survey_colours) @ self.weights
-        return replace(self, bias=_log_shares(self.logits(scores, colour, np.zeros(len(colour))), self.trust[3]))
+        unit = self._unit(described.survey)
+        scores = self._kernel(unit, described.survey_colours) @ self.weights
+        bias = _log_shares(self.logits(scores, colour, np.zeros(len(colour))), self.trust[3])
+        familiarity = min([_familiarity(self._likeness(unit)), *self.familiarity])
+        return replace(self, bias=bias, familiarity=np.array([familiarity]))
+
+    def resemblance(self, likeness: Tokens) -> float:
+        """About 1 for a photograph like its own, and under a half for something else. A filter bank cannot tell."""
+        return _familiarity(likeness.levels[0]) / self.familiarity.item() if self.extractor == NETWORK else 1.0
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], classes: int) -> Self:
@@ -190,6 +207,7 @@ class ContextModel:
         model = cls(EXTRACTORS[arrays["context/extractor"].item()], *(arrays[f"context/{one}"] for one in cls.STORED))
         count, levels, values = model.features.shape
         check(model.sides.shape == (levels,) and (model.sides >= 1).all() and model.trust.shape == (4,))
+        check(model.familiarity.item() > 0)
         check(model.mean.shape == model.spread.shape == (levels, values) and model.bias.shape == (classes,))
         check(model.colours.shape == (count, 3) and model.weights.shape == (count, classes))
         check(model.labels.shape == (count,) and set(model.labels.tolist()) == set(range(classes)))

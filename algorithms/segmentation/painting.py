@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from ..classification.cross_validation import divided_groups, group_counts
+from ..classification.cross_validation import divided_groups, group_counts, votes
 from ..classification.patches import middles
 from ..classification.protocol import HALO, Classifier, Described, Labelling, TrainingSet, check, required
 from ..classification.registry import Method
@@ -50,7 +50,8 @@ def _contradicting(chances: Array, labels: Array, groups: Array, doubt: float) -
     """The samples that are unlike their own class and plainly of another. Most of a class always stays."""
     odd = (chances[np.arange(len(labels)), labels] < doubt) & (chances.max(1) > 0.8)
     odd &= _peers(labels, groups) >= FEWEST_PEERS
-    return np.asarray(odd & (np.bincount(labels, odd) < np.bincount(labels) / 3)[labels])
+    weights = votes(groups)
+    return np.asarray(odd & (np.bincount(labels, odd * weights) < np.bincount(labels, weights) / 3)[labels])
 
 
 def _settled_by_colour(
@@ -71,8 +72,8 @@ def _settled_by_colour(
     if not kept.all():
         densities = held_out_densities(colour.evened(looks)[kept], labels, groups, colour.paints.spreads) + stray
     wrong = 1 - densities[np.arange(len(labels)), labels] / densities.sum(1)
-    tested = _peers(labels, groups) >= FEWEST_PEERS
-    return HeldOut(chances, ~kept) if wrong[tested].sum() <= SETTLED * tested.sum() else None
+    tested = (_peers(labels, groups) >= FEWEST_PEERS) * votes(groups)
+    return HeldOut(chances, ~kept) if wrong @ tested <= SETTLED * tested.sum() else None
 
 
 def _log_posterior(densities: Array) -> Array:
@@ -166,14 +167,20 @@ class PaintingClassifier(Classifier):
         palette = self.palette
         if palette is not None and training.survey:
             palette = joined_colours(palette, dominant_colours(*training.survey))
-        return type(self)(colour, context, self.rejection and self.rejection.widened(classes), palette)
+        densities = paints.densities(self.colour.evened(looks)).T + STRAY
+        chances = densities / densities.sum(1, keepdims=True)
+        outvoted = (chances[np.arange(len(chances)), looks.labels] < COLOUR_DOUBT) & (context is None)
+        rejection = self.rejection and self.rejection.widened(classes)
+        return type(self)(colour, context, rejection, palette, HeldOut(chances, outvoted))
 
     def after_gains(self, gains: Array) -> Self:
         """For a photograph that is divided by these `gains`: strong channels were clipped, and weak ones are noisy."""
         if (gains == 1).all():
             return self
         paints = replace(self.colour.paints, samples=np.minimum(self.colour.paints.samples, 255 / gains))
-        rejection = self.rejection and self.rejection._replace(limits=self.rejection.limits * min(*gains, 1) ** 3)
+        rejection = self.rejection and self.rejection._replace(
+            limits=self.rejection.limits * min(*gains / 0.75, 1) ** 4
+        )
         return replace(self, colour=replace(self.colour, paints=paints), rejection=rejection)
 
     @classmethod

@@ -12,6 +12,8 @@ EVEN = 3e-5
 """The density that a flat paint has even at its odder samples."""
 FAINTEST, STRICTEST = 1e-9, 8e-7
 """The range of the density at which a colour is as likely to be of an unknown paint."""
+STRICTEST_DAMAGE = 3e-7
+"""Lower, since the middle of a small loss is tinged by the paint around it."""
 DEEP_SHADE = 0.16
 """The least spread of shade, where colour did not settle the paints. Such a surface is neither flat nor evenly lit."""
 SMALLEST_UNKNOWN = 20.0
@@ -36,7 +38,9 @@ class Rejection(NamedTuple):
     @classmethod
     def of_damage(cls, held_out: Array, labels: Array, sound: int) -> Self:
         """As `fit`, but each kind of damage goes by its own samples, which sound surface's say nothing of."""
-        return cls((STRICTEST * (4 * _odd(held_out, labels) / EVEN) ** 1.5).clip(FAINTEST, STRICTEST), 0.0, sound)
+        limits = (STRICTEST * (4 * _odd(held_out, labels) / EVEN) ** 1.5).clip(FAINTEST, STRICTEST_DAMAGE)
+        limits[sound] = 1  # To be a little like sound surface must not make a colour known, and so perhaps damage.
+        return cls(limits, 0.0, sound)
 
     @classmethod
     def fit(cls, held_out: Array, labels: Array, is_settled: bool) -> Self:
@@ -50,7 +54,8 @@ class Rejection(NamedTuple):
 
     def widened(self, classes: int) -> Self:
         """For so many `classes`, of which the new ones get the usual limit."""
-        return self._replace(limits=np.pad(self.limits, (0, classes - len(self.limits)), "median"))
+        usual = np.median(self.limits[self.limits < 1])
+        return self._replace(limits=np.r_[self.limits, [usual] * (classes - len(self.limits))])
 
     def odds(self, paints: ColourDensity) -> Array:
         """For each `lookup_index`, the log odds of an unknown paint against the nearest known one."""

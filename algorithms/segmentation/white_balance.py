@@ -66,22 +66,24 @@ class Match(NamedTuple):
     @property
     def is_foreign(self) -> bool:
         """Whether the picture is of something else: it lacks most of the learnt colours, and has many others."""
-        return self.learnt < 0.4 and self.seen < 0.5
+        return self.learnt < 0.45 and self.seen < 0.7
 
 
-def _match(learnt: Array, seen: Array, gains: Array) -> Match:
-    near = np.linalg.norm(np.minimum(learnt[:, None, :3] * gains, 255) - seen[:, :3], axis=2) < NEAR * gains.mean()
-    return Match(gains, float(learnt[:, 3] @ near.any(1)), float(seen[:, 3] @ near.any(0)))
+def _match(learnt: Array, sampled: Array, seen: Array, gains: Array) -> Match:
+    """A rare paint is among the `sampled` colours only, and may still fill a close view."""
+    known = np.minimum(np.r_[learnt[:, :3], sampled] * gains, 255)
+    near = np.linalg.norm(known[:, None] - seen[:, :3], axis=2) < NEAR * gains.mean()
+    return Match(gains, float(learnt[:, 3] @ near[: len(learnt)].any(1)), float(seen[:, 3] @ near.any(0)))
 
 
-def match_colours(learnt: Array, seen: Array) -> Match:
-    """Between the `dominant_colours` of the pictures that a model `learnt` from, and those of another.
+def match_colours(learnt: Array, sampled: Array, seen: Array) -> Match:
+    """Between the `dominant_colours` of the pictures that a model `learnt` from and `sampled`, and those of another.
 
     The gains are 1 unless others are clearly better and account for most of both pictures. A view of one paint could
     be made to look like any other.
     """
     if learnt.shape == seen.shape and (learnt == seen).all():
-        return _match(learnt, seen, NO_GAINS)
+        return _match(learnt, sampled, seen, NO_GAINS)
     exposures, casts = np.linspace(-1, 0.8, 10), np.linspace(-0.9, 0.9, 10)
     trials = np.array([(green + red, green, green + blue) for green, red, blue in product(exposures, casts, casts)])
     trials = np.r_[np.zeros((1, 3)), trials]
@@ -90,9 +92,9 @@ def match_colours(learnt: Array, seen: Array) -> Match:
     for step, kept in ((0.08, 8), (0.04, 4), (0.02, 2), (0.01, 1), (0.01, 1)):
         trials = (trials[np.argsort(misfits, kind="stable")[:kept], None] + step * steps).reshape(-1, 3)
         misfits = _misfits(learnt, seen, np.exp(trials))
-    best = _match(learnt, seen, np.exp(trials[misfits.argmin()]))
+    best = _match(learnt, sampled, seen, np.exp(trials[misfits.argmin()]))
     is_clear = first[0] - misfits.min() > CLEAR_GAIN and min(best.learnt, best.seen) > LEAST_SHARED
-    return best if is_clear else _match(learnt, seen, NO_GAINS)
+    return best if is_clear else _match(learnt, sampled, seen, NO_GAINS)
 
 
 def joined_colours(one: Array, other: Array) -> Array:

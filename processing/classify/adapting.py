@@ -63,7 +63,8 @@ def colour_match(classifier: PaintingClassifier, picture: Picture) -> Match:
     """Between the photographs that a classifier learnt from and this one. The user is told of any gains."""
     if classifier.palette is None:
         return Match(NO_GAINS, 1, 1)
-    match = match_colours(classifier.palette, dominant_colours(*colour_survey([picture])))
+    seen = dominant_colours(*colour_survey([picture]))
+    match = match_colours(classifier.palette, classifier.colour.paints.samples, seen)
     if (match.gains != 1).any():
         picture.raster.workspace.progress.note(
             "Red, green and blue are {gains} times as strong as in the model's picture, and this was allowed for.",
@@ -94,29 +95,41 @@ def _read_balanced(picture: Picture, gains: Array, window: Window) -> tuple[Arra
     return balanced(rgb, gains), valid
 
 
+def _is_foreign(classifier: PaintingClassifier, match: Match) -> bool:
+    """Whether a photograph is of something else than the model's own: by its colours, its context, or both a little."""
+    if not classifier.context or not classifier.likeness:
+        return match.is_foreign
+    resemblance = classifier.context.resemblance(classifier.likeness)
+    return match.is_foreign or resemblance < 0.3 or (resemblance < 0.52 and match.learnt < 0.75 and match.seen < 0.95)
+
+
+def _for_foreign(classifier: PaintingClassifier, picture: Picture) -> Label:
+    if not classifier.marks_unknown:  # To call it all sound would be a wrong answer.
+        raise UserError(
+            "{path} is not like the pictures that the model learnt from, in any light. Check that this is the right "
+            "model, or give extra samples on this picture.",
+            path=picture.raster.name,
+        )
+    picture.raster.workspace.progress.note(
+        "{path} is not like the pictures that the model learnt from, in any light, so all of it is marked as unknown. "
+        "Check that this is the right model, or give extra samples on this picture.",
+        path=picture.raster.name,
+    )
+    return partial(_all_unknown, len(classifier.colour.specks))
+
+
 def for_picture(model: Model, picture: Picture) -> tuple[Label, Read]:
     """What labels the photograph's chunks, and what reads them."""
     picture, classifier = as_learnt(picture, model), model.classifier
     if not isinstance(classifier, PaintingClassifier):
         return partial(anywhere, classifier), picture.read
     match = colour_match(classifier, picture)
-    nowhere = np.empty(0, int)
-    pins = model.pins.on(picture) if model.pins else (nowhere, nowhere, nowhere)
-    if classifier.rejection and match.is_foreign and not len(pins[0]):
-        if not classifier.marks_unknown:  # To call it all sound would be a wrong answer.
-            raise UserError(
-                "{path} has few of the colours that the model learnt, in any light. Check that this is the right "
-                "model, or give extra samples on this picture.",
-                path=picture.raster.name,
-            )
-        picture.raster.workspace.progress.note(
-            "{path} has few of the colours that the model learnt, in any light, so all of it is marked as unknown. "
-            "Check that this is the right model, or give extra samples on this picture.",
-            path=picture.raster.name,
-        )
-        return partial(_all_unknown, len(model.legend) - 1), picture.read
     classifier = classifier.after_gains(match.gains)
     if context := classifier.context:
         sides = sides_on(picture, context.sides, model.input.pixel)
         classifier = classifier.in_context(tokens_of(picture, context.extractor, sides, match.gains))
+    nowhere = np.empty(0, int)
+    pins = model.pins.on(picture) if model.pins else (nowhere, nowhere, nowhere)
+    if classifier.rejection and not len(pins[0]) and _is_foreign(classifier, match):
+        return _for_foreign(classifier, picture), picture.read
     return partial(_pinned, classifier, pins), partial(_read_balanced, picture, match.gains)

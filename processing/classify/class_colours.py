@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...algorithms.classification.cross_validation import votes
 from ...algorithms.classification.protocol import TrainingSet
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
@@ -31,7 +32,10 @@ def in_paint_colours(legend: Legend, training: TrainingSet) -> Legend:
     """Each class in the median colour of its samples on a photograph, if the layer gave no colours."""
     if has_own_colours(legend):
         return legend
-    medians = (np.median(training.spectra[:, training.labels == label], 1) for label in range(len(legend)))
+    weights, members = votes(training.groups), (training.labels == label for label in range(len(legend)))
+    medians = (
+        np.quantile(training.spectra[:, own], 0.5, 1, method="inverted_cdf", weights=weights[own]) for own in members
+    )
     return _coloured(legend, map(hex_colour, medians))
 
 

@@ -31,6 +31,11 @@ def extended(
         if output:
             raise UserError("'extended_model' needs extra samples. Give 'samples', or leave it out.")
         return model
+    if image.raster.workspace.in_batch:
+        raise UserError(
+            "Extra samples belong to one photograph. Run 'Apply a model' on that one, and give its 'extended_model' to "
+            "the batch."
+        )
     classifier = model.classifier
     if not isinstance(classifier, PaintingClassifier) or not isinstance(image, Picture):
         raise UserError(
@@ -54,9 +59,12 @@ def extended(
         survey=colour_survey([picture]) if match.is_foreign else None,
         describe=lambda _: describe([picture], samples.located(), model.input.pixel, like, gains),
     )
-    pins = [one for one in (model.pins, pinned(samples._replace(training=training))) if one]
+    taught = classifier.extended(training)
+    pins = pinned(samples._replace(training=training, legend=legend), taught.held_out)
+    if model.pins:
+        pins = Pins.joined([model.pins.apart_from(picture, *samples.located()[1:]), pins])
     legend = with_unknown(legend) if classifier.marks_unknown else legend
-    model = Model(model.method, classifier.extended(training), legend, model.input, Pins.joined(pins))
+    model = Model(model.method, taught, legend, model.input, pins)
     if output:
         save_model(output, model)
     return model

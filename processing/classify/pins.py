@@ -6,6 +6,7 @@ import numpy as np
 
 from ...algorithms.classification.protocol import check
 from ...algorithms.kernel import Array
+from ...algorithms.segmentation.pinning import RADIUS
 from ..images.picture import Picture
 
 SIDE = 5
@@ -45,14 +46,25 @@ class Pins(NamedTuple):
         """For a model file."""
         return {f"pins/{name}": array for name, array in self._asdict().items()}
 
-    def on(self, picture: Picture) -> tuple[Array, Array, Array]:
-        """The rows, columns and labels of those that find their own patch at their place in this photograph."""
+    def _found(self, picture: Picture) -> tuple[Array, Array, Array]:
+        """The indices, rows and columns of those that find their own patch at their place in this photograph."""
         grid = picture.raster.grid
         columns, rows = np.floor(~grid.transform @ tuple(self.places.T))
         inside = (np.minimum(rows, columns) >= 0) & (rows < grid.height) & (columns < grid.width)
         rows, columns = rows[inside].astype(int), columns[inside].astype(int)
         same = (_patches(picture, rows, columns) == self.patches[inside]).all((1, 2, 3))
-        return rows[same], columns[same], self.labels[inside][same]
+        return np.flatnonzero(inside)[same], rows[same], columns[same]
+
+    def on(self, picture: Picture) -> tuple[Array, Array, Array]:
+        """The rows, columns and labels of those that were placed on this very photograph."""
+        found, rows, columns = self._found(picture)
+        return rows, columns, self.labels[found]
+
+    def apart_from(self, picture: Picture, rows: Array, columns: Array) -> "Pins":
+        """Without those that newer samples, at these pixels of a photograph, lie on and so overrule."""
+        found, *own = self._found(picture)
+        overruled = np.hypot(own[0][:, None] - rows, own[1][:, None] - columns).min(1) <= RADIUS
+        return Pins(*(np.delete(part, found[overruled], 0) for part in self))
 
 
 def _patches(picture: Picture, rows: Array, columns: Array) -> Array:

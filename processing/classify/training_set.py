@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ...algorithms.classification.patches import centres
 from ...algorithms.classification.protocol import PATCH, Survey, TrainingSet, required
@@ -165,6 +166,18 @@ def _candidates(raster: Raster, marks: Marks, most: int, side: int, seed: int) -
     return found
 
 
+def _clicks_first(marks: Marks) -> Marks:
+    """A rough polygon gives way around a click of another class, which marks something small within it."""
+    dimensions, parts = shapely.get_dimensions(marks.parts), marks.parts.copy()
+    clicks, polygons = shapely.STRtree(parts).query(np.where(dimensions == 0, parts, None), "within")
+    odd = (dimensions[polygons] == 2) & (marks.labels[clicks] != marks.labels[polygons])
+    for polygon in np.unique(polygons[odd]):
+        holes = shapely.buffer(shapely.multipoints(parts[clicks[odd & (polygons == polygon)]]), 2)
+        rest = shapely.difference(shapely.make_valid(parts[polygon]), holes)
+        parts[polygon] = parts[polygon] if rest.is_empty else rest
+    return replace(marks, parts=parts)
+
+
 def _marked_pixels(
     images: Sequence[Picture | Cube], marks: Sequence[Marks], most: int, side: int, seed: int
 ) -> tuple[Pixels, Array]:
@@ -172,6 +185,7 @@ def _marked_pixels(
     first_groups = np.cumsum([0, *(len(own.parts) for own in marks)])
     found = [Pixels(*np.empty((4, 0), np.int64))]
     for image, own, first_group in zip(images, marks, first_groups, strict=False):
+        own = _clicks_first(own) if isinstance(image, Picture) else own
         candidates = _candidates(image.raster, own, most, side, seed)
         found += [pixels._replace(groups=pixels.groups + first_group) for pixels in candidates]
     pixels = thinned(Pixels(*map(np.concatenate, zip(*found, strict=True))), most, seed)

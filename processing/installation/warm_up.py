@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 
 from ...algorithms.classification.knn import fit_neighbours
+from ...algorithms.registration.warp import lattice_of, remap
 from ..framework.catalogue import all_tools
 from ..framework.feedback import Feedback
 from ..framework.messages import tr
@@ -59,6 +60,7 @@ def warm_up(feedback: Feedback | None = None) -> None:
     """Compile. With no `feedback`, the name of each tool is printed as it is done."""
     processes, done = Processes(), list[str]()
     fit_neighbours(np.eye(7), np.arange(7)).predict(np.eye(7))  # A photograph has too few bands to reach this one.
+    remap(np.zeros((1, 2, 2)), np.ones((2, 2), bool), lattice_of((2, 2)), (2, 2), False)  # For lenses and cylinders.
 
     def follow(runs: Runs) -> None:
         for name, values in runs:

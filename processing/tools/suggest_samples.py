@@ -37,7 +37,7 @@ def suggest_samples(options: _Options, job: Job) -> Results:
 
     from ...algorithms.classification import registry
     from ..classify.model_file import load_model
-    from ..classify.suggestions import least_sure, sampled_places
+    from ..classify.suggestions import least_sure, own_fields, sampled_places
     from ..classify.survey_samples import marked_image
     from ..classify.train import train
     from ..classify.training_set import picture_samples
@@ -54,12 +54,15 @@ def suggest_samples(options: _Options, job: Job) -> Results:
         model = load_model(options.model)
         legend, uncertain = model.legend, least_sure(model, picture, options.count)
     else:
-        samples = picture_samples(marked_image(picture, options), options, within_extent=True)
+        marked = marked_image(picture, options)
+        samples = picture_samples(marked, options, within_extent=True)
         legend, known = samples.legend, sampled_places(samples.training)
         if options.samples:
             model = train(registry.METHODS[registry.PAINTING]["auto"], samples)
             uncertain = least_sure(model, picture, options.count)
     rows, columns, labels, confidence = np.r_[known, uncertain].T
     pixels = rows, columns, labels.astype(int)
-    write_points(options.output, picture.raster.grid, legend, pixels, job.progress, confidence=confidence.round(2))
+    fields = own_fields(marked.marks[0], pixels[2], len(known)) if options.samples else {}
+    grid = picture.raster.grid
+    write_points(options.output, grid, legend, pixels, job.progress, **fields, confidence=confidence.round(2))
     return {"suggested": len(uncertain if options.samples else rows)}

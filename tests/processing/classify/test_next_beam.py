@@ -119,3 +119,42 @@ def test_which_models_take_extra_samples(small):
     one = write_layer("x.gpkg", on_map(small.clicks[:1]), name=["patch"])
     results = danqing.apply_model(**values, model=stored / "photo-auto.danqing", samples=one)
     assert band("c.tif")[small.rows[0], small.columns[0]] == results["classes"][-1]["class"]
+
+
+def test_a_wrong_polygon_does_not_outvote_the_clicks(small):
+    depth = ndimage.distance_transform_edt(NAMES[small.truth] == "blue")
+    row, column = np.unravel_index(depth.argmax(), depth.shape)
+    wrong = shapely.Point(column, row).buffer(min(depth.max() - 2, 12))
+    samples = write_layer("s.gpkg", on_map([*small.clicks, wrong]), name=[*NAMES[small.labels], "red"])
+    results = small.segment(samples=samples)
+    classes = {row["name"]: row for row in results["classes"]}
+    assert "'red' at" in results["notes"][0] and int(classes["red"]["colour"][1:3], 16) > 100
+    assert (band("classes.tif") == classes["blue"]["class"])[depth > 0].mean() > 0.9
+
+
+def test_a_click_inside_a_rough_polygon_counts():
+    rgb = np.zeros((3, 60, 60), np.uint8) + np.array([170, 40, 35], np.uint8)[:, None, None]
+    rgb[:, 20:28, 20:28] = 225
+    samples = write_layer("s.gpkg", on_map([shapely.box(0, 0, 60, 60), shapely.Point(24, 24)]), name=["red", "white"])
+    danqing.segment_painting(input=write_raster("p.tif", rgb), samples=samples, output="c.tif")
+    assert ((band("c.tif") == 2) == (rgb[0] == 225)).all()
+
+
+def test_an_extra_sample_overrules_a_wrong_click_but_has_no_place_in_a_batch(small):
+    names = NAMES[small.labels]
+    wrong = np.flatnonzero(names == "blue")[:1]
+    names[wrong] = "red"
+    assert small.segment(samples=write_layer("s.gpkg", on_map(small.clicks), name=names), model="m.danqing")["notes"]
+    spotted = band("classes.tif")
+    values = {"model": "m.danqing", "samples": write_layer("x.gpkg", on_map(small.clicks[wrong]), name=["blue"])}
+    danqing.apply_model(input=small.photo, output="c.tif", **values)
+    square = np.s_[small.rows[wrong[0]] - 1 :, small.columns[wrong[0]] - 1 :]
+    assert (band("c.tif")[square][:3, :3] != spotted[square][1, 1]).all()
+    with pytest.raises(danqing.UserError, match="could not be done"):
+        danqing.batch(tool="apply_model", input=small.photo, output="results", **values)
+
+
+def test_suggested_samples_keep_the_users_codes(small):
+    samples = write_layer("s.gpkg", on_map(small.clicks), name=NAMES[small.labels], **{"class": 10 * small.labels + 10})
+    danqing.suggest_samples(input=small.photo, samples=samples, output="more.gpkg")
+    assert [row["class"] for row in small.segment(samples="more.gpkg")["classes"]] == [*range(10, 100, 10), UNKNOWN]

@@ -23,6 +23,12 @@ def small(tmp_path_factory):
     return Scene(tmp_path_factory.mktemp("small"), draw_beam(420, 240, seed=6))
 
 
+@pytest.fixture
+def no_weights(monkeypatch, tmp_path):
+    """As on a computer without the pretrained network, where a filter bank gives the context."""
+    monkeypatch.setenv("DANQING_WEIGHTS", str(tmp_path / "none"))
+
+
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

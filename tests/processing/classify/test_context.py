@@ -41,11 +41,6 @@ def segmented(rgb, truth, **values):
     return danqing.segment_painting(input=write_raster("p.tif", rgb), samples=clicks(truth), output="c.tif", **values)
 
 
-@pytest.fixture
-def no_weights(monkeypatch, tmp_path):
-    monkeypatch.setenv("DANQING_WEIGHTS", str(tmp_path / "none"))
-
-
 def test_the_network_tells_textures_apart_and_thin_lines_survive(monkeypatch, tmp_path):
     rgb, truth = wall()
     results = segmented(rgb, truth, model="m.danqing", report="r.html")

@@ -55,7 +55,7 @@ def test_the_smallest_damage_is_in_millimetres(small):
 
 
 @pytest.mark.parametrize("inside", [False, True])
-def test_kinds_may_overlap(inside):
+def test_kinds_may_overlap(inside, no_weights):
     """The salt lies half on the stain, or wholly `inside` it."""
     rgb = np.full((3, 120, 200), 170.0)
     stain, salt = shapely.box(20, 20, 120, 100), shapely.box(*((60, 40, 110, 80) if inside else (80, 40, 160, 80)))

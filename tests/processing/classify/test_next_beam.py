@@ -53,7 +53,7 @@ def test_a_wrong_click_is_pointed_out_holds_at_its_own_place_and_spoils_nothing(
     assert (band("other.tif")[places] == other.truth[places]).all()
 
 
-def test_a_long_stroke_teaches_all_the_looks_that_it_passes():
+def test_a_long_stroke_teaches_all_the_looks_that_it_passes(no_weights):
     """The stroke crosses a dozen narrow stripes of other colours, of which 60 of its pixels would miss half."""
     rng = np.random.default_rng(0)
     rgb = np.empty((3, 80, 960))

@@ -25,7 +25,7 @@ def test_all_outputs_agree(beam):
     table, total = table.drop("Total"), table.loc["Total"]
     assert list(polygons.columns) == ["class", "name", "colour", "area", "geometry"]
     assert shapely.coverage_is_valid(polygons.geometry)
-    assert table["pixels"].tolist() == np.bincount(beam.classes.ravel(), minlength=255)[table["class"]].tolist()
+    assert table["pixels"].tolist() == np.bincount(beam.classes.ravel(), minlength=255)[table["class"].astype(int)].tolist()
     assert total["area"] == pytest.approx(0.48)
     for areas in (polygons.groupby("name")["area"].sum(), hatches(results["dxf"])):
         assert areas.to_dict() == pytest.approx(table["area"].to_dict(), rel=0.005)
@@ -50,7 +50,7 @@ def test_the_report_stands_alone_and_says_how_accuracy_was_found(beam):
     assert np.sum(beam.results["confusion_matrix"]) == len(set(zip(beam.rows, beam.columns, strict=True)))
 
 
-def test_accuracy_is_held_out(small):
+def test_accuracy_is_held_out(small, no_weights):
     shuffled = write_layer("s.gpkg", on_map(small.clicks), name=np.random.default_rng(0).permutation(small.labels))
     assert small.segment(samples=shuffled, report="r.html")["overall_accuracy"] < 0.3
 

@@ -15,7 +15,7 @@ TILE, OVERLAP = 44, 6
 """In tokens: the most that an extractor sees at once, and the strip in which two tiles are blended."""
 FEWEST_TOKENS, MOST_TOKENS = 6400, 65_536
 """Of the finest level."""
-SMALLEST_SIDE, USUAL_SIDE = 4.0, 32.0
+SMALLEST_SIDE, USUAL_SIDE = 4.0, 40.0
 """Of the finest tokens, in a photograph's pixels."""
 NETWORK, FILTER_BANK = "dinov2", "filter_bank"
 """The extractors, as model files name them."""
@@ -35,7 +35,7 @@ def token_sides(shape: tuple[int, int]) -> Array:
     area = shape[0] * shape[1]
     count = np.clip(area / USUAL_SIDE**2, FEWEST_TOKENS, MOST_TOKENS)
     finest = max((area / count) ** 0.5, SMALLEST_SIDE)
-    return np.asarray(finest * 2.0 ** np.arange(3 if count > 2 * FEWEST_TOKENS else 2))
+    return np.asarray(finest * 2.0 ** np.arange(3 if count > 1.5 * FEWEST_TOKENS else 2))
 
 
 def neighbours(places: Array, length: int, count: int) -> tuple[Array, Array, Array]:

@@ -48,6 +48,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
         ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
         ("principal_components", given),
+        ("trace_lines", {"input": photo, "output": folder / "l.gpkg"}),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),

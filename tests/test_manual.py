@@ -8,6 +8,7 @@ from pathlib import Path
 import danqing
 import numpy as np
 import pytest
+from brushwork import files_of_the_manual
 from cubes import NM, grotto, write_cube
 from danqing.processing.framework.command import main
 from paints import BANDS, PIGMENTS, board, ladder, mural, spectra, table
@@ -48,6 +49,8 @@ def paint():
 PAGES = {
     "beams": beams,
     "outlines": beams,
+    "lines": files_of_the_manual,
+    "damage": beams,
     "rectify": beams,
     "sheets": beams,
     "surveys": beams,

@@ -50,6 +50,8 @@ def pixel_of(picture: Picture) -> Pixel:
 def sides_on(picture: Picture, sides: Array, pixel: Pixel | None) -> Array:
     """Tokens of these `sides`, in such a `pixel`, as near to their true size as this photograph's pixels allow."""
     own, unit = pixel_of(picture)
+    if unit == "unit" and own > 1 and pixel == (1, "px"):  # A reduced view of a photograph with no scale.
+        unit = "px"
     finest = sides[0] * (pixel[0] / own if pixel and pixel[1] == unit else 1)
     grid = picture.raster.grid
     least = max(SMALLEST_SIDE, (grid.width * grid.height / (1.5 * MOST_TOKENS)) ** 0.5)

@@ -50,6 +50,9 @@ def inputs(small, tmp_path_factory):
     spectral, library = {"input": folder / cube, "extent": corner}, {"library": folder / "library.csv"}
     return {
         "segment_painting": {**photo, "samples": small.samples, "underlay": small.photo},
+        "map_damage": {**photo, "samples": small.samples},
+        "measure_condition": {"input": made["polygons"]},
+        "copy_legend": {"legend": "mural"},
         "apply_model": {**photo, "model": made["model"]},
         "suggest_samples": {**photo, "model": made["model"]},
         "superpixels": {**photo, "step": 20, "compactness": 10},
@@ -91,7 +94,7 @@ def test_every_other_byte_stays_as_it_was(inputs, name, data):
     for parameter in all_tools()[name].parameters:
         endings = [ending for ending in parameter.choices if ending not in (".dwg", ".*")]
         endings = [".tif"] if ".tif" in endings else endings
-        if parameter.kind in OUTPUTS and parameter.name != "averages":
+        if parameter.kind in OUTPUTS and parameter.name not in ("averages", "extended_model"):
             path = folder / (stem + data.draw(st.sampled_from(endings)))
             outputs[parameter.name] = path.with_stem(parameter.name) if path in outputs.values() else path
     folder.mkdir()

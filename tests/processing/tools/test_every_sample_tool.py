@@ -52,7 +52,7 @@ def test_samples_as_people_make_them(tool, layer):
         page = Path("r.html").read_text("utf-8")
         assert "<script>" not in page and any("left out" in note for note in results["notes"])
         assert tool == "assess_accuracy" or ("石青" in page and "=SUM(A1)&lt;script&gt;" in page)
-        assert results.get("class_count", 7) == 7 + (tool == "classify_pigments")
+        assert results.get("class_count", 7) == 7 + (tool in ("classify_pigments", "segment_painting"))
         assert results.get("overall_accuracy", 1) > 0.8
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 from rasterio.transform import from_bounds
+from shapely import affinity
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, tr
@@ -18,13 +19,18 @@ from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, field_name
 from ..vector.layer_scale import layer_scale
 from ..vector.layer_styles import stated_symbols
 from ..vector.layers import read_layer, single_parts
-from ..vector.legend import LINE, POLYGON, Entry, Legend, tidy
+from ..vector.legend import LINE, POLYGON, Entry, Legend, Symbol, tidy
+from ..vector.legend_files import Damage, read_legend, spelling
 from .drawing import INK, Drawing
 
+AROUND_DAMAGE = 200
+"""A wall may be this many times as large as its patches of damage, and have its cracks anywhere."""
 
-def _grid_over(drawing: Drawing) -> Grid:
+
+def grid_over(drawing: Drawing, enlargement: float = 1) -> Grid:
     """Layers are laid on grids, so this stands for the drawing's place."""
-    return Grid(1, 1, from_bounds(*drawing.frame[0].bounds, 1, 1), drawing.crs, drawing.scale)
+    place = affinity.scale(drawing.frame[0], enlargement, enlargement)
+    return Grid(1, 1, from_bounds(*place.bounds, 1, 1), drawing.crs, drawing.scale)
 
 
 def placed_lines(source: str, grid: Grid, image: str, workspace: Workspace) -> tuple[gpd.GeoDataFrame, Array, Array]:
@@ -69,20 +75,33 @@ def _classes(layer: gpd.GeoDataFrame, source: str) -> tuple[Legend, Array]:
     return [*legend, unnamed], np.where(labels < 0, len(legend), labels)
 
 
-def _stroke_fields(layer: gpd.GeoDataFrame, lines: Drawing, owners: Array) -> pd.DataFrame:
-    """`width` and `inferred`. The lines may have been traced before the picture was given its true scale."""
+def _in_keeping(entry: Entry, drawing: Drawing, kinds: dict[str, Damage]) -> Entry:
+    """Cracks get the legend's symbol, and painted lines stay as they are. Among fills, lines are plain."""
+    if kind := kinds.get(spelling(entry.name)):
+        return entry._replace(colour=kind.colour, symbol=kind.symbol)
+    if entry.drawn_as.pattern and not drawing.has_symbols:
+        return entry._replace(symbol=Symbol(entry.drawn_as.line_weight))
+    return entry
+
+
+def _stroke_fields(layer: gpd.GeoDataFrame, lines: Drawing, owners: Array, severity: str) -> pd.DataFrame:
+    """`width`, `inferred` and any `severity`. The lines may have been traced before the picture had its true scale."""
     scale = layer_scale(layer)
     own = Drawing(layer.geometry.to_numpy(), np.zeros(len(layer), int), [], None, scale, pd.DataFrame(layer))
     stretch = 1 if scale.unit == lines.scale.unit == "m" else lines.scale.x / scale.x
     widths = own.widths[owners] * stretch
-    return pd.DataFrame({"width": np.where(widths > 0, widths, np.nan), "inferred": own.inferred[owners]})
+    fields = {"width": np.where(widths > 0, widths, np.nan), "inferred": own.inferred[owners]}
+    if own.severity_field:
+        names, which = own.severities
+        fields[severity] = np.array(names, object)[which[owners]]
+    return pd.DataFrame(fields)
 
 
 def with_lines(drawing: Drawing, options: DrawingOptions, workspace: Workspace, grid: Grid | None = None) -> Drawing:
     """The drawing with the layer `options.lines`, in classes of their own. `grid` is that of its picture, if known."""
-    if not options.lines or not len(drawing.geometries):
+    if not options.lines or not (len(drawing.geometries) or drawing.surface):
         return drawing
-    grid = grid or _grid_over(drawing)
+    grid = grid or grid_over(drawing, AROUND_DAMAGE if drawing.has_symbols else 1)
     image = options.input if isinstance(options, RasterOptions) else ""
     layer, parts, owners = placed_lines(options.lines, grid, image, workspace)
     for area in _wanted_areas(drawing, options, grid, workspace):
@@ -91,8 +110,11 @@ def with_lines(drawing: Drawing, options: DrawingOptions, workspace: Workspace, 
         parts, owners = parts[is_line], owners[index[is_line]]
     legend, labels = _classes(layer, options.lines)
     used, labels = np.unique(labels[owners], return_inverse=True)
-    lines = Drawing(parts, labels, [legend[label] for label in used], drawing.crs, drawing.scale)
-    return drawing.joined(replace(lines, attributes=_stroke_fields(layer, lines, owners)))
+    kinds = read_legend(options.legend) if options.legend and drawing.has_symbols else {}
+    legend = [_in_keeping(legend[label], drawing, kinds) for label in used]
+    lines = Drawing(parts, labels, legend, drawing.crs, drawing.scale)
+    attributes = _stroke_fields(layer, lines, owners, drawing.severity_field or "severity")
+    return drawing.joined(replace(lines, attributes=attributes))
 
 
 def _cut(lines: Array, area: shapely.Geometry) -> Array:

@@ -15,10 +15,12 @@ from rasterio import Affine
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
+from ...algorithms.outlines.overlay import covered_area
 from ..framework.messages import tr
 from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
 from ..report.numbers import area_text
+from ..vector.damage import SEVERITY_FIELDS, first_names, severity_order
 from ..vector.layer_scale import UNIT_FIELD, at_scale
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend, Symbol, tidy
 from .edges import Remains, Strokes, shared_edges
@@ -34,8 +36,8 @@ STROKE_WEIGHT = 0.25
 """Millimetres on paper. Traced lines lie too close together for the usual pen."""
 DASH = (1.5, 1.0)
 """Millimetres on paper: the dash and the gap of an inferred line."""
-FILL_OPACITY, PHOTO_OPACITY = 0.4, 0.6
-"""Of fills over a photograph; and of a photograph under bare lines, which would be lost in its dark parts."""
+FILL_OPACITY, PHOTO_OPACITY, PALE_PHOTO_OPACITY = 0.4, 0.6, 0.42
+"""Of fills over a photograph; of one under bare lines, which would be lost in its dark parts; and under symbols."""
 _YES = ("true", "1", "1.0", "t", "yes", "y", "是")
 
 
@@ -61,6 +63,20 @@ class Drawing:
     """Whether polygons are drawn in their colours. If not, only their `edges` are, at `EDGE_WEIGHT`."""
     underlay: Underlay | None = None
     """The photograph that goes under it. Fills are then `FILL_OPACITY` opaque."""
+    surface: shapely.Geometry | None = None
+    """A polygon on the map that is shown even where nothing is drawn on it."""
+    surveyed_area: float | None = None
+    """The true area of all that was looked at, sound or not. A GeoPackage records it, for shares of damage."""
+
+    @cached_property
+    def has_symbols(self) -> bool:
+        """Whether it is a condition map, whose polygons may overlap and are drawn with patterns."""
+        return any(entry.drawn_as.pattern for entry in self.legend)
+
+    @property
+    def photo_opacity(self) -> float:
+        """Of the `underlay`."""
+        return PALE_PHOTO_OPACITY if self.has_symbols else 1 if self.filled else PHOTO_OPACITY
 
     @cached_property
     def dimensions(self) -> Array:
@@ -101,6 +117,21 @@ class Drawing:
         """Which geometries are lines that bridge a loss, by the attribute `inferred`. They are drawn dashed."""
         stated = self._attribute("inferred").astype(str).str.casefold().isin(_YES).to_numpy(bool)
         return np.asarray(stated & (self.dimensions == LINE))
+
+    @property
+    def severity_field(self) -> str | None:
+        """The first attribute with one of the usual names for it."""
+        fields = [] if self.attributes is None else list(map(str, self.attributes))
+        return next((field for name in SEVERITY_FIELDS for field in fields if field.casefold() == name), None)
+
+    @cached_property
+    def severities(self) -> tuple[list[str], Array]:
+        """The severities from the slightest on, and the index of each geometry's. One that is not given is empty."""
+        which, values = pd.factorize(self._attribute((self.severity_field or "severity").casefold()))
+        names = first_names([*map(tidy, values), ""], None)
+        ordered = sorted(set(names), key=severity_order)
+        places = {name: i for i, name in enumerate(ordered)}
+        return ordered, np.array([places[name] for name in names])[which]
 
     @cached_property
     def _strokes(self) -> Strokes:
@@ -172,8 +203,11 @@ class Drawing:
     def amounts(self, label: int) -> dict[int, str]:
         """By dimension: the area of a class's polygons, the length of its lines and the number of its points."""
         own = self.labels == label
+        area = self.areas[own].sum()
+        if self.has_symbols:
+            area = covered_area(self.geometries[own & (self.dimensions == POLYGON)]) * self.scale.x * self.scale.y
         amounts = {
-            POLYGON: f"{area_text(self.areas[own].sum())} {self.scale.area_unit}",
+            POLYGON: f"{area_text(area)} {self.scale.area_unit}",
             LINE: f"{area_text(self.lengths[own].sum())} {self.scale.unit}",
             POINT: f"× {np.count_nonzero(self.dimensions[own] == POINT)}",
         }
@@ -185,8 +219,9 @@ class Drawing:
 
     @cached_property
     def extent(self) -> Array:
-        """West, south, east and north of the geometries on the map. An empty drawing lies at 0, 0."""
-        return np.asarray(shapely.total_bounds(self.geometries)) if len(self.geometries) else np.zeros(4)
+        """West, south, east and north of the geometries and the `surface`. An empty drawing lies at 0, 0."""
+        shown = self.geometries if self.surface is None else np.append(self.geometries, self.surface)
+        return np.asarray(shapely.total_bounds(shown)) if len(shown) else np.zeros(4)
 
     @cached_property
     def frame(self) -> Array:

@@ -17,10 +17,12 @@ from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
-from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, PHOTO_OPACITY, Drawing, Underlay
+from . import dxf_symbols
+from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, Drawing, Underlay
 from .dwg import save_document
 from .dxf_entities import add_hatch, add_line, add_polygons
 from .dxf_sheet import TEXT_STYLE, add_linetype, add_sheets, colour_attributes, lineweight, literal
+from .marks import Box
 from .sheet import compose
 from .sheet_legend import LegendRow, legend_rows
 
@@ -51,6 +53,16 @@ def _add_layer(document: Document, name: str, entry: Entry) -> Layer:
     return document.layers.add(name, color=int(nearest), true_color=int(entry.colour[1:], 16))
 
 
+def _add_symbol_layers(document: Document, drawing: Drawing, names: list[str]) -> None:
+    for label, dimensions in drawing.kinds.items():
+        entry = drawing.legend[label]
+        features, hatches = (
+            document.layers.add(name) if entry.colour == INK else _add_layer(document, name, entry)
+            for name in (names[label], f"{names[label]}_HATCH")
+        )
+        dxf_symbols.set_pens(features, hatches, entry.drawn_as, LINE in dimensions)
+
+
 def _add_class_layers(document: Document, drawing: Drawing, names: list[str], options: DrawingOptions) -> list[str]:
     """Gives the layers of closed outlines that only repeat `EDGES`, and so are left off the sheets."""
     repeats = []
@@ -77,11 +89,11 @@ def _add_lines(space: Modelspace, drawing: Drawing, names: list[str], to_cad: Af
     inferred = drawing.inferred[drawing.dimensions == LINE]
     for line, label, is_inferred in zip(*drawing.placed(LINE, to_cad), inferred, strict=True):
         add_line(space, line, names[label])
+        entity = space[-1]
         if is_inferred:
-            entity = space[-1]
             entity.dxf.linetype = INFERRED
-            if entity.dxftype() == "LWPOLYLINE":  # Or the dashes begin anew at each vertex, and never reach a gap.
-                entity.dxf.flags |= const.LWPOLYLINE_PLINEGEN
+        if (is_inferred or drawing.legend[label].drawn_as.dashes) and entity.dxftype() == "LWPOLYLINE":
+            entity.dxf.flags |= const.LWPOLYLINE_PLINEGEN  # Or dashes begin anew at each vertex, and never reach a gap.
 
 
 def _add_points(document: Document, drawing: Drawing, names: list[str], to_cad: Affine, millimetre: float) -> None:
@@ -89,8 +101,9 @@ def _add_points(document: Document, drawing: Drawing, names: list[str], to_cad: 
     points, labels = drawing.placed(POINT, to_cad)
     for point, label in zip(points, labels, strict=True):
         document.modelspace().add_point((point.x, point.y), dxfattribs={"layer": names[label]})
-    if len(points):
-        size = max(drawing.legend[label].drawn_as.marker_size for label in set(labels))
+    symbols = [drawing.legend[label].drawn_as for label in set(labels)]
+    if bare := [symbol for symbol in symbols if not symbol.pattern]:
+        size = max(symbol.marker_size for symbol in bare)
         document.header["$PDMODE"] = CIRCLED_CROSS
         document.header["$PDSIZE"] = size * millimetre
 
@@ -107,15 +120,19 @@ def _add_swatch(space: Modelspace, row: LegendRow, x: float, y: float, size: flo
         space.add_point((x + size, middle), dxfattribs=look)
 
 
-def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array) -> tuple[float, float]:
+def _add_legend(space: Modelspace, drawing: Drawing, bounds: Array, millimetre: float) -> tuple[float, float]:
     """Draw the legend to the right of the drawing, and return its lower right corner."""
     west, south, east, north = bounds
     size = min(max(east - west, north - south) / 70, (north - south) / 12)
+    size = 4.5 * millimetre if drawing.has_symbols else size
     rows = legend_rows(drawing)
     captions = [f"{row.entry.name}   {row.amount}".rstrip() for row in rows]
     for i, (row, caption) in enumerate(zip(rows, captions, strict=True)):
         x, y = east + 2 * size, north - size * (1.2 + 1.8 * i)
-        _add_swatch(space, row, x, y, size)
+        if row.entry.drawn_as.pattern:
+            dxf_symbols.add_swatch(space, row, Box(x, y, x + 2.5 * size, y + 1.2 * size), millimetre)
+        else:
+            _add_swatch(space, row, x, y, size)
         text = space.add_text(literal(caption), height=0.8 * size, dxfattribs={"layer": "LEGEND", "style": TEXT_STYLE})
         text.set_placement((x + 3 * size, y + 0.2 * size), align=TextEntityAlignment.LEFT)
     longest = max(map(len, captions), default=0)
@@ -152,16 +169,22 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     space = document.modelspace()
     names = layer_names(drawing.legend)
     if drawing.underlay:
-        opacity = 1 if drawing.filled else PHOTO_OPACITY
-        _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad, opacity)
-    repeats = _add_class_layers(document, drawing, names, options)
+        _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad, drawing.photo_opacity)
     document.layers.add("EDGES", lineweight=lineweight(HAIRLINE if drawing.filled else EDGE_WEIGHT))
     document.layers.add("LEGEND")
-    add_polygons(space, drawing, names, to_cad, options.hatches and drawing.filled)
+    repeats = []
+    if drawing.has_symbols:
+        dxf_symbols.add_linetypes(document, millimetre)
+        _add_symbol_layers(document, drawing, names)
+        dxf_symbols.add_areas(space, drawing, names, to_cad, millimetre)
+        dxf_symbols.add_marks(space, drawing, names, to_cad, millimetre)
+    else:
+        repeats = _add_class_layers(document, drawing, names, options)
+        add_polygons(space, drawing, names, to_cad, options.hatches and drawing.filled)
     _add_lines(space, drawing, names, to_cad)
     _add_points(document, drawing, names, to_cad, millimetre)
     west, _, _, north = bounds = drawing.bounds(to_cad)
-    east, south = _add_legend(space, drawing, bounds)
+    east, south = _add_legend(space, drawing, bounds, millimetre)
     space.reset_extents((west, south, 0), (east, north, 0))
     zoom.window(space, (west, south), (east, north))
     if options.layouts:

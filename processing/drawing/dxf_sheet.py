@@ -12,12 +12,16 @@ from ezdxf.layouts import Paperspace
 
 from ...algorithms.kernel import Array
 from ..framework.messages import tr
+from ..vector.patterns import LINE_TYPES
 from .drawing import DASH, INK
 from .marks import CAPITAL, CHAIN, Dot, Mark, Patch, Rule, Text, View
 from .sheet import SheetSet
 
 TEXT_STYLE, SHEET, VIEWPORTS = "DANQING", "SHEET", "VIEWPORTS"
-_LINETYPES = {DASH: "DASHED2", CHAIN: "DASHDOT"}
+_LINETYPES: dict[tuple[float, ...], str] = {DASH: "DASHED2", CHAIN: "DASHDOT"}
+_LINETYPES |= {
+    LINE_TYPES[line].dashes: name for line, name in (("dashed", "HIDDEN2"), ("dotted", "DOT2"), ("dash dot", "CENTER2"))
+}
 _ALIGNMENTS = {
     "left": TextEntityAlignment.LEFT,
     "centre": TextEntityAlignment.CENTER,

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from ..framework.messages import UserError
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.parameters import CAD, LAYERS
 from ..framework.workspace import Workspace
+from ..georeferencing.grid import moved
 from ..georeferencing.scale import Scale
 from ..images.cube import Cube
 from ..images.picture import Picture
-from ..vector.legend import LINE, TAG, Symbol, legend_json
+from ..vector.damage import weight_factor
+from ..vector.legend import LINE, POLYGON, SURVEYED_TAG, TAG, Symbol, legend_json
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
 from .added_lines import placed_lines, with_lines
+from .condition import as_condition_map
 from .drawing import INK, STROKE_WEIGHT, Drawing
 from .pagination import lay_out
 from .underlay import as_underlay, read_underlay
@@ -58,15 +62,20 @@ def write_features(output: Output, drawing: Drawing, workspace: Workspace, outli
     """A GIS layer of just what the drawing holds, with its style."""
     layer = drawing.layer()
     layer.attrs["metadata"] = {TAG: legend_json(drawing.legend)}
-    write_layer(output, layer, workspace.progress)
-    dimensions = set(drawing.dimensions.tolist()) or {LINE}
-    attach_style(output, layer_style(drawing.legend, dimensions, outlined, dashed="inferred" in layer))
+    if drawing.surveyed_area:
+        # In the map's units, which stay the same if the layer is given its true scale later.
+        layer.attrs["metadata"][SURVEYED_TAG] = repr(float(drawing.surveyed_area / drawing.scale.x / drawing.scale.y))
+    dimensions = set(drawing.dimensions.tolist()) or {POLYGON if drawing.surveyed_area else LINE}
+    write_layer(output, layer, workspace.progress, "Polygon" if POLYGON in dimensions else "LineString")
+    is_graded = all(weight_factor(severity) for severity in drawing.severities[0] if severity)
+    severity = drawing.severity_field if is_graded else None
+    attach_style(output, layer_style(drawing.legend, dimensions, outlined, "inferred" in layer, severity))
 
 
 def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """Each format's library is imported only when it is needed, as each takes a while."""
     if output.suffix in LAYERS:
-        is_redrawn = bool(len(drawing.polygons) and (options.lines or not drawing.filled))
+        is_redrawn = bool(len(drawing.polygons) and (options.lines or not drawing.filled) and not drawing.has_symbols)
         features = drawing.with_edges() if is_redrawn else drawing
         write_features(output, features, workspace, outlined=not is_redrawn)
     elif output.suffix in CAD:
@@ -98,10 +107,13 @@ def _in_style(drawing: Drawing, style: str) -> Drawing:
 def _with_underlay(
     drawing: Drawing, options: DrawingOptions, workspace: Workspace, image: Picture | Cube | None
 ) -> Drawing:
-    if options.underlay and len(drawing.geometries):
-        return replace(drawing, underlay=read_underlay(options.underlay, drawing, options, workspace))
-    if image and options.style == "photograph":
+    if options.underlay and (len(drawing.geometries) or drawing.surface):
+        drawing = replace(drawing, underlay=read_underlay(options.underlay, drawing, options, workspace))
+    elif image and options.style == "photograph":
         return replace(drawing, underlay=as_underlay(image))
+    if drawing.underlay and drawing.surface and options.whole_underlay:
+        whole = moved(np.array([shapely.box(0, 0, *drawing.underlay.image.size)]), drawing.underlay.transform)
+        return replace(drawing, surface=whole[0])
     return drawing
 
 
@@ -116,10 +128,15 @@ def write_drawing(
 
     `image` is the photograph that it was made from, if the tool has one.
     """
+    if image and drawing.has_symbols:
+        drawing = replace(drawing, surface=shapely.box(*image.raster.area_grid.bounds))
     drawing = with_lines(drawing, options, workspace, image.raster.grid if image else None)
     drawing = _in_style(drawing, options.style)
     outputs = [outputs] if isinstance(outputs, Output) else outputs
+    drawn = drawing
     if any(output.suffix not in LAYERS for output in outputs):
-        drawing = _with_underlay(drawing, options, workspace, image)
+        if drawing.has_symbols:
+            drawn = as_condition_map(drawing, workspace.progress.note)
+        drawn = _with_underlay(drawn, options, workspace, image)
     for output in outputs:
-        _write(output, drawing, options, workspace)
+        _write(output, drawing if output.suffix in LAYERS else drawn, options, workspace)

@@ -16,10 +16,11 @@ from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..framework.workspace import Workspace
-from .drawing import FILL_OPACITY, INK, PHOTO_OPACITY, Drawing, Underlay
+from .drawing import FILL_OPACITY, INK, Drawing, Underlay
 from .marks import Dot, Mark, Patch, Rule, Text, View
 from .pdf_font import font_for
 from .pdf_paths import STEPS, Paths
+from .pdf_symbols import SymbolPaths
 from .sheet import SheetSet, compose
 
 READERS_FONT = "STSong-Light"
@@ -91,7 +92,7 @@ def _draw_underlay(canvas: Canvas, underlay: Underlay, photo: Path, paths: Paths
     place = paths.to_steps @ underlay.transform
     width, height = underlay.image.size
     canvas.saveState()
-    canvas.setFillAlpha(1 if paths.drawing.filled else PHOTO_OPACITY)
+    canvas.setFillAlpha(paths.drawing.photo_opacity)
     canvas.transform(place.a, place.d, -place.b, -place.e, *(place @ (0, height)))
     canvas.drawImage(str(photo), 0, 0, width, height)
     canvas.restoreState()
@@ -107,6 +108,7 @@ def _draw_view(canvas: Canvas, view: View, paths: Paths, photo: Path) -> None:
     canvas.transform(1 / STEPS, 0, 0, 1 / STEPS, *view.origin)
     if underlay:
         _draw_underlay(canvas, underlay, photo, paths)
+    if underlay or paths.drawing.has_symbols:
         canvas.setFillAlpha(FILL_OPACITY)
     canvas.addLiteral(paths.fills(window))
     canvas.addLiteral(paths.lines(window))
@@ -116,7 +118,8 @@ def _draw_view(canvas: Canvas, view: View, paths: Paths, photo: Path) -> None:
 def write_pdf(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """A page for each sheet. All of them share one copy of the photograph."""
     sheets = compose(drawing, options, output.place.stem)
-    paths, lettering = Paths(drawing, sheets.per_unit), _Lettering(sheets, workspace.progress)
+    paths = (SymbolPaths if drawing.has_symbols else Paths)(drawing, sheets.per_unit)
+    lettering = _Lettering(sheets, workspace.progress)
     photo = workspace.scratch / "underlay.jpg"
     if drawing.underlay:
         drawing.underlay.image.save(photo, quality=90)

@@ -1,5 +1,6 @@
 """A drawing's features as the operators of a PDF page. ReportLab's own paths are too slow for a busy painting."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from rasterio import Affine
 from ...algorithms.kernel import Array
 from ..vector.legend import LINE, POINT, POLYGON, Entry
 from .drawing import DASH, EDGE_WEIGHT, HAIRLINE, Drawing
+from .hatching import marker, ticks
 
 STEPS = 100
 """To the millimetre. Coordinates are whole numbers of these, which is finer than any printer."""
@@ -31,8 +33,40 @@ def _subpaths(lines: Array, to_steps: Affine) -> list[str]:
     return (template % tuple(np.rint(xy).astype(np.int64).ravel().tolist())).split("\n")
 
 
-def _colour(entry: Entry) -> str:
+def polygon_paths(polygons: Array, to_steps: Affine) -> list[str]:
+    """For each polygon, the operators that trace its rings."""
+    rings, owners = shapely.get_rings(polygons, return_index=True)
+    traced = _subpaths(rings, to_steps)
+    bounds = np.searchsorted(owners, np.arange(len(polygons) + 1)).tolist()
+    return ["".join(traced[start:end]) for start, end in pairwise(bounds)]
+
+
+def through(lines: Iterable[Iterable[complex]]) -> str:
+    """The operators that trace lines through complex points, which are in millimetres."""
+    return "".join(
+        f"{point.real * STEPS:.0f} {point.imag * STEPS:.0f} {'l' if i else 'm'} "
+        for line in lines
+        for i, point in enumerate(line)
+    )
+
+
+def colour_operands(entry: Entry) -> str:
+    """Red, green and blue, from 0 to 1."""
     return " ".join(f"{part / 255:.4f}" for part in entry.rgb)
+
+
+def pen(entry: Entry, weight: float, dashes: tuple[float, ...] = ()) -> str:
+    """The operators that set a line's colour, weight and dashes. Round ends would close up its gaps."""
+    lengths = " ".join(f"{length * STEPS:g}" for length in dashes)
+    return f"{colour_operands(entry)} RG {weight * STEPS:g} w {0 if dashes else 1} J [{lengths}] 0 d"
+
+
+def _marker(entry: Entry) -> str:
+    """A line of no length with round ends is a dot."""
+    symbol = entry.drawn_as
+    if symbol.pattern in (None, "solid"):
+        return f"{pen(entry, symbol.marker_size)} 0 0 m 0 0 l S"
+    return f"{pen(entry, symbol.line_weight)} {through(marker(symbol))}S"
 
 
 class Paths:
@@ -43,7 +77,7 @@ class Paths:
         self.drawing = drawing
         self.to_steps = drawing.to_true_size(per_unit * STEPS)
         self._fills = self._filled_polygons()
-        self._lines = [self._edges(), self._strokes(), self._points()]
+        self._lines = [self._edges(), self._strokes(), *self._ticks(), self._points()]
 
     def _with_bounds(self, geometries: Array, operators: list[str]) -> tuple[Array, Array]:
         bounds = shapely.bounds(geometries).reshape(-1, 4).T
@@ -54,15 +88,9 @@ class Paths:
         drawing = self.drawing
         chosen = (drawing.dimensions == POLYGON) & drawing.filled
         polygons = drawing.geometries[chosen]
-        rings, owners = shapely.get_rings(polygons, return_index=True)
-        traced = _subpaths(rings, self.to_steps)
-        bounds = np.searchsorted(owners, np.arange(len(polygons) + 1)).tolist()
-        colours = list(map(_colour, drawing.legend))
-        operators = [
-            f"{colours[label]} rg {''.join(traced[start:end])}f*"
-            for label, (start, end) in zip(drawing.labels[chosen].tolist(), pairwise(bounds), strict=True)
-        ]
-        return self._with_bounds(polygons, operators)
+        colours = list(map(colour_operands, drawing.legend))
+        paths = zip(drawing.labels[chosen].tolist(), polygon_paths(polygons, self.to_steps), strict=True)
+        return self._with_bounds(polygons, [f"{colours[label]} rg {path}f*" for label, path in paths])
 
     def _edges(self) -> tuple[Array, Array]:
         edges = self.drawing.edges
@@ -71,20 +99,29 @@ class Paths:
     def _strokes(self) -> tuple[Array, Array]:
         drawing = self.drawing
         chosen = drawing.dimensions == LINE
-        pens = [f"{_colour(entry)} RG {entry.drawn_as.line_weight * STEPS:g} w" for entry in drawing.legend]
-        dashes = ("1 J [] 0 d", f"0 J [{DASH[0] * STEPS:g} {DASH[1] * STEPS:g}] 0 d")
+        pens = [
+            [pen(entry, entry.drawn_as.line_weight, dashes) for dashes in (entry.drawn_as.dashes, DASH)]
+            for entry in drawing.legend
+        ]
         paths = _subpaths(drawing.geometries[chosen], self.to_steps)
         features = zip(drawing.labels[chosen].tolist(), drawing.inferred[chosen].tolist(), paths, strict=True)
-        operators = [f"{pens[label]} {dashes[inferred]} {path}S" for label, inferred, path in features]
+        operators = [f"{pens[label][inferred]} {path}S" for label, inferred, path in features]
         return self._with_bounds(drawing.geometries[chosen], operators)
 
+    def _ticks(self) -> Iterator[tuple[Array, Array]]:
+        lines, labels = self.drawing.placed(LINE, self.to_steps)
+        for label, entry in enumerate(self.drawing.legend):
+            if entry.drawn_as.line == "ticks":
+                ends, own = ticks(lines[labels == label], STEPS), pen(entry, entry.drawn_as.line_weight)
+                operators = [f"{own} {through([tick])}S" for tick in (ends @ (1, 1j) / STEPS).tolist()]
+                yield np.array(operators, object), np.c_[ends.min(1), ends.max(1)]
+
     def _points(self) -> tuple[Array, Array]:
-        """A line of no length with round ends is a dot."""
         drawing = self.drawing
         points, labels = drawing.placed(POINT, self.to_steps)
-        pens = [f"{_colour(entry)} RG {entry.drawn_as.marker_size * STEPS:g} w" for entry in drawing.legend]
+        markers = list(map(_marker, drawing.legend))
         operators = [
-            f"{pens[label]} 1 J [] 0 d {x:.0f} {y:.0f} m {x:.0f} {y:.0f} l S"
+            f"q 1 0 0 1 {x:.0f} {y:.0f} cm {markers[label]} Q"
             for label, (x, y) in zip(labels.tolist(), shapely.get_coordinates(points).tolist(), strict=True)
         ]
         return self._with_bounds(drawing.geometries[drawing.dimensions == POINT], operators)

@@ -55,10 +55,12 @@ def read_underlay(source: str, drawing: Drawing, options: DrawingOptions, worksp
     """White wherever there are no polygons, unless the user asks for the `whole_underlay`.
 
     Polygons end where an extent or a mask did, even in an earlier run, so nothing that those left out is shown. A
-    drawing of only lines and points shows its frame.
+    drawing of only lines and points shows its frame, and a condition map its surface.
     """
     picture = as_picture(open_source(source, workspace))
     shown = drawing.polygons if len(drawing.polygons) else drawing.frame
+    if drawing.surface:
+        shown = np.array([drawing.surface])
     area = picture.raster.grid.window_of(shown)
     if not area:
         raise UserError(

@@ -165,6 +165,7 @@ class DrawingOptions(Options):
     checked_by: str | None = parameter(Kind.TEXT, "Checked by", "For the title block.", advanced=True)
     date: str | None = parameter(Kind.TEXT, "Date", "For the title block. By default: today.", advanced=True)
     whole_underlay: bool = False
+    legend: str | None = None
     lines: str | None = None
 
 

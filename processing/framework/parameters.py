@@ -10,6 +10,7 @@ from .declaration import Kind, changed, parameter
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
 SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
 PIGMENTS, CONCENTRATION, SET_UP = "Pigments", "Pigment concentration", "Set-up"
+CONDITION = "Condition surveys"
 
 TIFF, LAYERS = (".tif", ".tiff"), (".gpkg", ".shp", ".geojson")
 CAD = (".dxf", ".dwg")
@@ -71,8 +72,8 @@ LEGENDS = ("mural", "caihua", "stone")
 LEGEND = parameter(
     Kind.FILE,
     "Legend of damage",
-    "mural, caihua (painted timber) or stone; or a table of your own, which 'Copy a legend' starts. Each kind of damage "
-    "is then drawn with its symbol.",
+    "mural, caihua (painted timber) or stone; or a table of your own, which 'Copy a legend' starts. Each kind of "
+    "damage is then drawn with its symbol.",
 )
 DRAWING = parameter(Kind.LAYER_OUT, "Outlines", "The ending chooses the format.", required=True, choices=DRAWINGS)
 

@@ -17,7 +17,13 @@ from ..framework.messages import UserError, later, tr
 from ..framework.weights import ALL_WEIGHTS, find_weights, lacking
 
 ROOT = Path(__file__).parents[2]
-_MODULES = {"colour-science": "colour", "pillow": "PIL", "scikit-image": "skimage", "scikit-learn": "sklearn"}
+_MODULES = {
+    "colour-science": "colour",
+    "fonttools": "fontTools",
+    "pillow": "PIL",
+    "scikit-image": "skimage",
+    "scikit-learn": "sklearn",
+}
 
 
 def _numbers(version: str) -> list[int]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class _Options(SheetOptions):
     input: str = parameter(Kind.LAYER, "Polygons, lines or points", required=True)
     class_field: str | None = changed(shared.CLASS_FIELD, parent="input")
+    legend: str | None = shared.LEGEND
     pixel_size: float | None = changed(
         shared.PIXEL_SIZE, help="For a layer on a picture with no true scale: the length of one of its units."
     )
@@ -35,13 +36,16 @@ def export_cad(options: _Options, job: Job) -> Results:
     """Write polygons, lines and points, for example after editing them in QGIS, as DXF, DWG, SVG or a PDF sheet.
 
     Each class gets a layer in the colour of the field 'colour'. The arcs of polygons become true arcs again, and areas
-    are measured anew.
+    are measured anew. With a legend it is a condition map: each kind of damage has its symbol, the heavier the worse
+    its field 'severity' is.
     """
+    from ..drawing.condition import with_symbols
     from ..drawing.formats import check_format, write_drawing
     from ..drawing.reading import read_drawing
 
     job.progress.stage("Reading the layer", 0.3)
     drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress)
+    drawing = with_symbols(drawing, options.legend, job.progress.note)
     check_format(options.output, options, drawing.scale)
     job.progress.stage("Writing the outlines", 1)
     write_drawing(options.output, drawing, options, job.workspace)

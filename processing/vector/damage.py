@@ -5,7 +5,7 @@ from itertools import cycle
 
 from ..framework.messages import later
 from .layers import Note
-from .legend import Entry, Legend, Symbol, meaning
+from .legend import Entry, Legend, Symbol, code_in, meaning
 from .legend_files import read_legend, spelling
 from .patterns import PATTERNS
 
@@ -13,6 +13,7 @@ SOUND_COLOUR = "#f2f2f2"
 _SOUND = re.compile(r"(sound|intact|undamaged|no damage|healthy)(?![a-z])|完好|无病害|无损|未损|正常|健康")
 _SPARE_COLOURS = ("#6a3d9a", "#00796b", "#ad1457", "#37474f", "#bf5b00", "#1a49a8", "#557a00")
 
+KIND_FIELDS = ("病害类型", "病害名称", "病害", "类型", "类别", "名称", "damage", "kind", "type")
 SEVERITY_FIELDS = ("severity", "程度", "病害程度", "严重程度", "等级", "病害等级")
 GRADES = {
     0.6: ("1", "slight", "light", "minor", "mild", "low", "轻", "轻度", "轻微"),
@@ -30,6 +31,11 @@ def is_sound(name: str) -> bool:
 def weight_factor(severity: str) -> float | None:
     """That of one of the `GRADES`, and None for any other word."""
     return next((factor for factor, words in GRADES.items() if meaning(severity) in words), None)
+
+
+def severity_order(severity: str) -> tuple[float, int, str]:
+    """A key that puts the slightest first, and no severity last."""
+    return weight_factor(severity) or (2 if severity else 3), code_in(severity) or 0, severity
 
 
 def _with_spare_symbols(legend: Legend, wanting: list[int]) -> Legend:

@@ -1,5 +1,6 @@
 """Reading the QGIS style that is saved with a layer or a raster, and the legend that it shows."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,8 @@ import pyogrio
 from ..framework.declaration import InMemory
 from ..framework.ownership import signed_for
 from ..framework.text import decoded
-from .legend import TAG, Entry, Legend, Symbol, code_in, hex_colour, parsed_legend, tidy
+from ..georeferencing.scale import Scale
+from .legend import SURVEYED_TAG, TAG, Entry, Legend, Symbol, code_in, hex_colour, parsed_legend, tidy
 from .sources import Source, literal, parsed_source
 
 _SYMBOLOGY = ("renderer-v2", "labeling", "blendMode", "featureBlendMode", "layerOpacity")
@@ -97,11 +99,26 @@ def _styled_legend(style: Element) -> Legend:
     return []
 
 
-def _recorded_legend(source: Source) -> Legend:
+def _recorded(source: Source, tag: str) -> str:
+    """What a GeoPackage's layer records under a tag. It is empty for any other layer."""
     if _is_geopackage(source):
         with suppress(KeyError, TypeError, ValueError), warnings.catch_warnings(action="ignore"):
-            return parsed_legend(pyogrio.read_info(literal(source.path), source.layer)["layer_metadata"][TAG])
+            return str(pyogrio.read_info(literal(source.path), source.layer)["layer_metadata"][tag])
+    return ""
+
+
+def _recorded_legend(source: Source) -> Legend:
+    with suppress(TypeError, ValueError):
+        return parsed_legend(_recorded(source, TAG))
     return []
+
+
+def recorded_area(source: str, scale: Scale) -> float | None:
+    """The true area that was surveyed, of a layer at this scale."""
+    with suppress(ValueError):
+        area = 0 if isinstance(source, InMemory) else float(_recorded(parsed_source(source), SURVEYED_TAG))
+        return area * scale.x * scale.y if 0 < area < math.inf else None
+    return None
 
 
 def stated_legend(source: str) -> Legend:
@@ -123,9 +140,11 @@ def stated_symbols(source: str) -> dict[str, Symbol]:
     for renderer in () if style is None else style.iterfind("renderer-v2"):
         for category, settings in _categories(renderer):
             name = tidy(category.get("label"))
+            if symbols.get(name, Symbol()).pattern:  # Its lowest layer is only the border of the recorded symbol.
+                continue
             for setting, field in (("line_width", "line_weight"), ("size", "marker_size")):
                 with suppress(KeyError, ValueError):
                     size = float(settings[setting])
                     if settings.get(f"{setting}_unit", "MM") == "MM" and 0 < size < 100:
-                        symbols[name] = symbols.get(name, Symbol())._replace(**{field: size})
+                        symbols[name] = Symbol(**symbols.get(name, Symbol())._asdict() | {field: size})
     return symbols

@@ -16,7 +16,7 @@ from .patterns import BORDER_WEIGHT, LEAST_SPACING, LINE_TYPES, PATTERNS
 
 MOST_CLASSES = 1000
 UNKNOWN = 254
-TAG = "DANQING_LEGEND"
+TAG, SURVEYED_TAG = "DANQING_LEGEND", "DANQING_SURVEYED_AREA"
 POINT, LINE, POLYGON = range(3)
 """The dimensions of geometries, as shapely gives them."""
 

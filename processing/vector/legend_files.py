@@ -1,12 +1,15 @@
 """Legends of damage as tables: the built-in ones, and those that users have edited."""
 
+import csv
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from ..framework.messages import UserError, later, tr
+from ..framework.output import Output
 from ..framework.parameters import LEGENDS
 from ..tables.reading import Table, is_missing, numbers_in, read_tables
+from ..tables.writing import write_table, write_workbook
 from .legend import Symbol, check_count, is_colour, meaning, tidy
 from .patterns import DOT, LEAST_SPACING, LINE_TYPES, PATTERNS
 
@@ -137,3 +140,14 @@ def read_legend(source: str) -> dict[str, Damage]:
                     name=name,
                 )
     return kinds
+
+
+def write_legend(output: Output, name: str) -> None:
+    """A built-in legend, as a workbook or as CSV."""
+    path = legend_path(name)
+    heading, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
+    if output.suffix == ".xlsx":
+        typed = [[float(cell) if re.fullmatch(r"[\d.]+", cell) else cell for cell in row] for row in rows]
+        write_workbook(output.path, heading, typed)
+    else:
+        write_table(output.path, heading, rows)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 LEAST_SPACING = 0.5
 """Millimetres on paper. A closer pattern prints as a smudge."""
 BORDER_WEIGHT = 0.13
-"""Millimetres on paper: of the border of a patterned area, which is so told from an area that is only outlined."""
+"""Millimetres on paper: of the border of a patterned area."""
+MARKER_MOTIF = 0.5
+"""The share of a point's ring that the motif inside it spans."""
 
 
 class Glyph(NamedTuple):
@@ -57,7 +59,7 @@ PATTERNS = {
     "none": Pattern("无"),
     "solid": Pattern("实心"),
 }
-"""A `band` is hatched only along the border. `none` is a bare outline. Kinds that a legend lacks take the first free."""
+"""A `band` is hatched only along the border. `none` is a bare outline. Spare symbols are taken from the top."""
 DOT = 0.4
 """Millimetres on paper. The pen closes up a motif of this size."""
 

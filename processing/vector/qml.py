@@ -1,11 +1,13 @@
 """QGIS styles. Names are only ever labels in them, never part of an expression."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from xml.etree.ElementTree import Element, SubElement, tostring  # Only writes.  # nosec B405
 
 from ..framework.messages import tr
 from ..framework.output import Output
-from .legend import LINE, POINT, POLYGON, Entry, Legend
+from .legend import LINE, POINT, POLYGON, Entry, Legend, Symbol
+from .qml_symbols import DASH_WHERE_INFERRED, add_layer, damage_symbol, rgba
 
 _SYMBOL_TYPES = {POINT: ("marker", "SimpleMarker"), LINE: ("line", "SimpleLine"), POLYGON: ("fill", "SimpleFill")}
 _GEOMETRY_TYPES = {POINT: "Point", LINE: "Line", POLYGON: "Polygon"}
@@ -58,17 +60,10 @@ def ramp_style(stops: dict[float, str]) -> Element:
     return style
 
 
-def _dash_where_inferred(layer: Element) -> None:
-    option = SubElement(SubElement(layer, "data_defined_properties"), "Option", type="Map")
-    for name in ("properties", "outlineStyle"):
-        option = SubElement(option, "Option", name=name, type="Map")
-    SubElement(option, "Option", name="active", type="bool", value="true")
-    SubElement(option, "Option", name="expression", type="QString", value="""if("inferred", 'dash', 'solid')""")
-    SubElement(option, "Option", name="type", type="int", value="3")  # An expression.
-
-
-def _symbol(name: str, entry: Entry, dimension: int, outlined: bool, dashed: bool) -> Element:
-    colour = "{},{},{},255".format(*entry.rgb)
+def _symbol(entry: Entry, dimension: int, outlined: bool, dashed: bool, severity: str | None) -> Element:
+    if entry.drawn_as.pattern:
+        return damage_symbol(entry, dimension, dashed, severity)
+    colour = rgba(entry)
     settings = {
         POINT: {
             "color": colour,
@@ -82,41 +77,45 @@ def _symbol(name: str, entry: Entry, dimension: int, outlined: bool, dashed: boo
     if not outlined:
         settings[POLYGON]["outline_style"] = "no"
     symbol_type, layer_class = _SYMBOL_TYPES[dimension]
-    symbol = Element("symbol", name=name, type=symbol_type)
-    layer = SubElement(symbol, "layer", {"class": layer_class})
-    options = SubElement(layer, "Option", type="Map")
-    for option, value in settings[dimension].items():
-        SubElement(options, "Option", name=option, type="QString", value=value)
-    if dashed and dimension == LINE:
-        _dash_where_inferred(layer)
+    symbol = Element("symbol", type=symbol_type)
+    expressions = {"outlineStyle": DASH_WHERE_INFERRED} if dashed and dimension == LINE else {}
+    add_layer(symbol, layer_class, settings[dimension], expressions)
     return symbol
 
 
-def _categorised(field: str, categories: list[tuple[str, Entry, int]], outlined: bool, dashed: bool) -> Element:
+def _categorised(
+    field: str, categories: list[tuple[str, Entry, int]], symbol_of: Callable[[Entry, int], Element]
+) -> Element:
     """Each category is a value of the field, and the entry and the dimension of its symbol."""
     style = _style()
     renderer = SubElement(style, "renderer-v2", type="categorizedSymbol", attr=field)
     listed, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
     for i, (value, entry, dimension) in enumerate(categories):
         SubElement(listed, "category", symbol=str(i), value=value, label=entry.name, render="true")
-        symbols.append(_symbol(str(i), entry, dimension, outlined, dashed))
+        symbols.append(symbol_of(entry, dimension))
+        symbols[-1].set("name", str(i))
     return style
 
 
 def layer_style(
-    legend: Legend, dimensions: Collection[int] = (POLYGON,), outlined: bool = True, dashed: bool = False
+    legend: Legend,
+    dimensions: Collection[int] = (POLYGON,),
+    outlined: bool = True,
+    dashed: bool = False,
+    severity: str | None = None,
 ) -> Element:
     """Polygons and lines by their `class`, or points by their `name`, with grey for what the user adds later.
 
-    Polygons are not `outlined` where lines draw their edges. Lines can be `dashed` by their field `inferred`.
+    Polygons are not `outlined` where lines draw their edges. Lines can be `dashed` by their field `inferred`. The
+    symbols of damage are weighted by the field `severity`, which must be one of `SEVERITY_FIELDS`.
     """
-    other = Entry(0, tr("other"), "#999999")
+    has_symbols = any(entry.drawn_as.pattern for entry in legend)
+    other = Entry(0, tr("other"), "#999999", Symbol(pattern="none") if has_symbols else None)
+    symbol_of = partial(_symbol, outlined=outlined, dashed=dashed, severity=severity)
     if len(dimensions) == 1:
         (dimension,) = dimensions
         known = [(entry.name if dimension == POINT else str(entry.code), entry, dimension) for entry in legend]
-        return _categorised(
-            "name" if dimension == POINT else "class", [*known, ("", other, dimension)], outlined, dashed
-        )
+        return _categorised("name" if dimension == POINT else "class", [*known, ("", other, dimension)], symbol_of)
     # QGIS opens a mixed layer as one layer for each dimension, and gives them all this one style.
     codes = ", ".join(str(entry.code) for entry in legend)
     categories = [
@@ -125,4 +124,4 @@ def layer_style(
         for code, entry in [*((str(entry.code), entry) for entry in legend), ("", other)]
     ]
     expression = f"""concat(geometry_type($geometry), if("class" in ({codes}), "class", ''))"""
-    return _categorised(expression, categories, outlined, dashed)
+    return _categorised(expression, categories, symbol_of)

@@ -51,22 +51,25 @@ def _geopackage_options(output: Output, layer: gpd.GeoDataFrame) -> dict[str, ob
     return options
 
 
-def _write(output: Output, layer: gpd.GeoDataFrame, options: dict[str, object]) -> None:
+def _write(output: Output, layer: gpd.GeoDataFrame, options: dict[str, object], if_empty: str) -> None:
     """Through pyogrio's arrays, since its tables cannot hold dates."""
     kinds = layer.geom_type.dropna().unique()
     code = layer.crs and layer.crs.to_epsg()
     pyogrio.raw.write(
         str(output.path),
         shapely.to_wkb(layer.geometry.to_numpy()),
-        geometry_type=kinds[0] if len(kinds) == 1 else "Unknown",
+        geometry_type=kinds[0] if len(kinds) == 1 else "Unknown" if len(layer) else if_empty,
         crs=f"EPSG:{code}" if code else layer.crs and layer.crs.to_wkt("WKT1_GDAL"),
         **field_arrays(layer.drop(columns=layer.geometry.name)),
         **options,
     )
 
 
-def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> None:
-    """Write the layer for an output, with its true scale, as a new file in the format of its ending."""
+def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress, if_empty: str = "Unknown") -> None:
+    """Write the layer for an output, with its true scale, as a new file in the format of its ending.
+
+    `if_empty` is the type of geometry of a layer that has no features to show it.
+    """
     layer = with_unit_field(with_key_field(layer))
     if output.suffix == ".gpkg":
         options = _geopackage_options(output, layer)
@@ -79,7 +82,7 @@ def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress) -> 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             warnings.filterwarnings("ignore", "Field .* created as String field")  # A shapefile has no times.
-            _write(output, layer, options)
+            _write(output, layer, options, if_empty)
     except (DataSourceError, DataLayerError) as error:
         raise UserError(
             "{name} could not be written; the disk may be full. {cause}", name=output.place.name, cause=error

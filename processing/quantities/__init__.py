@@ -1,0 +1,1 @@
+"""Areas, lengths and counts of damage, by kind, severity and zone."""

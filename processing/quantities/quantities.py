@@ -1,0 +1,64 @@
+"""From the layers that a user gives to their table of quantities."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+import pandas as pd
+
+from ..drawing.condition import with_one_class_each
+from ..drawing.drawing import Drawing
+from ..framework.messages import UserError
+from ..framework.progress import Progress
+from ..georeferencing.scale import is_picture_crs
+from .measuring import is_damage
+from .options import QuantityOptions
+from .surveys import Survey, layer_files, pooled, read_damage, surveys_of
+from .table import quantities
+from .zones import Zones
+
+
+def _is_mapped(drawing: Drawing) -> bool:
+    """Whether its coordinates are those of a wall or a site, and not of one photograph."""
+    return bool(drawing.crs) and not is_picture_crs(drawing.crs)
+
+
+def _surveys(options: QuantityOptions, zones: Zones | None, progress: Progress) -> tuple[Iterable[Survey], bool]:
+    """The surfaces, and whether they are those of a batch."""
+    source = options.folder or options.input
+    if not source or (options.folder and options.input):
+        raise UserError("Give either 'input', a layer of damage, or 'folder', which holds many.")
+    files = layer_files(source, but=options.zones)
+    if files is None:
+        layers = [read_damage(source, options.class_field, options.pixel_size, progress)]
+        if options.lines:
+            layers.append(read_damage(options.lines, None, options.pixel_size, progress))
+        return [Survey("", pooled(layers))], False
+    if options.lines:
+        raise UserError("'lines' goes with a single layer. Put the layers of cracks into the folder instead.")
+    surveys = surveys_of(files, options.class_field, options.pixel_size, progress)
+    first = next(surveys)
+    if zones and not zones.by_image and _is_mapped(first.drawing):
+        return [Survey("", pooled([first.drawing, *(survey.drawing for survey in surveys)]))], False
+    return chain([first], surveys), True
+
+
+def _merged(survey: Survey, legend: str | None, progress: Progress) -> Survey:
+    drawing = with_one_class_each(survey.drawing, legend)
+    if left_out := [entry.name for entry in drawing.legend if not is_damage(entry.name)]:
+        progress.note("These classes were not counted as damage: {names}.", names=", ".join(left_out))
+    return survey._replace(drawing=drawing)
+
+
+def measure_layers(options: QuantityOptions, progress: Progress) -> pd.DataFrame:
+    """The table that `quantities` makes."""
+    zones = Zones(options.zones, options.zone_field) if options.zones else None
+    surveys, in_batch = _surveys(options, zones, progress)
+    merged = (_merged(survey, options.legend, progress) for survey in surveys)
+    table = quantities(merged, zones, options.legend, in_batch, progress.note)
+    if not zones and table["share"].isna().any():
+        progress.note(
+            "The area of the whole surface is not known, so its shares are empty. Give its outline as 'zones'."
+        )
+    if (table["length_unit"] != "m").any():
+        progress.note("A layer has no true scale, so its quantities are not in metres. Give 'pixel_size'.")
+    return table

@@ -15,7 +15,9 @@ from skimage.registration import phase_cross_correlation
 
 from ..kernel import Array
 from .bands import edges_of, shift_between
+from .deformation import Deformation, deformed, middles, sampled
 from .homography import POINTS_NEEDED, UnderdeterminedError, fit_transformation, transformed
+from .optical_flow import CELL, optical_flow
 from .warp import warp
 
 Sample = Callable[[Array, int], tuple[Array, Array]]
@@ -41,11 +43,18 @@ class Alignment(NamedTuple):
     """That shift is within `TOLERANCE` of the transformation."""
     likeness: float
     """The mean correlation of the detailed patches."""
+    misfits: Array
+    """In pixels, the shift that is left in each matched patch."""
 
     @property
     def holds(self) -> bool:
         """Whether the transformation lays the pictures on one another, though much of the surface may have changed."""
         return self.aligned >= max(LEAST_PATCHES, self.detailed / 4, self.matched * 2 / 3)
+
+    @property
+    def exact(self) -> bool:
+        """Whether it holds so well everywhere that the wall must be flat."""
+        return self.holds and bool(self.misfits.max() < 2.5 * PRECISION) and self.matched >= 0.75 * self.detailed
 
     @property
     def testable(self) -> bool:
@@ -124,11 +133,13 @@ def align(
     sample: Sample,
     start: Array,
     each: Callable[..., Iterable[Any]] = map,
+    rounds: int = ROUNDS,
 ) -> Alignment:
     """Refine the transformation `start`, which must be right to within a quarter of a patch in much of the picture.
 
     `patches` (n, side, side) are the first picture's L*, with their top left `corners` (n, 2). Pictures that are
     aligned already keep `start` exactly, and a shift of whole pixels comes out whole, so that neither is resampled.
+    With one round, `start` is only checked.
     """
     side, matrix = patches.shape[-1], start
     centres = corners + side / 2
@@ -137,7 +148,7 @@ def align(
         other, known = sample(matrix @ translation(*corners[index]), side)
         return _measure(patches[index], other, valid[index] & known)
 
-    for rounds_left in reversed(range(ROUNDS)):
+    for rounds_left in reversed(range(rounds)):
         found = np.array(list(each(measured, range(len(patches)))))
         shifts, scores = found[:, :2], found[:, 2]
         chance = min(max(0.25, 20 / side), 0.5)  # Well above the best match that two unrelated patches find.
@@ -162,6 +173,7 @@ def align(
         matched=int(matched.sum()),
         aligned=int((matched & (np.hypot(*shifts.T) < TOLERANCE)).sum()),
         likeness=float(scores[detailed].mean()) if detailed.any() else 0.0,
+        misfits=np.hypot(*shifts[matched].T),
     )
 
 
@@ -184,8 +196,28 @@ def align_whole(first: tuple[Array, Array], second: tuple[Array, Array], start: 
     edges = edges_of(lightness, valid), edges_of(laid, inside)
     if all(part.any() for part in edges):
         start = start @ translation(*-phase_cross_correlation(*edges, normalization=None)[0][::-1])
-    side = min(patch_side(lightness.shape), 64, *lightness.shape)
-    rows, columns = (np.unique(np.linspace(0, size - side, 6).astype(int)) for size in lightness.shape)
+    return align(*_patches(first), lambda matrix, side: resampled(matrix, (side, side)), start)
+
+
+def _patches(picture: tuple[Array, Array]) -> tuple[Array, Array, Array]:
+    """Up to 36 of a small picture, their validity and their corners."""
+    shape = picture[0].shape
+    side = min(patch_side(shape), 64, *shape)
+    rows, columns = (np.unique(np.linspace(0, size - side, 6).astype(int)) for size in shape)
     corners = np.array([(x, y) for y in rows for x in columns])
-    patches, usable = (np.stack([part[y : y + side, x : x + side] for x, y in corners]) for part in first)
-    return align(patches, usable, corners, lambda matrix, side: resampled(matrix, (side, side)), start)
+    patches, usable = (np.stack([part[y : y + side, x : x + side] for x, y in corners]) for part in picture)
+    return patches, usable, corners
+
+
+def bend_whole(first: tuple[Array, Array], second: tuple[Array, Array], start: Array) -> tuple[Deformation, Alignment]:
+    """For two small pictures: `start` with the optical flow that it leaves, and the evidence that they then match."""
+    shape = first[0].shape
+    laid, inside = deformed(second[0][None], second[1], Deformation(start), shape)
+    bent = Deformation(start, optical_flow(first, (laid[0], inside), levels=4, rounds=3), float(CELL))
+
+    def sample(corner: Array, side: int) -> tuple[Array, Array]:
+        places = bent.places(middles(corner[0, 2], side), middles(corner[1, 2], side))
+        values, known = sampled(second[0][None], second[1], places)
+        return values[0], known
+
+    return bent, align(*_patches(first), sample, np.eye(3), rounds=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -33,10 +33,20 @@ def shift_between(first: Array, second: Array) -> tuple[float, float, float]:
     return -shift[1], -shift[0], float(correlation)
 
 
+def _trustworthy(shifts: Array, side: int) -> Array:
+    chance = 20 / side  # Well above the best match that two patches of noise find.
+    return (shifts[:, 2] > max(0.15, chance, 0.5 * shifts[:, 2].max())) & (np.abs(shifts[:, :2]).max(1) < side / 4)
+
+
+def _has_parallax(matrix: Array, centres: Array, shifts: Array, side: int) -> bool:
+    """Whether patches that match well stay out of line, as on a relief that is seen through several lenses."""
+    off = np.hypot(*(transformed(matrix, centres) - centres - shifts[:, :2]).T)
+    return bool(np.sum(_trustworthy(shifts, side) & (shifts[:, 2] > 0.5) & (off > 0.6)) >= 2)
+
+
 def _between(centres: Array, shifts: Array, side: int) -> Array | None:
     """The transformation that the trustworthy shifts agree on. A lens also magnifies each wavelength differently."""
-    chance = 20 / side  # Well above the best match that two patches of noise find.
-    good = (shifts[:, 2] > max(0.15, chance, 0.5 * shifts[:, 2].max())) & (np.abs(shifts[:, :2]).max(1) < side / 4)
+    good = _trustworthy(shifts, side)
     if not good.any():
         return None
     centres, shifts = centres[good], shifts[good, :2]
@@ -53,12 +63,6 @@ def _between(centres: Array, shifts: Array, side: int) -> Array | None:
     return matrix
 
 
-def largest_shift(matrix: Array, rows: tuple[int, int], columns: tuple[int, int]) -> float:
-    """How far a transformation moves the corners of the rectangle between these rows and these columns."""
-    corners = np.array([(x, y) for y in rows for x in columns], float)
-    return float(np.hypot(*(transformed(matrix, corners) - corners).T).max())
-
-
 def patch_centres(shape: tuple[int, int], bands: int) -> tuple[Array, int]:
     """The middle pixels (x, y) of up to 16 patches to `register` a picture by, and their side."""
     side = min(max(min(shape) // 3, 64), 256 if bands <= 64 else 96)
@@ -66,10 +70,19 @@ def patch_centres(shape: tuple[int, int], bands: int) -> tuple[Array, int]:
     return np.array([(x, y) for y in rows for x in columns]), side
 
 
-def register(
-    patches: Array, valid: Array, centres: Array, each: Callable[..., Iterable[Any]] = map
-) -> tuple[list[Array], list[int]]:
-    """For each band, the matrix from the middle band's pixels to its own; and the bands that matched no neighbour.
+class Registration(NamedTuple):
+    """How the bands lie on the middle one."""
+
+    matrices: list[Array]
+    """For each band, from the middle band's pixels to its own."""
+    lost: list[int]
+    """The bands that matched no neighbour."""
+    bent: dict[int, int]
+    """The bands that no matrix suits, each with the band that it was matched with, which comes before it."""
+
+
+def register(patches: Array, valid: Array, centres: Array, each: Callable[..., Iterable[Any]] = map) -> Registration:
+    """Register each band to the middle one.
 
     `patches` is (bands, n, side, side), around `centres` (n, 2). Neighbours in wavelength look most alike,
     but errors add up along a chain. So bands are matched with one anchor until they grow unlike it.
@@ -77,6 +90,7 @@ def register(
     middle = len(patches) // 2
     middle_edges = tuple(map(edges_of, patches[middle], valid))
     matrices, lost = [np.eye(3)] * len(patches), []
+    bent: dict[int, int] = {}
 
     def matched(patch: tuple[Array, Array, Array]) -> tuple[Array, tuple[float, float, float]]:
         values, usable, anchor_edges = patch
@@ -90,8 +104,10 @@ def register(
             shifts = np.array(found)
             step = _between(centres, shifts, valid.shape[-1])
             matrices[band] = matrices[anchor] if step is None else step @ matrices[anchor]
+            if anchor in bent or (step is not None and _has_parallax(step, centres, shifts, valid.shape[-1])):
+                bent[band] = anchor
             if step is None:
                 lost.append(band)
             elif np.median(shifts[:, 2]) < 0.6:
                 anchor, known = band, edges
-    return matrices, lost
+    return Registration(matrices, lost, bent)

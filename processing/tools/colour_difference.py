@@ -46,7 +46,7 @@ def colour_difference(options: _Options, job: Job) -> Results:
     """Map the colour difference from sound surface, from a Lab value or from an earlier date, and grade it.
 
     An earlier image is aligned first, and refused if it does not match. Shade and a change of lighting count as
-    differences, so calibrate both images.
+    differences, so calibrate both images, or use 'Map change'.
     """
     from contextlib import closing
 

@@ -34,8 +34,9 @@ class _Options(RasterOptions):
 def stack_bands(options: _Options, job: Job) -> Results:
     """Join band images into one cube with their wavelengths, and line the bands up to a fraction of a pixel.
 
-    Each band may be shifted, turned and magnified. The rim that not all bands then cover, and saturated pixels, become
-    no-data. A shot from a colour camera gives its brightest channel.
+    Each band may be shifted, turned and magnified, and is bent where several lenses saw a relief from different sides.
+    The rim that not all bands then cover, and saturated pixels, become no-data. A shot from a colour camera gives its
+    brightest channel.
     """
     from ..images.cube import as_cube
     from ..images.opening import open_raster

@@ -116,17 +116,14 @@ def free_curves() -> None:
 
 def regularised() -> None:
     """The yardstick's ragged beams against their design. No setting was chosen on seeds other than 1."""
-    heading("Ragged beam", "Error, px", "Vertices", "Regularised, px", "Vertices", "Valid coverage", "Departure, px")
+    heading("Ragged beam", "Error, px", "Vertices", "Valid coverage", "Departure, px")
     folders = {f"Seed {seed}": scene(seed) for seed in (1, 2, 4, 5)} | {"Seed 3, tilted": tilted(3)}
     for name, folder in folders.items():
         timed(sys.executable, "-B", YARDSTICK / "ragged.py", folder, ragged := WORK / "ragged.tif")
-        cells = []
-        for regularise in (False, True):
-            results = danqing.vectorise(input=ragged, output=OUT, regularise=regularise)
-            scores = score.outlines(gpd.read_file(OUT).geometry.to_numpy(), folder / "truth.gpkg")
-            cells += [scores["mean_px"], scores["vertices"]]
+        results = danqing.vectorise(input=ragged, output=OUT, regularise=True)
+        scores = score.outlines(gpd.read_file(OUT).geometry.to_numpy(), folder / "truth.gpkg")
         departure = f"{1000 * results['mean_departure']:.2f}, at most {1000 * results['greatest_departure']:.1f}"
-        row([name, *cells, "yes" if scores["coverage"] else "no", departure])
+        row([name, scores["mean_px"], scores["vertices"], "yes" if scores["coverage"] else "no", departure])
 
 
 def speed() -> None:

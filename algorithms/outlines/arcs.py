@@ -6,6 +6,8 @@ from ..kernel import Array, inline, kernel
 
 SAG = 0.22
 """The most, in pixels, by which a side may sag from its arc."""
+RULED_SAG = 0.28
+"""The same for an arc that is `ruled`, which is itself further than this from its pixels."""
 TURN = np.radians(28)
 """The sharpest turn between the sides of an arc."""
 
@@ -20,17 +22,19 @@ def cap_area(chord: float, bulge: float) -> float:
 
 
 @kernel
-def flatten(places: Array, ends: Array, bulges: Array) -> tuple[Array, Array]:
+def flatten(places: Array, ends: Array, bulges: Array, ruled: Array | None = None) -> tuple[Array, Array]:
     """The vertices of all spans, both ends included, and where each span's begin."""
     starts = np.zeros(len(ends) + 1, np.int64)
     for i, bulge in enumerate(bulges):
-        sides = 1
+        sides, sag = 1, SAG
+        if ruled is not None:
+            sag = RULED_SAG if ruled[i] else SAG
         if bulge:
             sweep = abs(4 * np.arctan(bulge))
             radius = np.hypot(
                 places[ends[i, 1], 0] - places[ends[i, 0], 0], places[ends[i, 1], 1] - places[ends[i, 0], 1]
             ) / (2 * np.sin(sweep / 2))
-            sides = max(int(np.ceil(sweep / min(np.sqrt(8 * SAG / (radius + 1e-9)), TURN))), 3)
+            sides = max(int(np.ceil(sweep / min(np.sqrt(8 * sag / (radius + 1e-9)), TURN))), 3)
         starts[i + 1] = starts[i] + sides + 1
     vertices = np.empty((starts[-1], 2))
     for i, bulge in enumerate(bulges):

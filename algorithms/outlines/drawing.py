@@ -70,7 +70,7 @@ class _Draft:
     drift: Array = np.empty(0, np.complex64)
 
     def __init__(self, boundaries: Boundaries, loops: Array, spans: Array, shape: tuple[int, int]) -> None:
-        self.boundaries, self.loops, self.shape = boundaries, loops, shape
+        self.boundaries, self.loops, self.shape, self.tries = boundaries, loops, shape, 0
         self.balance = Balance(boundaries, shape)
         self.take(spans)
 
@@ -106,13 +106,13 @@ class _Draft:
 
     def begin(self) -> None:
         self.mend()
-        self.tries, balance = 0, self.balance
+        balance = self.balance
         self.shift(balance.fit_regions, balance.fit_regions, balance.fit_classes, balance.fit_classes)
 
     def improve(self, areas: Array) -> bool:
         """Whether anything was left to do for spans that do not cross."""
         wrong = self.balance.errors(areas) > AREA_ERROR
-        self.tries += wrong.any()
+        self.tries += bool(wrong.any())
         if wrong.any() and self.tries % 4:
             self.shift(self.balance.fit_classes)
         elif wrong.any():  # A class of a few pixels may have no smooth outline of the right area.
@@ -123,7 +123,10 @@ class _Draft:
         self.begin()
         while True:
             spans, knots, areas = self.spans, self.knots, self.balance.areas(self.spans, self.knots)
-            sides = Sides(*flatten(knots.places, knots.ends, knots.bulges), knots.ends, spans["run"][knots.owners])
+            ruled = spans["rule"][knots.owners] != UNRULED
+            sides = Sides(
+                *flatten(knots.places, knots.ends, knots.bulges, ruled), knots.ends, spans["run"][knots.owners]
+            )
             faults = find_crossings(sides.vertices, sides.starts, sides.ends)
             inverted = self.around(np.r_[False, areas[1:] < 0.02])[knots.owners]
             faults[inverted] = self.anchors[1][knots.owners[inverted]]
@@ -144,7 +147,7 @@ class _RuledDraft(_Draft):
     """The same with spans that follow rules, which matter more than the areas."""
 
     def __init__(self, boundaries: Boundaries, loops: Array, ruling: Ruling, shape: tuple[int, int]) -> None:
-        self.ruling, self.drift, self.tries = ruling, ruling.drift, 0
+        self.ruling, self.drift = ruling, ruling.drift
         super().__init__(boundaries, loops, ruling.spans, shape)
 
     def draw(self) -> None:
@@ -163,7 +166,9 @@ class _RuledDraft(_Draft):
             if self.tries <= PATIENCE:
                 faults = np.where((self.spans["rule"] == UNRULED)[owners, None], faults, np.nan)
             elif self.tries > 2 * PATIENCE:
-                freeze = (np.bincount(owners, ~np.isnan(faults[:, 0])) > 0) & (self.spans["hold"] >= ROUNDED)
+                # Each round goes over the whole map, so the last few faults are ended in ever larger steps.
+                is_spent = (self.spans["hold"] >= ROUNDED) | (self.spans["count"] < 4 * (self.tries - 3 * PATIENCE))
+                freeze = is_spent & (np.bincount(owners, ~np.isnan(faults[:, 0])) > 0)
         super().mend(faults, freeze)
 
     def begin(self) -> None:

@@ -72,7 +72,8 @@ def _round(spans: Array, loops: Array, places: Array, ends: Array, bulges: Array
                 )
     owners = np.repeat(np.arange(len(spans)), 1 + (following >= 0))
     pieces, bent = ends[owners], bulges[owners]
-    for k, i in enumerate(owners):
+    for k in range(len(owners)):
+        i = owners[k]
         if k and owners[k - 1] == i:
             after = following[i]
             pieces[k, 0], pieces[k, 1] = ends[i, 1], ends[after, 0]

@@ -109,7 +109,7 @@ def _in_free_rings(stretches: Array, spans: Array, rings: Array) -> Array:
 def _crossing(sides: Sides, places: Array, runs: Array) -> Array:
     """Which of the sides at `places` cross any. They can reach only those that bound the same regions."""
     regions = np.c_[runs["left"], runs["right"]]
-    near = np.isin(regions, regions[sides.runs[places]]).any(1)[sides.runs]
+    near = np.asarray(np.isin(regions, regions[sides.runs[places]]).any(1))[sides.runs]
     counts = np.diff(sides.starts)
     vertices, starts = sides.vertices[np.repeat(near, counts)], np.r_[0, np.cumsum(counts[near])]
     return ~np.isnan(find_crossings(vertices, starts, sides.ends[near])[np.cumsum(near)[places] - 1, 0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import Array, inline, kernel
+from ..kernel import Array, inline, int64, kernel
 from .curves import Curve, crossing, distance, frame_at, station
 from .edge_points import EdgePoints, cells_around, edge_points, oval_distance, piece_bounds
 from .pixel_edges import RUN, Boundaries, boundary_points, corner_after, on_frame
@@ -42,12 +42,12 @@ def _curve(c: Array) -> Curve:
 
 def _labels(cloud: EdgePoints, rules: list[Rule], believed: Array) -> Array:
     """The rule of each pixel edge. Where two want the same, as at a tangent, the one with the longer piece has it."""
-    pieces = []
+    pieces: list[tuple[int, int, int]] = []
     for index in np.flatnonzero(believed):
         members = rules[index].members
         bounds = np.array(piece_bounds(members, cloud.points))
         firsts, lasts = members[bounds[:-1]] // 2, members[bounds[1:] - 1] // 2 + 1
-        pieces += zip((lasts - firsts).tolist(), firsts.tolist(), [index] * len(firsts), strict=True)
+        pieces += zip((lasts - firsts).tolist(), firsts.tolist(), [int(index)] * len(firsts), strict=True)
     labels = np.full(len(cloud.points), UNRULED, np.int32)
     for length, first, index in sorted(pieces, reverse=True):
         own = labels[first : first + length]
@@ -135,7 +135,7 @@ def _changes(labels: Array) -> Array:
 @kernel
 def _start_at_a_change(run: np.void, edges: Array, labels: Array) -> None:
     if labels[0] == labels[-1] and (labels != labels[0]).any():
-        by = np.argmax(labels != labels[0])
+        by = int64(np.argmax(labels != labels[0]))
         turn_loop(run, edges, by)
         labels[:] = np.roll(labels, -by)
 
@@ -160,7 +160,7 @@ def _parts(runs: Array, loops: Array, edges: Array, labels: Array, found: Array)
                 own[i] = UNRULED if own[i] == UNRULED else found[own[i]].name
             if loops[index]:
                 _start_at_a_change(run, edges, own)
-        x, y, cuts = np.int64(run.x), np.int64(run.y), _changes(own)
+        x, y, cuts = int64(run.x), int64(run.y), _changes(own)
         for k in range(len(cuts) - 1):
             part, made = parts[made], made + 1
             part.x, part.y, part.begin, part.count = x, y, run.begin + cuts[k], cuts[k + 1] - cuts[k]
@@ -175,7 +175,7 @@ def _ruled_spans(parts: Array, owners: Array, edges: Array, labels: Array, curve
     """One span for each part, or several where an arc is much over a half circle."""
     spans, made = np.zeros(4 * len(parts), SPAN), 0
     for part, owner in zip(parts, owners):  # noqa: B905  # Numba's zip is never strict.
-        rule, x, y = labels[part.begin], np.int64(part.x), np.int64(part.y)
+        rule, x, y = labels[part.begin], int64(part.x), int64(part.y)
         count = min(max(int(part.count * abs(curves[rule, 2]) / 3) + 1, 1 + (part.head == part.tail)), 4, part.count)
         for k in range(count):
             begin, end = part.begin + k * part.count // count, part.begin + (k + 1) * part.count // count

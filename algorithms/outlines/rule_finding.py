@@ -1,7 +1,7 @@
 """Which lines and circles of a map were drawn with rule and compass."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,8 +26,8 @@ CLEANEST = 0.3
 """The standard deviation, in pixels, that the pixel grid alone gives an edge."""
 WIDEST = 12.0
 """The widest band, in pixels, in which raggedness is looked for."""
-SURVEYED = 500
-"""The raggedness of a map is judged from no more seeds than these."""
+SURVEYED = 100_000
+"""The raggedness of a map is judged from seeds on about so many pixel edges, spread over all of it."""
 SEEDS = (384, 192, 96, 48, 24)
 """The lengths of seeds, in pixel edges."""
 SQUASH = 0.06
@@ -87,7 +87,8 @@ def _is_plain(cloud: EdgePoints, rule: Rule) -> bool:
 def raggedness(cloud: EdgePoints, runs: Array) -> float:
     """The standard deviation, in pixels, of the map's edges about those that are plainly lines or circles."""
     beliefs, errors, lengths = np.zeros(len(cloud.points), np.int8), [CLEANEST], [60.0]
-    for rule in islice(_candidates(cloud, runs, beliefs, SIGMAS * CLEANEST, WIDEST), SURVEYED):
+    surveyed = runs[:: max(len(cloud.points) // SURVEYED, 1)].copy()
+    for rule in _candidates(cloud, surveyed, beliefs, SIGMAS * CLEANEST, WIDEST):
         if _is_plain(cloud, rule):
             beliefs[rule.members // 2] = SURE
             errors.append(rule.rms)

@@ -36,9 +36,9 @@ def _with_even_knots(controls: Array, step: float = 1.0) -> Spline:
     return Spline(controls, step * np.arange(-3, len(controls) + 1).clip(0, len(controls) - 3))
 
 
-def _rounded(controls: Array, keeps_ends: bool) -> Array:
-    """To a ten-thousandth of their spacing. Further digits would be half of the file."""
-    rounded = controls.round(4 - int(np.floor(np.log10(np.abs(np.diff(controls)).mean()))))
+def _rounded(controls: Array, keeps_ends: bool, digits: int = 4) -> Array:
+    """To so many `digits` of their spacing. Further ones would be half of the file."""
+    rounded = controls.round(digits - int(np.floor(np.log10(np.abs(np.diff(controls)).mean()))))
     if keeps_ends:
         rounded[0], rounded[-1] = controls[0], controls[-1]
     return rounded
@@ -78,7 +78,8 @@ def _joined(parts: list[Spline]) -> Spline:
 
 def path_spline(path: Array) -> Spline:
     """A whole path as one spline, since no outline in CAD can mix splines with lines and arcs."""
-    points, parts = path[:, 0] + 1j * path[:, 1], []
+    points = path[:, 0] + 1j * path[:, 1]
+    parts: list[Spline] = []
     for row, spline in segments(path):
         parts += [spline] if spline else _cubics(points[row], points[row + 1], path[row, 2])
     return _joined(parts)
@@ -92,8 +93,8 @@ def path_arcs(path: Array) -> Array:
             cubics = beziers(*spline)
             points = np.c_[np.r_[spline.controls[0], cubics[:-1, 2]], cubics] @ _QUARTERS
             turns = np.angle((points[:, 2::2] - points[:, 1::2]) / (points[:, 1::2] - points[:, :-1:2]))
-            starts = _rounded(np.r_[points[:, :-1:2].ravel(), spline.controls[-1]], keeps_ends=True)[:-1]
-            parts.append(np.c_[starts.real, starts.imag, np.tan(turns.ravel() / 2).round(4)])
+            starts = _rounded(np.r_[points[:, :-1:2].ravel(), spline.controls[-1]], keeps_ends=True, digits=3)[:-1]
+            parts.append(np.c_[starts.real, starts.imag, np.tan(turns.ravel() / 2).round(3)])
         else:
             parts.append(path[row : row + 1, :3])
     return np.concatenate(parts)

@@ -43,11 +43,11 @@ def _curve(c: Array) -> Curve:
 def _labels(cloud: EdgePoints, rules: list[Rule], believed: Array) -> Array:
     """The rule of each pixel edge. Where two want the same, as at a tangent, the one with the longer piece has it."""
     pieces: list[tuple[int, int, int]] = []
-    for index in np.flatnonzero(believed):
+    for index in np.flatnonzero(believed).tolist():
         members = rules[index].members
         bounds = np.array(piece_bounds(members, cloud.points))
         firsts, lasts = members[bounds[:-1]] // 2, members[bounds[1:] - 1] // 2 + 1
-        pieces += zip((lasts - firsts).tolist(), firsts.tolist(), [int(index)] * len(firsts), strict=True)
+        pieces += zip((lasts - firsts).tolist(), firsts.tolist(), [index] * len(firsts), strict=True)
     labels = np.full(len(cloud.points), UNRULED, np.int32)
     for length, first, index in sorted(pieces, reverse=True):
         own = labels[first : first + length]

@@ -85,6 +85,7 @@ def prepare(*groups: str) -> None:
     if groups and "torch" in computer.versions():
         # With pip, which heeds a machine's own sources of wheels: torch's builds differ by gigabytes.
         python("-m", "pip", "install", "--quiet", "--no-compile", "--constraint", locked, "torch")
+        python("-c", "import torch", PYTHONDONTWRITEBYTECODE="")  # Compiles only the part of it that is used.
     stamp.write_text(digest)
 
 

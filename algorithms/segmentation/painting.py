@@ -16,7 +16,7 @@ from ..kernel import Array
 from .colour_density import STRAY, Evidence, fit_colour_density, held_out_densities
 from .colour_model import SMALLEST_SPECK, ColourModel, Looks
 from .context import ContextModel, standing_out
-from .unknown_paint import Rejection, with_unknown
+from .unknown_paint import Rejection, remove_slivers, with_unknown
 from .white_balance import dominant_colours, joined_colours
 
 SETTLED = 0.012
@@ -236,6 +236,7 @@ class PaintingClassifier(Classifier):
         labelling = self.colour.label(rgb, valid, revised)
         if self.marks_unknown:
             labelling.confidence[labelling.labels == len(self.colour.specks)] = 0
+            remove_slivers(labelling.labels, len(self.colour.specks))
         elif self.rejection:
             labelling.labels[labelling.labels == len(self.colour.specks)] = self.rejection.sound
         return labelling

@@ -64,11 +64,12 @@ def _as_seen(colours: Array) -> Array:
     return np.c_[0.5 * colours[:, 0], colours[:, 1:] * np.log1p(chroma) / chroma]
 
 
-def _steady(colours: Array, pure: Array, noise: float) -> Array:
+def _steady(colours: Array, valid: Array, pure: Array, noise: float) -> Array:
     """Pixels whose colour goes on for three pixels both ways in some direction: fields and lines, but not flecks."""
     steady = np.zeros_like(pure)
     for step in _DIRECTIONS:
         alike = np.abs(colours - np.roll(colours, step, (0, 1))).sum(-1) < 6 * noise + 0.05 * colours.sum(-1)
+        alike &= valid & np.roll(valid, step, (0, 1))  # No-data is not more of a black paint.
         steady |= alike & np.roll(alike, (-step[0], -step[1]), (0, 1))
     return np.asarray(steady & pure)
 
@@ -109,7 +110,7 @@ def pure_colours(rgb: Array, valid: Array) -> tuple[Array, Array]:
     filtered = sigma_filter(rgb, valid, noise)
     pixels = np.moveaxis(filtered, 0, -1).astype(np.int16)
     pure = find_mixed_pixels(filtered, valid, noise) == PURE
-    pure = _steady(pixels, pure, noise) if flatness_of(filtered, photographed, noise) > 0.8 else pure
+    pure = _steady(pixels, valid, pure, noise) if flatness_of(filtered, photographed, noise) > 0.8 else pure
     return lab(pixels), pure if pure.sum() > 0.02 * valid.sum() else valid
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import ndimage
 
 from ..kernel import Array, kernel
 from .colour_density import NAT, ColourDensity, Evidence, lookup_colours
@@ -18,6 +19,8 @@ DEEP_SHADE = 0.16
 """The least spread of shade, where colour did not settle the paints. Such a surface is neither flat nor evenly lit."""
 SMALLEST_UNKNOWN = 20.0
 """In pixels. Smaller patches of strange colour are glints and dirt."""
+SLIVER_AREA, SLIVER_WIDTH = 200, 5
+"""In pixels. A smaller and narrower strip of strange colour is a blend of thin lines that lie side by side."""
 
 
 def _odd(held_out: Array, labels: Array) -> Array:
@@ -84,3 +87,18 @@ def _with_unknown(best: Array, costs: Array, odds: Array) -> tuple[Array, Array]
 def with_unknown(evidence: Evidence, odds: Array) -> Evidence:
     """With one more class, whose log `odds` against the best of the others are given for each row of the tables."""
     return Evidence(evidence.indices, *_with_unknown(evidence.best, evidence.costs, odds))
+
+
+def remove_slivers(labels: Array, unknown: int) -> None:
+    """Give the slivers of the `unknown` class to the nearest known one, in place."""
+    strange = labels == unknown
+    if not strange.any():
+        return
+    pieces, _ = ndimage.label(strange, np.ones((3, 3)))
+    boxes = ndimage.find_objects(pieces)
+    for piece in np.flatnonzero(np.bincount(pieces[strange])[1:] < SLIVER_AREA):
+        box = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in boxes[piece])
+        own, near = pieces[box] == piece + 1, labels[box]
+        lacking = strange[box] | (near < 0)
+        if not lacking.all() and not ndimage.binary_erosion(own, np.ones((SLIVER_WIDTH,) * 2)).any():
+            near[own] = near[tuple(ndimage.distance_transform_edt(lacking, return_indices=True)[1])][own]

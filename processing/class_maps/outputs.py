@@ -29,7 +29,7 @@ from ..vector.qml import attach_style, ramp_style
 from .borders import Borders
 from .corrections import read_corrections
 from .kinds import by_kind, is_condition_legend
-from .outlining import check_min_area, outline
+from .outlining import check_outlines, outline_with_departure
 from .revising import revised
 from .stored_map import Chunks
 
@@ -43,7 +43,7 @@ def _drawings(options: MapOptions) -> list[Output]:
 def check_outputs(options: MapOptions, image: Picture | Cube) -> None:
     """Refuse, before any training, settings with which the map could not be finished."""
     check_drawings(_drawings(options), options, image)
-    check_min_area(options.min_area)
+    check_outlines(options)
 
 
 class _Tally:
@@ -150,7 +150,8 @@ def finish(
         if drawn:
             sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=options.regularise)
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
-            drawing = outline(labels, grid, legend, sieved, workspace, until=0.85)
+            drawing, departure = outline_with_departure(labels, grid, legend, sieved, workspace, until=0.85)
+            results |= departure
             if is_condition_legend(legend):
                 drawing = by_kind(drawing, int(tally.counts.sum()) * grid.pixel_area)
             progress.stage("Writing the outlines", 0.95)

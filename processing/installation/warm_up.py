@@ -35,6 +35,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.svg", "min_area": 99}),
+        ("vectorise", {"input": folder / "c.tif", "output": folder / "v.dxf", "regularise": True}),
         ("segment_painting", {"input": photo, **taught}),
         ("apply_model", {"input": folder / "c.tif", "model": taught["model"], "output": folder / "h.tif"}),
     ]
@@ -48,7 +49,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("map_weathering", {**given, "samples": samples, "method": "pca_rf"}),
         ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
         ("principal_components", given),
-        ("trace_lines", {"input": photo, "output": folder / "l.gpkg"}),
+        ("trace_lines", {"input": photo, "output": folder / "l.gpkg", "dxf": folder / "l.dxf"}),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),

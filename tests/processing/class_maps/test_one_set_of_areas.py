@@ -104,7 +104,7 @@ def test_the_field_image_counts_in_a_single_run(small):
     fixes = write_layer("f.gpkg", on_map([shapely.box(0, 0, 99, 99)]), name=["overpaint"], image=["b.tif"])
     results = small.segment(samples=samples, corrections=fixes)
     assert (np.sort(NAMES)[band("classes.tif") - 1] == NAMES[small.classes]).mean() > 0.995
-    assert results["class_count"] == 9 and any("for another image: 1." in note for note in results["notes"])
+    assert results["class_count"] == 10 and any("for another image: 1." in note for note in results["notes"])
     assert danqing.assess_accuracy(input="classes.tif", samples=samples)["overall_accuracy"] > 0.95
     refused(small.segment, "for other images than c.tif", input=shutil.copy(small.photo, "c.tif"), samples=samples)
 

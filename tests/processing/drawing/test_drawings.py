@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import danqing
 import ezdxf
+import ezdxf.path
 import geopandas as gpd
 import numpy as np
 import pypdf
@@ -34,7 +35,7 @@ def test_layers_keep_names_colours_and_the_coverage(small, name):
     danqing.vectorise(input=small.results["output"], output=name)
     polygons = gpd.read_file(name)
     assert set(zip(polygons["name"], polygons["colour"], strict=True)) == {
-        (row["name"], row["colour"]) for row in small.results["classes"]
+        (row["name"], row["colour"]) for row in small.results["classes"] if row["pixels"]
     }
     assert (polygons.crs.to_epsg(), polygons.is_valid.all(), shapely.coverage_is_valid(polygons.geometry)) == (
         4543,
@@ -65,12 +66,14 @@ def test_the_dxf(beam):
     document, polygons = ezdxf.readfile(beam.results["dxf"]), gpd.read_file(beam.results["polygons"])
     auditor, space = document.audit(), document.modelspace()
     assert (document.dxfversion, document.units, auditor.errors, auditor.fixes) == ("AC1021", 6, [], [])
-    for row in beam.results["classes"]:
+    for row in (row for row in beam.results["classes"] if row["pixels"]):
         own = polygons[polygons["name"] == row["name"]]
-        outlines = space.query(f'LWPOLYLINE[layer=="{row["name"]}"]')
+        outlines = space.query(f'LWPOLYLINE CIRCLE SPLINE[layer=="{row["name"]}"]')
         assert document.layers.get(row["name"]).rgb == tuple(bytes.fromhex(row["colour"][1:]))
         assert len(space.query(f'HATCH[layer=="{row["name"]}_HATCH"]')) == len(own)
-        assert [outline.closed for outline in outlines] == [True] * len(shapely.get_rings(own.geometry))
+        assert [ezdxf.path.make_path(one).is_closed for one in outlines] == [True] * len(
+            shapely.get_rings(own.geometry)
+        )
         assert hatches(beam.results["dxf"])[row["name"]] == pytest.approx(own["area"].sum(), rel=2e-4)
     edges = gpd.read_file(beam.results["dxf"], where="Layer = 'EDGES'")
     rings = gpd.read_file(beam.results["dxf"], where="Layer NOT IN ('EDGES', 'LEGEND') AND Layer NOT LIKE '%HATCH'")
@@ -121,7 +124,7 @@ def test_edited_polygons():
 
 def test_names_stay_text_everywhere(small):
     samples = write_layer("s.gpkg", on_map(small.clicks), name=np.array(AWKWARD)[small.labels])
-    small.segment(samples=samples, polygons="p.gpkg", dxf="d.dxf", areas="a.csv", report="r.html")
+    small.segment(samples=samples, unknown=False, polygons="p.gpkg", dxf="d.dxf", areas="a.csv", report="r.html")
     for name in ("d.svg", "d.pdf"):
         danqing.export_cad(input="p.gpkg", output=name)
     document = ezdxf.readfile("d.dxf")

@@ -180,7 +180,7 @@ def test_a_shapefile_shares_its_name_with_a_picture(small):
     Path("beam.jgw").write_text("0.001\n0\n0\n-0.001\n573200.0005\n2781899.9995\n")
     Path("beam.prj").write_text(stated := rasterio.CRS.from_string(CRS).to_wkt())
     for crs in (None, None, CRS):
-        small.segment(input="beam.jpg", polygons="beam.shp", crs=crs)
+        small.segment(input="beam.jpg", polygons="beam.shp", crs=crs, unknown=False)
         assert Path("beam.prj").read_text() == stated and set(gpd.read_file("beam.shp")["name"]) == set(NAMES)
     samples = small.write_samples("next.gpkg", "EPSG:4544")
     refused(small.segment, "beam.prj", input="beam.jpg", samples=samples, polygons="beam.shp", crs="EPSG:4544")

@@ -297,7 +297,7 @@ def test_an_earlier_model_maps_its_own_tagged_picture_as_it_did():
 
 
 @pytest.mark.parametrize(("share", "order"), [(0.2, 1), (0.055, 1), (0.055, -1)])
-def test_a_model_carries_between_dark_pictures(share, order, small):
+def test_a_model_carries_between_dark_pictures(share, order, small, no_weights):
     first, second = dark_pair(small.rgb, share)[::order]
     small.segment(input=first, samples=small.write_samples("s.gpkg", None, AS_SHOWN), model="m.danqing")
     danqing.apply_model(input=second, model="m.danqing", output="c.tif")

@@ -139,10 +139,12 @@ def test_training_samples_of_arcgis(small, path):
     expected = [(10 * i + 10, name, f"#{10 * i + 10:02x}00ff") for i, name in enumerate(NAMES)]
     for field in ("Classname", "Classvalue"):
         assert read_labels(read_layer(path), field, path)[0] == [Entry(*row) for row in expected]
-    assert [(row["class"], row["name"], row["colour"]) for row in small.segment(samples=path)["classes"]] == expected
+    assert [
+        (row["class"], row["name"], row["colour"]) for row in small.segment(samples=path)["classes"][:-1]
+    ] == expected
 
 
 def test_points_named_in_a_run(small):
     names = [f"P{i}" for i in range(len(small.labels))]
     samples = write_layer("s.gpkg", on_map(small.clicks), name=names, **{"class": NAMES[small.labels]})
-    assert [row["name"] for row in small.segment(samples=samples)["classes"]] == sorted(NAMES)
+    assert [row["name"] for row in small.segment(samples=samples)["classes"]] == [*sorted(NAMES), "unknown"]

@@ -75,7 +75,8 @@ def test_what_may_be_either_is_refused_until_a_field_is_chosen(case):
         layer.loc[2, "class"] = 1
     layer.to_file("m.gpkg")
     refused(danqing.export_cad, "class_field", input="m.gpkg", output="e.gpkg")
-    assert exported(layer, class_field="name") == (layer["name"].tolist(), "")
+    names, notes = exported(layer, class_field="name")
+    assert names == layer["name"].tolist() and (notes.startswith("Classes overlap") if case == "on top" else not notes)
     names, notes = exported(layer, class_field="class")
     assert names == [FIRST[code - 1] for code in layer["class"]]
     assert f"their name says: {(layer['name'] != names).sum()}." in notes

@@ -32,7 +32,7 @@ def test_every_kind_of_geometry_counts(small, shape):
     assert not results["notes"]
 
 
-def test_large_polygons(small):
+def test_large_polygons(small, no_weights):
     polygons = gpd.read_file(small.results["polygons"])
     polygons.set_geometry(polygons.buffer(-0.0012)).to_file("s.gpkg")
     small.segment(samples="s.gpkg")
@@ -58,7 +58,7 @@ def test_chinese_in_a_shapefile_that_does_not_name_its_encoding(small, encoding)
     )
     Path("s.cpg").unlink()
     results = small.segment(samples="s.shp", class_field="颜料", polygons="p.shp")
-    assert set(names_of(results).values()) == set(gpd.read_file("p.shp")["name"]) == set(CHINESE)
+    assert set(names_of(results).values()) - {"unknown"} == set(gpd.read_file("p.shp")["name"]) == set(CHINESE)
 
 
 def test_one_class_for_each_meaning(small):
@@ -66,8 +66,10 @@ def test_one_class_for_each_meaning(small):
     samples = write_layer(
         "s.gpkg", on_map(small.clicks), paint=names, number=small.labels * 100.0, text=[f"{n}.0" for n in small.labels]
     )
-    assert names_of(small.segment(samples=samples, class_field="paint")) == dict(enumerate(sorted(NAMES), 1))
-    assert list(names_of(small.segment(samples=samples, class_field="TEXT"))) == list(range(9))
+    assert names_of(small.segment(samples=samples, class_field="paint", unknown=False)) == dict(
+        enumerate(sorted(NAMES), 1)
+    )
+    assert list(names_of(small.segment(samples=samples, class_field="TEXT"))) == [*range(9), 254]
     small.segment(samples=samples, class_field="number")
     assert (band("classes.tif") == small.classes * np.uint16(100)).all()
     refused(small.segment, "Say which field.*paint, number, text", samples=samples)

@@ -29,7 +29,8 @@ def _add_spline(space: Modelspace, spline: Spline, layer: str) -> None:
     entity.knots = spline.knots.tolist()
 
 
-def _add_polyline(space: Modelspace, path: Array, layer: str, closed: bool) -> None:
+def add_polyline(space: Modelspace, path: Array, layer: str, closed: bool) -> None:
+    """Of (x, y, bulge)."""
     polyline = space.add_lwpolyline([], close=closed, dxfattribs={"layer": layer})
     points = np.zeros((len(path), 5))
     points[:, :2], points[:, 4] = path[:, :2], path[:, 2].round(BULGE_DIGITS)
@@ -43,7 +44,7 @@ def _add_path(space: Modelspace, path: Array, layer: str, closed: bool) -> None:
     elif closed and (circle := circle_of(path))[2]:
         space.add_circle(circle[:2], circle[2], {"layer": layer})
     else:
-        _add_polyline(space, path, layer, closed)
+        add_polyline(space, path, layer, closed)
 
 
 def _add_open_or_closed(space: Modelspace, path: Array, layer: str) -> None:

@@ -14,8 +14,7 @@ from ...algorithms.kernel import Array
 from ..vector.legend import LINE, POINT, POLYGON, Symbol
 from ..vector.patterns import LINE_TYPES
 from .drawing import FILL_OPACITY, Drawing
-from .dxf_entities import _add_polyline as add_polyline
-from .dxf_entities import add_hatch
+from .dxf_entities import add_hatch, add_polyline
 from .dxf_sheet import add_linetype, colour_attributes, lineweight
 from .hatching import families, hatched_parts, marker, ticks
 from .marks import Box, Patch, Rule

@@ -85,7 +85,7 @@ def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace:
     elif output.suffix == ".svg":
         from .svg import write_svg
 
-        write_svg(output, drawing)
+        write_svg(output, drawing, options)
     else:
         from .pdf import write_pdf
 

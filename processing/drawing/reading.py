@@ -1,5 +1,7 @@
 """A layer of classed features as a drawing."""
 
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -11,9 +13,10 @@ from ...algorithms.outlines.drafting import with_shared_vertices
 from ..framework.messages import UserError, tr
 from ..framework.progress import Progress
 from ..georeferencing.scale import Scale, is_wall_in_degrees
-from ..vector.labels import class_field, field_named, read_labels
+from ..vector.damage import GENERAL_KIND_FIELDS, KIND_FIELDS
+from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, class_field, field_named, read_labels
 from ..vector.layer_scale import areas_confirm, crs_of, layer_scale
-from ..vector.layer_styles import stated_symbols
+from ..vector.layer_styles import recorded_area, stated_symbols
 from ..vector.layers import read_layer, single_parts
 from ..vector.legend import POLYGON, Entry
 from .drawing import Drawing
@@ -49,8 +52,6 @@ def _drawn_parts(layer: gpd.GeoDataFrame) -> tuple[Array, Array]:
     dimensions = shapely.get_dimensions(parts)
     is_collection = shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION
     kept = is_collection[owners] | (dimensions == shapely.get_dimensions(geometries)[owners])
-    polygons = kept & (dimensions == POLYGON)
-    parts[polygons] = with_shared_vertices(parts[polygons])
     return parts[kept], owners[kept]
 
 
@@ -61,21 +62,40 @@ def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
     return pd.DataFrame(layer.drop(columns=[layer.geometry.name, *restated]))
 
 
+def _damage_field(layer: gpd.GeoDataFrame) -> str | None:
+    """In a condition survey of the user's own, where `name` may be missing, or may only number the patches."""
+    is_ours = all(field_named(layer, name) for name in ("class", "name", "colour"))
+    general = () if field_named(layer, *NAME_FIELDS, *CODE_FIELDS, *OTHER_PROGRAMS) else GENERAL_KIND_FIELDS
+    return None if is_ours else field_named(layer, *KIND_FIELDS, *general)
+
+
+def as_coverage(drawing: Drawing) -> Drawing:
+    """With the vertices that neighbours must share for their edge to be drawn once. A condition map needs none."""
+    if drawing.has_symbols:
+        return drawing
+    geometries = drawing.geometries.copy()
+    geometries[drawing.dimensions == POLYGON] = with_shared_vertices(drawing.polygons)
+    return replace(drawing, geometries=geometries)
+
+
 def read_drawing(source: str, field: str | None, unit_size: float | None, progress: Progress) -> Drawing:
     """A layer, classed by `field`. Features without a class are kept, in a class of their own."""
     layer = read_layer(source, keyed=True)
+    field = field or _damage_field(layer)
     legend, labels, _ = read_labels(layer, field, source, key=str, note=progress.note)
     parts, owners = _drawn_parts(layer)
     if not len(parts):
         raise UserError("{path} has nothing drawn in it.", path=source)
     if skipped := len(layer) - len(set(owners)):
         progress.note("Features left out because they have no geometry: {count}.", count=skipped)
-    if (shapely.get_dimensions(parts) < POLYGON).any():
-        symbols = stated_symbols(source)
+    symbols = stated_symbols(source)
+    if (shapely.get_dimensions(parts) < POLYGON).any() or any(symbol.pattern for symbol in symbols.values()):
         legend = [entry._replace(symbol=symbols.get(entry.name)) for entry in legend]
     if (labels < 0).any():
         legend = [*legend, Entry(max(entry.code for entry in legend) + 1, tr("no class"), "#999999")]
         labels = np.where(labels < 0, len(legend) - 1, labels)
     crs, scale = _placed(layer, unit_size, source)
     attributes = _attributes(layer, class_field(layer, field, source))
-    return Drawing(parts, labels[owners], legend, crs, scale, attributes.iloc[owners])
+    return Drawing(
+        parts, labels[owners], legend, crs, scale, attributes.iloc[owners], surveyed_area=recorded_area(source, scale)
+    )

@@ -12,10 +12,14 @@ from rasterio import Affine
 from ...algorithms.kernel import Array
 from ...algorithms.outlines.drafting import draft, ended
 from ...algorithms.outlines.spline_paths import Spline, beziers, line_spline, segments
+from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..vector.legend import LINE, POINT, POLYGON, Entry
 from .drafted_edges import drafted_edges
-from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, INK, PHOTO_OPACITY, Drawing, Underlay
+from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, INK, Drawing, Underlay
+from .sheet import compose
+from .sheet_legend import legend_rows
+from .svg_symbols import LEGEND_WIDTH, add_areas, add_legend, add_markers, add_ticks, legend_height, pen
 
 _ID_ENDINGS = {POLYGON: "", LINE: "-lines", POINT: "-points"}
 
@@ -68,10 +72,6 @@ def _stroke(colour: str, width: float) -> dict[str, str]:
     return {"stroke": colour, "stroke-width": f"{width:.3g}", "stroke-linejoin": "round"}
 
 
-def _pen(colour: str, width: float) -> dict[str, str]:
-    return {"fill": "none", "stroke-linecap": "round", **_stroke(colour, width)}
-
-
 def _add_underlay(picture: Element, underlay: Underlay, to_picture: Affine, opacity: float) -> None:
     """The photograph is held in the file, as a JPEG."""
     photo, (width, height), place = BytesIO(), underlay.image.size, to_picture @ underlay.transform
@@ -96,38 +96,54 @@ def _add_polygons(picture: Element, drawing: Drawing, to_picture: Affine, hair: 
                 SubElement(group, "path", d="".join(steps))
     elif len(polygons):
         whole, cut = drafted_edges(drawing, drafted, to_picture)
-        group = SubElement(picture, "g", _pen(INK, EDGE_WEIGHT * drawing.paper_millimetre(to_picture)), id="edges")
+        group = SubElement(picture, "g", pen(INK, EDGE_WEIGHT * drawing.paper_millimetre(to_picture)), id="edges")
         for path in (*map(_path_steps, whole), *map(_line_steps, cut)):
             SubElement(group, "path", d=path)
 
 
-def _add_lines(picture: Element, drawing: Drawing, to_picture: Affine) -> None:
+def _add_damage(picture: Element, drawing: Drawing, to_picture: Affine, millimetre: float) -> None:
+    polygons, labels = drawing.placed(POLYGON, to_picture)
+    for group, entry, members in _groups(picture, drawing, POLYGON, labels):
+        add_areas(group, entry, polygons[members], millimetre)
+
+
+def _add_lines(picture: Element, drawing: Drawing, to_picture: Affine, millimetre: float) -> None:
     lines, labels = drawing.placed(LINE, to_picture)
-    inferred, millimetre = drawing.inferred[drawing.dimensions == LINE], drawing.paper_millimetre(to_picture)
+    inferred = drawing.inferred[drawing.dimensions == LINE]
     # Round caps would fill the gaps of a thick line.
     dashed = {"stroke-dasharray": " ".join(f"{length * millimetre:.3g}" for length in DASH), "stroke-linecap": "butt"}
     for group, entry, members in _groups(picture, drawing, LINE, labels):
-        group.attrib |= _pen(entry.colour, entry.drawn_as.line_weight * millimetre)
+        group.attrib |= pen(entry.colour, entry.drawn_as.line_weight, entry.drawn_as.dashes, millimetre)
         for i in members:
             SubElement(group, "path", dashed if inferred[i] else {}, d=_line_steps(lines[i]))
+        if entry.drawn_as.line == "ticks":
+            add_ticks(group, lines[members], millimetre)
 
 
-def _add_points(picture: Element, drawing: Drawing, to_picture: Affine) -> None:
+def _add_points(picture: Element, drawing: Drawing, to_picture: Affine, millimetre: float) -> None:
     points, labels = drawing.placed(POINT, to_picture)
     for group, entry, members in _groups(picture, drawing, POINT, labels):
-        radius = entry.drawn_as.marker_size / 2 * drawing.paper_millimetre(to_picture)
+        if entry.drawn_as.pattern not in (None, "solid"):
+            add_markers(group, entry, points[members], millimetre)
+            continue
+        radius = entry.drawn_as.marker_size / 2 * millimetre
         group.set("fill", entry.colour)
         for x, y in shapely.get_coordinates(points[members]):
             SubElement(group, "circle", cx=f"{x:.7g}", cy=f"{y:.7g}", r=f"{radius:.3g}")
 
 
-def write_svg(output: Output, drawing: Drawing) -> None:
+def write_svg(output: Output, drawing: Drawing, options: DrawingOptions) -> None:
     """A named group for the polygons of each class, and over them those for lines and for points."""
     factor, unit = (1000, "mm") if drawing.scale.unit == "m" else (1, "")
     upright = drawing.to_true_size(factor)
     west, south, east, north = drawing.bounds(upright)
     width, height = east - west, north - south
     to_picture = Affine(1, 0, -west, 0, -1, north) @ upright
+    millimetre, left = drawing.paper_millimetre(to_picture), width
+    rows = legend_rows(drawing) if drawing.has_symbols else []
+    if rows:  # A condition map cannot be read without its legend, and has the symbols of its sheet.
+        millimetre = factor / compose(drawing, options, "").per_unit
+        width, height = width + LEGEND_WIDTH * millimetre, max(height, legend_height(rows) * millimetre)
     picture = Element(
         "svg",
         xmlns="http://www.w3.org/2000/svg",
@@ -137,8 +153,13 @@ def write_svg(output: Output, drawing: Drawing) -> None:
     )
     SubElement(picture, "metadata").text = output.provenance
     if drawing.underlay:
-        _add_underlay(picture, drawing.underlay, to_picture, 1 if drawing.filled else PHOTO_OPACITY)
-    _add_polygons(picture, drawing, to_picture, hair=min(width, height) / 5000)
-    _add_lines(picture, drawing, to_picture)
-    _add_points(picture, drawing, to_picture)
+        _add_underlay(picture, drawing.underlay, to_picture, drawing.photo_opacity)
+    if drawing.has_symbols:
+        _add_damage(picture, drawing, to_picture, millimetre)
+    else:
+        _add_polygons(picture, drawing, to_picture, hair=min(width, height) / 5000)
+    _add_lines(picture, drawing, to_picture, millimetre)
+    _add_points(picture, drawing, to_picture, millimetre)
+    if rows:
+        add_legend(picture, rows, left, millimetre)
     ElementTree(picture).write(output.path, "utf-8", xml_declaration=True)

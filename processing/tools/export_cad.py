@@ -41,11 +41,11 @@ def export_cad(options: _Options, job: Job) -> Results:
     """
     from ..drawing.condition import with_symbols
     from ..drawing.formats import check_format, write_drawing
-    from ..drawing.reading import read_drawing
+    from ..drawing.reading import as_coverage, read_drawing
 
     job.progress.stage("Reading the layer", 0.3)
     drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress)
-    drawing = with_symbols(drawing, options.legend, job.progress.note)
+    drawing = as_coverage(with_symbols(drawing, options.legend, job.progress.note))
     check_format(options.output, options, drawing.scale)
     job.progress.stage("Writing the outlines", 1)
     write_drawing(options.output, drawing, options, job.workspace)

@@ -13,7 +13,8 @@ SOUND_COLOUR = "#f2f2f2"
 _SOUND = re.compile(r"(sound|intact|undamaged|no damage|healthy)(?![a-z])|完好|无病害|无损|未损|正常|健康")
 _SPARE_COLOURS = ("#6a3d9a", "#00796b", "#ad1457", "#37474f", "#bf5b00", "#1a49a8", "#557a00")
 
-KIND_FIELDS = ("病害类型", "病害名称", "病害", "类型", "类别", "名称", "damage", "kind", "type")
+KIND_FIELDS = ("病害类型", "病害名称", "病害", "damage_type")
+GENERAL_KIND_FIELDS = ("damage", "kind", "type", "类型", "类别", "名称")
 SEVERITY_FIELDS = ("severity", "程度", "病害程度", "严重程度", "等级", "病害等级")
 GRADES = {
     0.6: ("1", "slight", "light", "minor", "mild", "low", "轻", "轻度", "轻微"),

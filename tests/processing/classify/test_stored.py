@@ -23,6 +23,13 @@ def test_a_model_of_format_1_gives_its_map(model):
         assert (band("c.tif") == maps[model.stem]).mean() > 0.999
 
 
+@pytest.mark.parametrize("model", sorted(STORED.with_name("format_2").glob("*.danqing")), ids=lambda path: path.stem)
+def test_a_model_of_format_2_gives_its_map(model):
+    with np.load(model.with_name("maps.npz")) as maps:
+        danqing.apply_model(input=write_raster("i.tif", maps["photo"]), model=model, output="c.tif")
+        assert (band("c.tif") == maps[model.stem]).mean() > 0.995
+
+
 @pytest.mark.parametrize("model", sorted(STORED.glob("concentration/*.danqing")), ids=lambda path: path.stem)
 def test_a_model_of_concentration_gives_its_shares(model):
     danqing.map_concentration(input=model.with_name("ladder.csv"), model=model, output="o.csv")

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring  # Expat limits entities, and fetches none.  # nosec B405
 
 import pyogrio
@@ -146,5 +147,6 @@ def stated_symbols(source: str) -> dict[str, Symbol]:
                 with suppress(KeyError, ValueError):
                     size = float(settings[setting])
                     if settings.get(f"{setting}_unit", "MM") == "MM" and 0 < size < 100:
-                        symbols[name] = Symbol(**symbols.get(name, Symbol())._asdict() | {field: size})
+                        stated: dict[str, Any] = {field: size}
+                        symbols[name] = symbols.get(name, Symbol())._replace(**stated)
     return symbols

@@ -15,6 +15,7 @@ from ..framework.options import DrawingOptions
 from ..framework.running import run
 from ..vector.image_field import on_image
 from ..vector.layers import read_layer
+from ..vector.legend_files import legend_path
 from .images import endings_of
 from .ledger import Ledger, fingerprint
 from .stamps import Stamp, stamp
@@ -27,6 +28,7 @@ _OF_THE_MAP = (
     "corrections_field",
     "smoothing",
     "min_area",
+    "smallest",
     "regularise",
     "lines",
     *(parameter.name for parameter in DrawingOptions.declared()),
@@ -58,6 +60,8 @@ def _essence(parameter: Parameter, value: Any, ledger: Ledger) -> Any:
         return [str(layer.crs), layer.to_wkb(hex=True).to_csv()]
     if isinstance(value, InMemory):
         return tokenize(value.data)
+    if parameter.name == "legend":
+        value = str(legend_path(value))
     if parameter.kind in INPUTS:
         path, _, options = value.partition("|")
         return [options, stamp(path if "*" in path else existing(path), ledger)]

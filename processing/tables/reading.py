@@ -59,7 +59,7 @@ def read_lines(path: Path) -> list[str]:
 
 def splittings(path: Path, lines: list[str]) -> Iterator[Table]:
     """The lines as rows of cells, once for each separator."""
-    for mark in "\t;,|":
+    for mark in "\t;,|，；":
         try:
             yield list(csv.reader(lines, delimiter=mark, skipinitialspace=True))
         except csv.Error as error:

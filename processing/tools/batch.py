@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..framework.job import Job
 
 
-_USUAL = ("library", "polygons", "dxf", "confidence", "report", "pixel_size")
+_USUAL = ("library", "legend", "polygons", "dxf", "sheet", "confidence", "report", "pixel_size")
 
 
 def _passed_on(own: Parameter) -> Parameter:
@@ -53,7 +53,7 @@ class _Options(Options):
         for other in raster_tools().values():
             for theirs in other.parameters:
                 found.setdefault(theirs.name, _passed_on(theirs))
-        del found["areas"]  # The batch has one table for all.
+        del found["areas"], found["extended_model"]  # The batch has one table and one model for all.
         return tuple(found.values())
 
 

@@ -1,8 +1,11 @@
 """Condition maps from ordinary photographs."""
 
+from pathlib import Path
+
 import danqing
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 from scenes import NAMES, band, on_map, refused, write_layer, write_raster
@@ -94,3 +97,14 @@ def test_weathering_takes_a_photograph_the_same_way(small):
     results = danqing.map_weathering(input=small.photo, samples="s.gpkg", output="w.tif", polygons="w.gpkg")
     assert (band("w.tif") == band("c.tif")).mean() > 0.999
     assert set(gpd.read_file("w.gpkg")["name"]) == set(pixels(results)) == {"sound", "paint loss"}
+
+
+def test_a_batch_maps_a_building_and_its_folder_is_totalled(small):
+    Path("photos").mkdir()
+    for name in "ab":
+        write_raster(f"photos/{name}.tif", small.rgb)
+    samples = write_layer("s.gpkg", on_map(small.clicks), name=NAMES[small.labels], image=["a"] * len(small.labels))
+    danqing.batch(tool="map_damage", input="photos", samples=samples, legend="caihua", polygons="yes", output="out")
+    danqing.measure_condition(folder="out", output="all.csv")
+    true = 2 * (small.truth == LOSS).sum() / 1e6
+    assert pd.read_csv("all.csv")["area"].max() == pytest.approx(true, rel=0.1)

@@ -15,11 +15,13 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import danqing
 import numpy as np
 import rasterio
+from danqing.algorithms.kernel import Array
 from danqing.algorithms.registration.deformation import Deformation, deformed, middles
 from danqing.processing.framework.options import LightOptions
 from danqing.processing.framework.workspace import Workspace
@@ -31,13 +33,13 @@ from scipy import ndimage
 from skimage import transform
 
 
-def changed_in(folder):
+def changed_in(folder: Path) -> tuple[Array, dict[str, Any]]:
     results = danqing.map_change(input=folder / "after.jpg", reference=folder / "before.png", output=folder / "c.tif")
     with rasterio.open(folder / "c.tif") as source:
         return source.read(1) == 1, results
 
 
-def alignment_errors(folder, true_places, seen):
+def alignment_errors(folder: Path, true_places: Array, seen: Array) -> Array:
     """In pixels: each is taken to the later picture as was found, and back as the scene was made."""
     workspace, light = Workspace(), LightOptions(illuminant="d65", observer="2")
     with workspace.stack:
@@ -50,7 +52,7 @@ def alignment_errors(folder, true_places, seen):
     return np.hypot(*(back - np.indices(seen.shape)))[seen]
 
 
-def score(yardstick, photo, seed, with_peer, folder):
+def score(yardstick: dict[str, Any], photo: Path, seed: int, with_peer: bool, folder: Path) -> dict[str, float]:
     with Image.open(photo) as image:
         small = image.convert("RGB")
     small.thumbnail((1000, 1000))
@@ -73,7 +75,7 @@ def score(yardstick, photo, seed, with_peer, folder):
     return row | {"no loss, %": 100 * changed_in(folder)[1]["changed_share"]}
 
 
-def large_pair(photos, megapixels, folder):
+def large_pair(photos: list[Path], megapixels: float, folder: Path) -> None:
     """Pieces of the photographs, each turned its own way, from two places and with 200 new losses."""
     rng = np.random.default_rng(0)
     height = round(1000 * (megapixels / 1.5) ** 0.5)
@@ -95,7 +97,7 @@ def large_pair(photos, megapixels, folder):
     Image.fromarray(np.moveaxis(later.clip(0, 255).astype("u1"), 0, -1)).save(folder / "after.jpg", quality=90)
 
 
-def timed(folder):
+def timed(folder: Path) -> str:
     """The whole command, with polygons and a report."""
     given = {
         "input": "after.jpg",
@@ -116,7 +118,7 @@ def timed(folder):
     )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("yardstick")
     parser.add_argument("photos", nargs="+", type=Path)

@@ -28,6 +28,8 @@ LEAST_NOISE = (0.005, 0.0025, 0.0025)
 """Between pictures with no noise at all, a change must still be one that an eye could see."""
 SURE, LIKELY, LEAST_SURE = 6.0, 3.3, 6
 """In standard deviations: a change has `LEAST_SURE` pixels over the first, and reaches as far as the second."""
+MISFIT = 0.1
+"""In pixels, the standard error that is allowed to the alignment."""
 SLIP = 4
 """In pixels, how far the edge of a relief may stay out of line."""
 
@@ -74,6 +76,13 @@ def _causes(expected: Array) -> Array:
     edges = (expected - blurred(expected, 1.5)) ** 2
     edges = blurred(np.stack([edges[0], edges[1] + edges[2]]), 1.5)
     return np.stack([np.ones_like(edges[0]), expected[0] ** 2, *edges])
+
+
+def _squared_slopes(planes: Array) -> Array:
+    found = np.zeros_like(planes)
+    found[:, 1:-1] += (planes[:, 2:] - planes[:, :-2]) ** 2
+    found[:, :, 1:-1] += (planes[:, :, 2:] - planes[:, :, :-2]) ** 2
+    return found / 4
 
 
 def _first_shading(pair: Pair) -> Array:
@@ -152,7 +161,8 @@ def changed(pair: Pair, usual: Usual, caution: float = 1.0) -> Array:
     seen = _equally_sharp(pair.later, usual.blurs, -1)
     gain = _first_shading(pair)
     expected, left = _residuals(pair, seen, usual.blurs, gain)
-    precision = pair.valid / (mixed(usual.variances, _causes(expected)) * np.float32(caution**2))
+    variances = mixed(usual.variances, _causes(expected)) + np.float32(MISFIT**2) * _squared_slopes(expected)
+    precision = pair.valid / (variances * np.float32(caution**2))
     for _ in range(2):
         score = blurred((left * left * precision).sum(0), 1)
         sound = pair.valid & ~_grown(score > 1.5 * LIKELY**2, 1.5)
@@ -162,8 +172,13 @@ def changed(pair: Pair, usual: Usual, caution: float = 1.0) -> Array:
         expected *= step
     expected, left = _residuals(pair, seen, usual.blurs, gain)
     labels, count = ndimage.label(_candidates(expected, seen, precision))
-    kept = _are_real(labels, count, expected, seen, precision)
+    kept = _are_real(labels, count, expected, seen, precision, _inner(pair.valid))
     return np.asarray(_whole(kept[labels]) & pair.valid)
+
+
+def _inner(valid: Array) -> Array:
+    """Without the rim, which may be blended with what lies beyond either picture."""
+    return blurred(np.pad(valid, 4), 1.5)[4:-4, 4:-4] > 0.98
 
 
 def _candidates(expected: Array, seen: Array, precision: Array) -> Array:
@@ -213,7 +228,7 @@ def _slipped_misfits(inside: Array, expected: Array, seen: Array, precision: Arr
     return found
 
 
-def _are_real(labels: Array, count: int, expected: Array, seen: Array, precision: Array) -> Array:
+def _are_real(labels: Array, count: int, expected: Array, seen: Array, precision: Array, inner: Array) -> Array:
     """For each label, whether its patch is more than noise, a shadow, or relief that is seen from another side."""
     inside = labels > 0
     members = labels[inside]
@@ -226,7 +241,7 @@ def _are_real(labels: Array, count: int, expected: Array, seen: Array, precision
 
     areas = total(inside)
     soft = blurred(seen[0], 3) / (blurred(expected[0], 3) + np.float32(1e-6))
-    sure = total(unexplained(soft) > SURE**2) >= np.maximum(LEAST_SURE, 0.03 * areas)
+    sure = total(inner & (unexplained(soft) > SURE**2)) >= np.maximum(LEAST_SURE, 0.03 * areas)
 
     # Under a shadow with a sharp edge, the hue stays and so does the grain.
     same_hue = total(unexplained(seen[0] / (expected[0] + np.float32(1e-6))) < LIKELY**2) > 0.8 * areas

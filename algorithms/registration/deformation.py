@@ -48,7 +48,7 @@ class Deformation(NamedTuple):
     @property
     def is_plane(self) -> bool:
         """Whether the matrix is all."""
-        return self.shifts is _NO_SHIFTS
+        return np.array_equal(self.shifts, _NO_SHIFTS)
 
     def places(self, xs: Array, ys: Array) -> Array:
         """Where the crossings of these columns and rows land: (2, rows, columns)."""

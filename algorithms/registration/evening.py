@@ -24,7 +24,7 @@ def srgb_of(lab: Array) -> Array:
 
 
 def local_ratio(above: Array, below: Array, sigma: float) -> Array:
-    """The ratio of two local means, by normalised convolution. Where little is known, that of a wider place fills in."""
+    """The ratio of two local means, by normalised convolution. Where little is known, a wider one fills in."""
     if max(above.shape[-2:]) <= 2:
         wider = (above.sum((-2, -1), keepdims=True) + 1e-12) / (below.sum((-2, -1), keepdims=True) + 1e-12)
         return np.broadcast_to(wider, above.shape).astype(np.float32)

@@ -1,6 +1,8 @@
 """The homography between two views of a wall, however they are turned and magnified: SIFT keypoints and RANSAC."""
 
 import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -19,14 +21,16 @@ def _keypoints(lightness: Array, valid: Array) -> tuple[Array, Array]:
 
     lightness = gaps_filled(lightness, valid)
     detail = lightness - blurred(lightness, 12)
-    sift = SIFT(upsampling=1 if min(valid.shape) > 200 else 2)
+    sift: Any = SIFT(upsampling=1 if min(valid.shape) > 200 else 2)
     sift.detect_and_extract(0.15 * detail / np.sqrt(blurred(detail**2, 12) + 1))
     largest = np.argsort(-sift.sigmas, kind="stable")[:MOST_KEYPOINTS]
     descriptors = sift.descriptors[largest].astype(np.float32)
     return sift.positions[largest, ::-1].astype(float) + 0.5, np.sqrt(descriptors / descriptors.sum(1, keepdims=True))
 
 
-def matched_view(first: tuple[Array, Array], second: tuple[Array, Array]) -> Array | None:
+def matched_view(
+    first: tuple[Array, Array], second: tuple[Array, Array], each: Callable[..., Iterable[Any]] = map
+) -> Array | None:
     """The matrix from the first picture's (x, y) to the second's, if they show one wall. Each is L* and validity."""
     from skimage.measure import ransac
     from skimage.transform import AffineTransform
@@ -34,7 +38,7 @@ def matched_view(first: tuple[Array, Array], second: tuple[Array, Array]) -> Arr
     if min(*first[0].shape, *second[0].shape) < 32:
         return None
     try:
-        (source, ours), (target, theirs) = _keypoints(*first), _keypoints(*second)
+        (source, ours), (target, theirs) = each(lambda picture: _keypoints(*picture), (first, second))
     except RuntimeError:  # It has found no keypoint.
         return None
     if min(len(source), len(target)) < LEAST_MATCHES:

@@ -25,7 +25,7 @@ def _trial(pair: Pair, usual: Usual, caution: float, seed: int) -> Array:
     rows, columns = np.indices((APART, APART)) - (APART - 1) / 2
     spot = np.hypot(rows, columns) < SPOT / 2
     soft = blurred(spot, float(np.hypot(0.5, max(usual.blurs[0], 0))))
-    painted = []
+    painted: list[tuple[int, tuple[slice, slice]]] = []
     for row, column in np.ndindex(pair.valid.shape[0] // APART, pair.valid.shape[1] // APART):
         place = np.s_[row * APART : (row + 1) * APART, column * APART : (column + 1) * APART]
         if pair.valid[place][spot].all():
@@ -46,7 +46,7 @@ def least_difference(
     from scipy.optimize import isotonic_regression
 
     trials = range(max(len(pairs), 2 * len(DIFFERENCES)))
-    painted, found = sum(each(lambda seed: _trial(pairs[seed % len(pairs)], usual, caution, seed), trials))
+    painted, found = np.sum(list(each(lambda seed: _trial(pairs[seed % len(pairs)], usual, caution, seed), trials)), 0)
     if not painted.all():
         return None
     enough = isotonic_regression(found / painted, weights=painted).x >= FOUND

@@ -1,6 +1,6 @@
 """The change between two dates, block by block on the earlier image's grid."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,11 +12,12 @@ from ...algorithms.kernel import Array
 from ...algorithms.registration.change import REACH, Pair, Usual, changed
 from ...algorithms.registration.deformation import deformed, middles, sampled
 from ...algorithms.registration.evening import CLIPPED, Lighting, fit_lighting, srgb_of
-from ...algorithms.registration.planes import enlarged
+from ...algorithms.registration.planes import blurred, enlarged
 from ..framework.declaration import InMemory
 from ..framework.files import PICTURES, listed
 from ..framework.messages import UserError, tr
 from ..raster.chunks import Chunk, Read
+from ..raster.previews import Preview
 from ..raster.raster import Raster
 from ..raster.surveying import survey
 from ..vector.legend import Entry, Legend
@@ -69,32 +70,47 @@ class Evened:
         cells, _ = sampled(gains, np.ones(gains.shape[1:], bool), np.array(np.meshgrid(*places)))
         return enlarged(cells, 8, (window.height, window.width))
 
-    def pair(self, window: Window) -> Pair:
-        """Both dates in a window."""
+    def _read(self, window: Window) -> tuple[Array, Pair]:
+        """The earlier date's own sRGB, and the pair to compare."""
         (earlier, valid), (later, known) = self.earlier(window), self.later(window)
         before = srgb_of(earlier)
         lit = self.lighting.toned(before) * self._gains(window)
-        return Pair(lit, srgb_of(later), valid & known, before > CLIPPED)
+        return before, Pair(lit, srgb_of(later), valid & known, before > CLIPPED)
 
     def patches(self, area: Window) -> list[Pair]:
         """Some that are spread over an area, whatever the extent and the mask."""
         whole = replace(self.raster, area=area, stencil=None, bands=self.raster.bands[:1])
         for count in (PATCHES, 8 * PATCHES):  # The later image may show only a corner of the earlier.
-            pairs = self.raster.workspace.each(self.pair, survey(whole, count, PATCH)[2])
-            if len(found := [pair for pair in pairs if pair.valid.any()]) >= PATCHES / 4:
+            pairs = self.raster.workspace.each(self._read, survey(whole, count, PATCH)[2])
+            if len(found := [pair for _, pair in pairs if pair.valid.any()]) >= PATCHES / 4:
                 break
         return found[:: -(-len(found) // PATCHES) or 1]
 
-    def changes(self, usual: Usual, caution: float) -> Generator[tuple[Window, Labelling], None, None]:
-        """The chunks of the map."""
+    def changes(self, usual: Usual, caution: float, previews: Sequence[Preview]) -> Generator[tuple[Window, Labelling]]:
+        """The chunks of the map. Any `previews` take in the earlier and the later date as these go by."""
+        sigma = 0.3 * (previews[0].step - 1) if previews else None
 
-        def compared(chunk: Chunk) -> Labelling:
-            pair = self.pair(chunk.seen)
+        def compared(chunk: Chunk) -> tuple[Array, list[Array]]:
+            before, pair = self._read(chunk.seen)
             found = changed(pair, usual, caution) if pair.valid.any() else pair.valid
-            labels = np.where(pair.valid[chunk.core] & chunk.wanted, found[chunk.core], np.int16(-1))
-            return Labelling(labels, np.zeros(labels.shape, np.uint8))
+            shown = pair.valid[chunk.core] & chunk.wanted
+            labels = np.where(shown, found[chunk.core], np.int16(-1))
+            if sigma is None:
+                return labels, []
+            return labels, [_rgba(blurred(srgb[:, *chunk.core] * shown, sigma), shown) for srgb in (before, pair.later)]
 
-        yield from self.raster.map_chunks(compared, halo=REACH, beyond=0, block=BLOCK)
+        for window, (labels, pictures) in self.raster.map_chunks(compared, halo=REACH, beyond=0, block=BLOCK):
+            for preview, picture in zip(previews, pictures, strict=True):
+                preview.add(window, picture)
+            yield window, Labelling(labels, np.zeros(labels.shape, np.uint8))
+
+
+def _rgba(srgb: Array, shown: Array) -> Array:
+    """The four bytes of each pixel as one number."""
+    found = np.empty((*shown.shape, 4), np.uint8)
+    for band, values in enumerate((*srgb, shown)):
+        found[..., band] = np.minimum(values, 1) * shown * np.float32(255)
+    return found.view(np.int32)[..., 0]
 
 
 def evened(dates: TwoDates, placement: Placement) -> Evened:

@@ -1,6 +1,6 @@
 """The polygons of a map of change, and its before-and-after page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,6 @@ from PIL import Image, ImageDraw
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.registration.evening import srgb_of
 from ...algorithms.registration.sensitivity import SPOT
 from ..class_maps.outlining import outline
 from ..drawing.drawing import Drawing
@@ -20,14 +19,20 @@ from ..framework.options import OutlineOptions
 from ..framework.output import Output
 from ..framework.progress import Progress
 from ..georeferencing.grid import Grid, blocks, grown, moved, overlap
-from ..raster.chunks import Read
+from ..raster.previews import Preview
 from ..raster.raster import Raster
 from ..raster.surveying import reduced
 from ..report.html import Section
 from ..report.numbers import area_text
 from .change import BLOCK, CHANGED, Evened, change_legend
+from .two_dates import srgb_bytes
 
 WHOLE, CLOSE, CLOSE_UPS = 1400, 280, 12
+
+
+def new_previews(raster: Raster) -> list[Preview]:
+    """For small copies of the earlier and the later date, with the four bytes of RGBA in each value."""
+    return [Preview(raster.area_grid.shape, WHOLE, np.int32) for _ in range(2)]
 
 
 def changed_polygons(written: Output, raster: Raster, options: OutlineOptions, compared_area: float) -> Drawing:
@@ -66,20 +71,17 @@ def note_sensitivity(least: float | None, grid: Grid, progress: Progress) -> Non
         )
 
 
-def _bytes(read: Read, window: Window) -> tuple[Array, Array]:
-    lab, valid = read(window)
-    return (srgb_of(lab) * 255 + 0.5).clip(0, 255).astype(np.uint8), valid
-
-
-def _views(dates: Evened, area: Window, polygons: Array, longest: int) -> list[tuple[str, Image.Image]]:
-    """Both dates in an area, and the later with `polygons`, which are in pixels. A small area is enlarged."""
+def _close_up(dates: Evened, area: Window) -> tuple[list[Image.Image], int]:
+    """Both dates in an area, and the factor by which they were reduced."""
     part = replace(dates.raster, area=area)
-    (before, factor), (after, _) = (
-        reduced(part, partial(_bytes, read), longest, BLOCK) for read in (dates.earlier, dates.later)
-    )
-    zoom = max(CLOSE / max(before.size), 1)
-    size = round(before.width * zoom), round(before.height * zoom)
-    before, after = before.resize(size), after.resize(size)
+    found = [reduced(part, partial(srgb_bytes, read), CLOSE, BLOCK) for read in (dates.earlier, dates.later)]
+    return [image for image, _ in found], found[0][1]
+
+
+def _views(images: list[Image.Image], factor: int, area: Window, polygons: Array) -> list[tuple[str, Image.Image]]:
+    """Both dates of an area, and the later with `polygons`, which are in pixels. Small images are enlarged."""
+    zoom = max(CLOSE / max(images[0].size), 1)
+    before, after = (image.resize((round(image.width * zoom), round(image.height * zoom))) for image in images)
     marked = after.copy()
     pen = ImageDraw.Draw(marked)
     for ring in shapely.get_rings(polygons):
@@ -88,13 +90,15 @@ def _views(dates: Evened, area: Window, polygons: Array, longest: int) -> list[t
     return [(tr("Earlier"), before), (tr("Later"), after), (tr("Later, with the changes outlined"), marked)]
 
 
-def before_and_after(dates: Evened, drawing: Drawing) -> list[Section]:
+def before_and_after(dates: Evened, previews: Sequence[Preview], drawing: Drawing) -> list[Section]:
     """The whole wall, and its largest changes from close by."""
     raster = dates.raster
     polygons = moved(drawing.geometries, ~raster.grid.transform)
-    sections = [Section(tr("Before and after"), pictures=_views(dates, raster.area, polygons, WHOLE))]
+    whole = [Image.fromarray(preview.values[..., None].view(np.uint8)) for preview in previews]
+    sections = [Section(tr("Before and after"), pictures=_views(whole, previews[0].step, raster.area, polygons))]
     for number, polygon in enumerate(polygons[:CLOSE_UPS], 1):
         around = raster.grid.window_of(drawing.geometries[number - 1 : number])
+        around = around or raster.area  # A polygon always lies on the raster.
         area = overlap(grown(around, max(around.width, around.height, 48) // 2), raster.area)
         text = tr(
             "{area} {unit}, at column {x:.0f} and row {y:.0f} of the earlier image.",
@@ -103,6 +107,6 @@ def before_and_after(dates: Evened, drawing: Drawing) -> list[Section]:
             x=polygon.centroid.x,
             y=polygon.centroid.y,
         )
-        views = _views(dates, area, np.array([polygon]), CLOSE)
+        views = _views(*_close_up(dates, area), area, np.array([polygon]))
         sections.append(Section(tr("Change {number}", number=number), text, pictures=views))
     return sections

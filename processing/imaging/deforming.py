@@ -89,6 +89,6 @@ def with_flow(
 
 def largest_move(stated: Array, found: Deformation, area: Window) -> float:
     """In pixels of the first raster: how far from its `stated` place the second was moved, at most."""
-    ys, xs = (np.linspace(*ends, 33) for ends in area.toranges())
+    ys, xs = (np.linspace(start, end, 33) for start, end in area.toranges())
     moves = found._replace(matrix=np.linalg.inv(stated) @ found.matrix).places(xs, ys) - np.meshgrid(xs, ys)
     return float(np.hypot(*moves).max())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from ...algorithms.registration.orientation import possible_turns
 from ..framework.messages import UserError
 from ..georeferencing.grid import AS_SHOWN
 from ..images.colours import Colours
+from ..images.picture import Picture
 from ..raster.chunks import Read
 from ..raster.raster import Raster
 from ..raster.resampling import matrix_of, warped
@@ -49,7 +50,8 @@ def _stated_places(first: Raster, second: Raster, refine: bool) -> list[Array]:
     turns = possible_turns(ours.shape, first.encoding.orientation, theirs.shape, second.encoding.orientation)
     if _unplaced(first, second) and turns:
         return turns
-    unknown = AS_SHOWN in (ours.transform, theirs.transform)
+    overlaps = bool(ours.window_of(np.array([shapely.box(*theirs.bounds)])))
+    unknown = AS_SHOWN in (ours.transform, theirs.transform) and (ours.shape != theirs.shape or not overlaps)
     if unknown and refine:
         return []
     if unknown or (ours.crs and theirs.crs and ours.crs != theirs.crs):
@@ -59,7 +61,7 @@ def _stated_places(first: Raster, second: Raster, refine: bool) -> list[Array]:
             path=second.name,
             other=first.name,
         )
-    if not ours.window_of(np.array([shapely.box(*theirs.bounds)])):
+    if not overlaps:
         raise UserError(
             "{path} does not overlap {other}. Rectify both to the same wall coordinates.",
             path=second.name,
@@ -96,11 +98,14 @@ class Overview(NamedTuple):
         return lab_of(srgb_to_xyz(), linear(self.srgb))[0], self.valid
 
 
-def _overview(colours: Colours, area: Window) -> Overview:
-    def as_bytes(window: Window) -> tuple[Array, Array]:
-        lab, valid = colours.read(window)
-        return (srgb_of(lab) * 255 + 0.5).clip(0, 255).astype(np.uint8), valid
+def srgb_bytes(read: Read, window: Window) -> tuple[Array, Array]:
+    """From what reads Lab."""
+    lab, valid = read(window)
+    return (srgb_of(lab) * 255 + 0.5).clip(0, 255).astype(np.uint8), valid
 
+
+def _overview(colours: Colours, area: Window) -> Overview:
+    as_bytes = colours.source.read if isinstance(colours.source, Picture) else partial(srgb_bytes, colours.read)
     image, factor = reduced(replace(colours.source.raster, area=area, stencil=None), as_bytes, OVERVIEW, colours.side)
     pixels = np.ascontiguousarray(np.moveaxis(np.asarray(image), -1, 0))
     enlarge = translation(area.col_off, area.row_off) @ np.diag([factor, factor, 1.0])
@@ -149,12 +154,10 @@ class TwoDates:
 
         return align(*self._patches, sample, start, theirs.workspace.each)
 
-    def _bent(self, stated: Array | None, start: Deformation) -> Placement:
-        """With the optical flow at full resolution."""
+    def _with_flow(self, start: Deformation) -> Deformation:
         theirs = self.second.source.raster
-        second = _lightness(self.second)
-        found = with_flow(_lightness(self.first), second, theirs.grid.whole, start, self.area, theirs.workspace)
-        return Placement(stated, found)
+        first, second = _lightness(self.first), _lightness(self.second)
+        return with_flow(first, second, theirs.grid.whole, start, self.area, theirs.workspace)
 
     def _rough(self, places: list[Array]) -> Iterator[tuple[Array | None, Array]]:
         """Matrices between the overviews that are worth trying, each with the stated place that it is nearest to."""
@@ -164,7 +167,7 @@ class TwoDates:
         for place, start in zip(places, reduced_places, strict=True):
             if (rough := align_whole(*pictures, start)).holds:
                 yield place, rough.matrix
-        if (view := matched_view(*pictures)) is not None:
+        if (view := matched_view(*pictures, self.first.source.raster.workspace.each)) is not None:
             alike = [np.vdot(start[:2, :2], view[:2, :2] / view[2, 2]) for start in reduced_places]
             yield places[int(np.argmax(alike))] if places else None, view
 
@@ -184,9 +187,10 @@ class TwoDates:
         if not attempts:
             return None
         _, place, bent = max(attempts, key=lambda attempt: attempt[0])
-        if not starts and (plane := self._plane(bent.matrix)).exact:
+        may_be_flat = not starts and np.median(np.abs(bent.shifts)) < 0.3
+        if may_be_flat and (plane := self._plane(bent.matrix)).exact:
             return Placement(place, Deformation(plane.matrix))
-        return self._bent(place, bent)
+        return Placement(place, self._with_flow(bent))
 
     def placement(self, refine: bool) -> Placement:
         """As the files state it or, to `refine` it, the simplest that lays the detail of one image on the other's."""

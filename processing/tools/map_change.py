@@ -92,7 +92,7 @@ def map_change(options: _Options, job: Job) -> Results:
     from ..class_maps.outputs import check_outputs, finish
     from ..drawing.formats import write_drawing, write_features
     from ..imaging.change import CHANGED, change_legend, evened
-    from ..imaging.change_outputs import before_and_after, changed_polygons, note_sensitivity
+    from ..imaging.change_outputs import before_and_after, changed_polygons, new_previews, note_sensitivity
     from ..report.html import write_report
 
     job.progress.stage("Aligning the two dates", 0.35)
@@ -110,7 +110,8 @@ def map_change(options: _Options, job: Job) -> Results:
     note_sensitivity(least, image.raster.grid, job.progress)
 
     undrawn = _Options(**vars(options) | dict.fromkeys(("polygons", "dxf", "sheet", "report")))
-    with closing(dates.changes(usual, options.caution)) as chunks:
+    previews = new_previews(image.raster) if options.report else []
+    with closing(dates.changes(usual, options.caution, previews)) as chunks:
         results = finish(image, chunks, change_legend(), None, options.output, undrawn)
     classes = results["classes"]
     drawings = [output for output in (options.dxf, options.sheet) if output]
@@ -123,7 +124,7 @@ def map_change(options: _Options, job: Job) -> Results:
             write_drawing(drawings, drawing, options, job.workspace, image)
         if options.report:
             job.progress.stage("Writing the report", 1)
-            sections = before_and_after(dates, drawing)
+            sections = before_and_after(dates, previews, drawing)
             write_report(options.report, None, sections=sections, classes=classes, area_unit=results["area_unit"])
     changes = classes[CHANGED]
     return results | {"changed_area": changes["area"], "changed_share": changes["share"], "least_difference": least}

@@ -92,3 +92,18 @@ def files_of_the_manual():
     wall.save("photos/a.tif")
     clicks("kinds.gpkg", ink=ink, red=red)
     write_layer("rough.gpkg", on_map([ink.simplify(5)]))
+
+
+def jagged(left, right, y, seed=0, slope=0.0):
+    """A line that changes course every few pixels, as a crack does."""
+    x = np.linspace(left, right, int((right - left) / 12))
+    return shapely.LineString(np.c_[x, y + slope * (x - left) + np.random.default_rng(seed).normal(0, 2.5, len(x))])
+
+
+def files_of_the_page_on_cracks():
+    crack, ink = jagged(20, 140, 30), wave(20, 140, 85, 10)
+    wall = Wall(120, 160).paint(crack, 2, strength=1).paint(ink)
+    Path("photos").mkdir()
+    wall.save("photo.tif")
+    wall.save("photos/a.tif")
+    clicks("marks.gpkg", crack=crack, sound=ink)

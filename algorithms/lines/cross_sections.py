@@ -78,8 +78,8 @@ def _crossing(side: Array, rise: float) -> float:
 
 
 @kernel
-def _valley(section: Array) -> tuple[float, float, float]:
-    """The offset of its middle, its width and its depth, which is 0 if there is no valley."""
+def _at_half_depth(section: Array) -> tuple[float, float, float]:
+    """The offset of a valley's middle, its width as it is seen, and its depth, which is 0 if there is no valley."""
     lowest = _REACH - 2 + int(np.argmin(section[_REACH - 2 : _REACH + 3]))
     left, right = section[lowest::-1], section[lowest:]
     deepest = min(left.max(), right.max()) - section[lowest]
@@ -91,8 +91,25 @@ def _valley(section: Array) -> tuple[float, float, float]:
     # A much higher side is a flake, or another colour some way off.
     to_left = _crossing(left, min(left_rise, 1.5 * depth) / 2)
     to_right = _crossing(right, min(right_rise, 1.5 * depth) / 2)
-    width = max((to_left + to_right) ** 3 - _BLUR**3, 1.0) ** (1 / 3)
-    return lowest - _REACH + (to_right - to_left) / 2, width, depth
+    return lowest - _REACH + (to_right - to_left) / 2, to_left + to_right, depth
+
+
+@kernel
+def _valley(section: Array) -> tuple[float, float, float]:
+    """As `_at_half_depth`, with the blur taken from the width."""
+    offset, width, depth = _at_half_depth(section)
+    return offset, max(width**3 - _BLUR**3, 1.0) ** (1 / 3) if depth else 0.0, depth
+
+
+@kernel
+def valleys(image: Array, xy: Array, steps: Array) -> Array:
+    """Rows of offset, width at half depth, depth and floor, across a path, sampled `steps` pixels apart."""
+    sections = _sections(image, xy, tangents(xy) * steps.reshape(-1, 1))
+    measured = np.empty((len(xy), 4))
+    for i in range(len(xy)):
+        offset, width, depth = _at_half_depth(sections[i])
+        measured[i] = offset * steps[i], width * steps[i], depth, sections[i, _REACH - 2 : _REACH + 3].min()
+    return measured
 
 
 @kernel

@@ -188,14 +188,15 @@ def _sharpen(contrast: Array, lost: Array, strength: Array) -> None:
             out[i] = np.uint8(LOST) if flaked[i] & (value < weak) else byte
 
 
-def _enlarged(small: Array, shape: tuple[int, ...]) -> Array:
+def enlarged(small: Array, shape: tuple[int, ...]) -> Array:
+    """Bilinearly, to this shape."""
     return np.asarray(Image.fromarray(small.astype(np.float32)).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def _ground(brightness: Array) -> Array:
     """The median within about 14 pixels, from a sparse sample."""
     every_other = np.indices((7, 7)).sum(0) % 2 == 0
-    return _enlarged(ndimage.median_filter(brightness[2::4, 2::4], footprint=every_other), brightness.shape)
+    return enlarged(ndimage.median_filter(brightness[2::4, 2::4], footprint=every_other), brightness.shape)
 
 
 def _grown(mask: Array) -> Array:
@@ -238,7 +239,7 @@ def _without_flakes(brightness: Array, valid: Array) -> tuple[Array, Array, Arra
     """
     ground = _ground(brightness)
     grain = _grain(np.minimum(brightness, ground + _LIGHTEST_GRAIN), valid, _PROFILES[VALLEY])
-    allowance = _enlarged(_LIGHTEST_FLANK + 2 * (grain[1] - _QUIET).clip(0), brightness.shape)
+    allowance = enlarged(_LIGHTEST_FLANK + 2 * (grain[1] - _QUIET).clip(0), brightness.shape)
     lost = _grown((brightness - ground > _FLAKE) & (allowance < _LIGHTEST_FLANK + _QUIET * 1.2))
     return np.minimum(brightness, ground + allowance), grain, lost & valid
 
@@ -246,7 +247,7 @@ def _without_flakes(brightness: Array, valid: Array) -> tuple[Array, Array, Arra
 def _contrast(brightness: Array, grain: Array, profiles: tuple[Profile, ...], shape: tuple[int, ...]) -> Array:
     """The best profile's contrast (orientations, rows, columns), in parts of the grain."""
     every_fourth_row = brightness.shape[0] // 4, brightness.shape[1]
-    gains = [_enlarged(_PARTS / np.hypot(own, _LEAST_GRAIN), every_fourth_row) for own in grain]
+    gains = [enlarged(_PARTS / np.hypot(own, _LEAST_GRAIN), every_fourth_row) for own in grain]
     padded = np.pad(brightness, _PAD, "edge")
     stride, smoothed = padded.shape[1], np.zeros_like(padded)
     contrast = np.zeros((ORIENTATIONS, *shape), np.int16)
@@ -275,3 +276,12 @@ def ridge_strength(brightness: Array, valid: Array, section: int = VALLEY) -> Ar
     _sharpen(_contrast(brightness, grain, _PROFILES[section], valid.shape), lost[:height, :width].copy(), strength)
     strength *= valid
     return strength
+
+
+def valley_depth(brightness: Array, size: int) -> Array:
+    """How much darker than both its flanks each pixel is (orientations, rows, columns), in thousandths.
+
+    `size` chooses one of the four valleys, from the narrowest. The sides of the image are multiples of four.
+    """
+    grain = np.full((1, 1, 1), _PARTS / 1000)
+    return _contrast(brightness, grain, _PROFILES[VALLEY][size : size + 1], brightness.shape)

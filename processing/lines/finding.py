@@ -7,13 +7,13 @@ from ..framework.options import RasterOptions
 from ..images.picture import Picture, open_picture
 from ..raster.surveying import survey
 from ..vector.samples import read_marks
-from .options import LineOptions
+from .options import CentreLineOptions, LineOptions
 from .settings import Kind, Settings, surveyed
 from .teaching import Lesson, named, taught
 from .tracing import drawn_once, trace
 
 
-def read_lesson(picture: Picture, options: LineOptions) -> Lesson | None:
+def read_lesson(picture: Picture, options: CentreLineOptions) -> Lesson | None:
     """The samples, on the picture that they were drawn on."""
     if not options.samples:
         return None

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ..framework.output import Output
 
 
-class LineOptions(DrawingOptions, RasterOptions):
+class CentreLineOptions(DrawingOptions, RasterOptions):
     """What is traced, and where it is written."""
 
     input: str = shared.PHOTO
@@ -21,11 +21,6 @@ class LineOptions(DrawingOptions, RasterOptions):
         help="About five points on each kind of line, with its name. Points named sound mark what is not wanted.",
     )
     class_field: str | None = shared.CLASS_FIELD
-    guides: str | None = parameter(
-        Kind.LAYER,
-        "Rough paths to follow",
-        "Only these lines are then traced. A path may have just its two ends, or be two points.",
-    )
     detail: float = parameter(
         Kind.NUMBER,
         "Detail",
@@ -35,6 +30,24 @@ class LineOptions(DrawingOptions, RasterOptions):
         most=4,
     )
     pixel_size: float | None = shared.PIXEL_SIZE
+    sampled_image: str | None = parameter(
+        Kind.RASTER,
+        "Picture that the samples are on",
+        "If that is not the input, as when one picture teaches a whole batch.",
+        advanced=True,
+    )
+    output: Output = changed(shared.DRAWING, label="Lines")
+    dxf: Output | None = MapOptions.dxf
+
+
+class LineOptions(CentreLineOptions):
+    """For painted lines."""
+
+    guides: str | None = parameter(
+        Kind.LAYER,
+        "Rough paths to follow",
+        "Only these lines are then traced. A path may have just its two ends, or be two points.",
+    )
     line_width: float | None = parameter(
         Kind.NUMBER,
         "Usual width of a line, in pixels",
@@ -44,11 +57,3 @@ class LineOptions(DrawingOptions, RasterOptions):
         most=128,
         advanced=True,
     )
-    sampled_image: str | None = parameter(
-        Kind.RASTER,
-        "Picture that the samples are on",
-        "If that is not the input, as when one picture teaches a whole batch.",
-        advanced=True,
-    )
-    output: Output = changed(shared.DRAWING, label="Lines")
-    dxf: Output | None = MapOptions.dxf

@@ -15,13 +15,12 @@ from ...algorithms.lines.strokes import Stroke, all_points
 from ...algorithms.lines.tracking import Demands
 from ..framework.messages import UserError
 from ..images.picture import Picture
-from ..vector.legend import LINE, POLYGON, Entry, has_own_colours, hex_colour, meaning
+from ..vector.damage import is_sound
+from ..vector.legend import LINE, POLYGON, Entry, has_own_colours, hex_colour
 from ..vector.samples import Marks
 from .canvas import Canvas
 from .settings import Kind, Settings
 
-SOUND = ("sound", "完好")
-"""The names of samples that mark what is not wanted."""
 MOST_KINDS = 12
 _MOST_CLICKS, _CLICKS_FOR_WIDTH = 24, 4
 _SIDE = 96
@@ -37,7 +36,11 @@ class Lesson(NamedTuple):
     def wanted(self) -> list[int]:
         """The labels of the classes that are to be traced."""
         labels = np.unique(self.marks.labels).tolist()
-        return [label for label in labels if meaning(self.marks.legend[label].name) not in SOUND]
+        return [label for label in labels if not is_sound(self.marks.legend[label].name)]
+
+    def is_on(self, picture: Picture) -> bool:
+        """Whether the samples were drawn on that picture."""
+        return Path(self.picture.raster.name) == Path(picture.raster.name)
 
     def shapes(self, label: int | None) -> Array:
         """The samples of a class or, for None, of what is not wanted."""
@@ -126,7 +129,7 @@ def _unwanted_examples(lesson: Lesson, settings: Settings) -> list[Stroke]:
     return [line for line in lines if line]
 
 
-def _marked_kinds(lesson: Lesson, canvas: Canvas, strokes: list[Stroke]) -> dict[int, int]:
+def marked_kinds(lesson: Lesson, canvas: Canvas, strokes: list[Stroke]) -> dict[int, int]:
     """For the strokes that a sample lies on, the kind that it states."""
     lines = np.array([shapely.linestrings(stroke.xy) for stroke in strokes], object)
     tree, stated = shapely.STRtree(lines), dict[int, int]()
@@ -144,8 +147,7 @@ def _marked_kinds(lesson: Lesson, canvas: Canvas, strokes: list[Stroke]) -> dict
 def named(strokes: list[Stroke], lesson: Lesson, settings: Settings, examples: list[Stroke]) -> list[Stroke]:
     """The strokes that are of the kind whose ink found them: by a sample on them, or else by the likest example."""
     known = Examples(examples + _unwanted_examples(lesson, settings), [kind.ink for kind in settings.kinds])
-    is_here = Path(lesson.picture.raster.name) == Path(settings.canvas.picture.raster.name)
-    stated = _marked_kinds(lesson, settings.canvas, strokes) if is_here else {}
+    stated = marked_kinds(lesson, settings.canvas, strokes) if lesson.is_on(settings.canvas.picture) else {}
 
     def is_kept(number: int, stroke: Stroke) -> bool:
         if settings.kinds[stroke.kind].ink == FIELDS:

@@ -1,0 +1,183 @@
+"""The centre lines of cracks, with their widths."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from ..kernel import Array
+from .crack_evidence import Evidence, crack_evidence
+from .cross_sections import valleys
+from .ridges import filled
+from .smoothing import smoothed, tangents
+from .spanning_paths import best_paths
+from .strokes import FEWEST_POINTS, Stroke, View, runs
+
+CRACK_POINT = np.dtype([("xy", "f8", 2), ("width", "f4"), ("score", "f4"), ("clarity", "f4")])
+"""A crack is a `Stroke` of these, `_STEP` pixels apart. The width is NaN where it could not be measured."""
+_STEP = 3
+_GAINS = (-2.5, 1.0)
+"""The most that a pixel counts against a crack, and for one."""
+_LEAST, _LEAST_KEPT = 13.0, 15.0
+"""The sums of gains that make a crack, and a stretch of one."""
+_WIDEST_GAP = 22.0
+"""Pixels that are bridged at the most, however long the crack is on both sides."""
+_INSIDE = 0.25
+"""How bright a crack that is too fine to look into is taken to be, as a share of its flanks."""
+_BLURRED, _RESOLVED = 2.7, 3.9
+"""Pixels. A valley as narrow as the first is all blur, and one as wide as the second shows its true width."""
+_RULED_SPAN, _RULED_STRAY, _RULED_COST = 27, 0.9, 1.4
+"""A stretch of so many points that strays less than so many pixels from a straight line loses up to so much."""
+_RIVAL_CELL, _RIVAL_SPAN, _RIVAL_SHARE, _RIVAL_LEAD = 100, 17, 0.7, 0.8
+"""A line's rival is the boldest stretch of so many points, in the squares of that side around its own. The line has to
+make up a share of what the rival scores above that lead."""
+_MOST_COST = 1.7
+"""Of being ruled and of having a rival together, so that a black, open crack is always kept."""
+_ALLOWANCE = (1, 2, 7, 20), (1.8, 1, 1, 3)
+"""Widths, and factors for their clarity. Blur takes from a hairline, and a wide line adds to the usual depth."""
+_PLAIN = (21.0, 26.0)
+"""Clarities from which a line begins to be judged alone, and at which it is."""
+
+
+def _gains(scores: Array, widths: Array) -> Array:
+    """A wide crack has to be longer than a fine one."""
+    return np.asarray(scores.clip(*_GAINS) * (widths / 4) ** -0.3)
+
+
+def _true_widths(seen: Array, depths: Array, floors: Array) -> Array:
+    """Blur widens a hairline and makes it paler, but leaves the product of the two as it was."""
+    by_darkness = seen * depths / np.maximum((1 - _INSIDE) * (depths + floors), depths).clip(1e-6)
+    resolved = np.interp(seen, (_BLURRED, _RESOLVED), (0, 1))
+    return np.asarray(np.maximum(by_darkness, resolved * seen))
+
+
+def _measured(grey: Array, path: Array, evidence: Evidence) -> Array:
+    """The `CRACK_POINT`s of a path of rows and columns, moved to the middle of its valley."""
+    at, ones = tuple(path.T), np.ones(len(path))
+    rough = ndimage.median_filter(evidence.width[at], 9, mode="nearest").astype(float)
+    stiffness = (max(np.median(rough), 3) / 2) ** 4
+    xy = smoothed(path[:, ::-1] + 0.5, ones, stiffness)
+    offsets, seen, depths, floors = valleys(grey, xy, (rough / 7).clip(0.5)).T
+    solid = (depths > 0.4 * ndimage.maximum_filter1d(depths, 15)) & (np.abs(offsets) < 1 + rough / 2)
+    xy += (offsets * solid)[:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    points = np.empty(len(path), CRACK_POINT)
+    points["xy"] = smoothed(xy, 0.1 + 0.9 * solid, 2 * stiffness).clip(0, grey.shape[::-1])
+    points["width"] = np.where(solid, _true_widths(seen, depths, floors), np.nan)
+    points["score"] = ndimage.uniform_filter1d(evidence.score[at], _STEP)
+    points["clarity"] = evidence.clarity[at]
+    distances = np.r_[0, np.hypot(*np.diff(points["xy"], axis=0).T).cumsum()]
+    wanted = np.linspace(0, distances[-1], round(distances[-1] / _STEP) + 1)
+    return points[np.unique(np.searchsorted(distances, wanted))]
+
+
+def _best_stretches(gains: Array, least: float) -> Array:
+    """Which points are in the stretch of the greatest sum, or in those of what is left, while that exceeds `least`."""
+    kept, open_spans = np.zeros(len(gains), bool), [(0, len(gains))]
+    while open_spans:
+        start, stop = open_spans.pop()
+        sums = np.r_[0, gains[start:stop].cumsum()]
+        last = int((sums - np.minimum.accumulate(sums)).argmax())
+        first = int(sums[: last + 1].argmin())
+        if sums[last] - sums[first] > least:
+            kept[start + first : start + last] = True
+            open_spans += [(start, start + first), (start + last, stop)]
+    return kept
+
+
+def _unbridged(path: Array, gains: Array) -> list[Array]:
+    """The pieces between its long gaps. Two long cracks would otherwise pay for a line from one to the other."""
+    gaps = _best_stretches((-2 * gains).clip(-2, 1), _WIDEST_GAP)
+    return [path[run] for run in runs(~gaps) if gains[run].sum() > _LEAST / 1.5]
+
+
+def _evidence(view: View) -> Evidence:
+    """Of the brightest channel: a crack is dark in all of them, which a red or a blue line is not."""
+    return crack_evidence(filled(view.rgb.max(0), view.valid))
+
+
+def width_in_middle(view: View) -> float:
+    """Roughly, of the likeliest crack within three pixels of a view's middle."""
+    evidence = _evidence(view)
+    near = tuple(slice(side // 2 - 3, side // 2 + 4) for side in view.valid.shape)
+    return float(evidence.width[near].flat[evidence.score[near].argmax()])
+
+
+def find_cracks(view: View, detail: float = 1.0, widest: float = np.inf, context: Array | None = None) -> list[Stroke]:
+    """In the whole picture's pixels. The further a line is over the `widest`, the less likely it is taken.
+
+    `context` is about 1 where the surface is like that at known cracks, and -1 elsewhere.
+    """
+    if not view.valid.any():
+        return []
+    evidence = _evidence(view)
+    heights, scores = evidence.crest * (evidence.crest > 0.04), evidence.score
+    if context is not None:
+        heights = heights * np.exp(1.3 * (context.clip(-1, 1) - 1))
+        scores = scores.clip(-3, 1) / 2 + 2 * context - 0.25
+    scores = scores - 4 * np.log(evidence.width / max(widest, 4)).clip(0)
+    evidence = evidence._replace(score=scores + np.float32(np.log(detail)))
+    heights = (heights * view.valid * 5000).clip(0, 65535).astype(np.uint16)
+    gains = _gains(evidence.score, evidence.width)
+    paths = best_paths(heights, gains, 0.7 * evidence.width + 2.5, _LEAST)
+    paths = [piece for path in paths for piece in _unbridged(path, gains[tuple(path.T)])]
+    grey = filled(view.rgb.mean(0, np.float32), view.valid)
+    cracks = [_measured(grey, path, evidence) for path in paths]
+    for points in cracks:
+        points["xy"] += view.corner
+    return [Stroke(points) for points in cracks if len(points) >= FEWEST_POINTS]
+
+
+def _ruled(xy: Array) -> Array:
+    """From 0 to 1, how far each point is part of a long stretch that is dead straight, as a joint or a frame is."""
+    if len(xy) < _RULED_SPAN:
+        return np.zeros(len(xy))
+    spans = np.lib.stride_tricks.sliding_window_view(xy, _RULED_SPAN, 0)
+    spans = spans - spans.mean(2, keepdims=True)
+    strays = np.sqrt(np.linalg.eigvalsh(spans @ spans.mT / _RULED_SPAN)[:, 0].clip(0))
+    ruled = (2 - 2 * strays / _RULED_STRAY).clip(0, 1)
+    return np.asarray(ndimage.maximum_filter1d(np.pad(ruled, _RULED_SPAN // 2), _RULED_SPAN))
+
+
+def mean_width(crack: Stroke) -> float:
+    """In pixels. A crack that has no measurable section counts as one pixel wide."""
+    widths = crack.points["width"]
+    return float(np.nanmean(widths)) if np.isfinite(widths).any() else 1.0
+
+
+def greatest_width(crack: Stroke) -> float:
+    """The most that it keeps over a few times its width, so that a pit or a corner does not count."""
+    widths = crack.points["width"]
+    lasting = ndimage.median_filter(widths[np.isfinite(widths)], 5 + 2 * int(mean_width(crack) / 2), mode="mirror")
+    return float(lasting.max(initial=mean_width(crack)))
+
+
+def trimmed(crack: Stroke, scores: Array) -> list[Stroke]:
+    """The stretches that are still cracks with these scores at its points."""
+    gains = _STEP * _gains(scores, np.array(max(mean_width(crack), 2)))
+    return crack.parts(_best_stretches(gains, _LEAST_KEPT))
+
+
+def _doubt(crack: Stroke) -> float:
+    """0 for a line that stands clear on a quiet surface, and 1 for one among others."""
+    clarity = np.median(crack.points["clarity"]) * np.interp(mean_width(crack), *_ALLOWANCE)
+    return float(np.interp(clarity, _PLAIN, (1, 0)))
+
+
+def outstanding(cracks: Sequence[Stroke]) -> list[Stroke]:
+    """Without what is ruled, or much fainter than a crack nearby, unless it stands clear on a quiet surface."""
+    if not cracks:
+        return []
+    doubts = list(map(_doubt, cracks))
+    scores = [
+        crack.points["score"] - doubt * _RULED_COST * _ruled(crack.xy)
+        for crack, doubt in zip(cracks, doubts, strict=True)
+    ]
+    cells = [tuple((crack.xy // _RIVAL_CELL).astype(int).T) for crack in cracks]
+    boldest = np.zeros(np.max([np.max(own, 1) for own in cells], 0) + 1)
+    for own, score in zip(cells, scores, strict=True):
+        np.maximum.at(boldest, own, ndimage.uniform_filter1d(score.clip(0), _RIVAL_SPAN, mode="constant"))
+    demands = _RIVAL_SHARE * (ndimage.maximum_filter(boldest, 5) - _RIVAL_LEAD).clip(0)
+    kept = []
+    for crack, own, score, doubt in zip(cracks, cells, scores, doubts, strict=True):
+        kept += trimmed(crack, np.maximum(score - doubt * demands[own], crack.points["score"] - _MOST_COST))
+    return kept

@@ -55,6 +55,7 @@ PAGES = {
     "sheets": beams,
     "surveys": beams,
     "weathering": stone,
+    "change": stone,
     "pigments": paint,
     "concentration": paint,
 }

@@ -76,7 +76,7 @@ def _stated(departure: Departure, grid: Grid, progress: Progress) -> Results:
     return {"mean_departure": pixel * departure.mean, "greatest_departure": pixel * departure.greatest}
 
 
-def outline_with_departure(
+def outline(
     chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
 ) -> tuple[Drawing, Results]:
     """The map's polygons and, if they are regularised, the figures of their departure, which are noted too.
@@ -103,18 +103,11 @@ def outline_with_departure(
     return Drawing(moved(polygons, grid.transform), labels, legend, grid.crs, grid.scale), figures
 
 
-def outline(
-    chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
-) -> Drawing:
-    """The drawing of `outline_with_departure`."""
-    return outline_with_departure(chunks, grid, legend, options, workspace, until)[0]
-
-
 def outline_classes(classes: ClassRaster, options: OutlineOptions, until: float) -> tuple[Drawing, Results]:
-    """`outline_with_departure` of a class raster."""
+    """`outline` of a class raster."""
     raster = classes.raster
     # Where two neighbours suit a speck equally, the choice can depend on where their boundaries were cut.
     block = BLOCK if options.min_area > 1 else None
     read = raster.map_chunks(lambda chunk: classes.read(chunk.window), block=block)
     chunks = ((window, labels, None) for window, labels in read)
-    return outline_with_departure(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)
+    return outline(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)

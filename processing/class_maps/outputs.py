@@ -29,7 +29,7 @@ from ..vector.qml import attach_style, ramp_style
 from .borders import Borders
 from .corrections import read_corrections
 from .kinds import by_kind, is_condition_legend
-from .outlining import check_outlines, outline_with_departure
+from .outlining import check_outlines, outline
 from .revising import revised
 from .stored_map import Chunks
 
@@ -150,7 +150,7 @@ def finish(
         if drawn:
             sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=options.regularise)
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
-            drawing, departure = outline_with_departure(labels, grid, legend, sieved, workspace, until=0.85)
+            drawing, departure = outline(labels, grid, legend, sieved, workspace, until=0.85)
             results |= departure
             if is_condition_legend(legend):
                 drawing = by_kind(drawing, int(tally.counts.sum()) * grid.pixel_area)

@@ -45,7 +45,7 @@ def changed_polygons(written: Output, raster: Raster, options: OutlineOptions, c
                 yield window, source.read(1, window=window, masked=True).astype(np.int16).filled(-1), None
 
     sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=False)
-    drawing = outline(chunks(), grid, legend, sieved, raster.workspace, until=0.9)
+    drawing, _ = outline(chunks(), grid, legend, sieved, raster.workspace, until=0.9)
     polygons = drawing.geometries[drawing.labels == CHANGED]
     polygons = polygons[np.argsort(-shapely.area(polygons), kind="stable")]
     labels = np.zeros(len(polygons), int)

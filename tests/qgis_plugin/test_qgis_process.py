@@ -188,3 +188,16 @@ def test_work_dies_with_qgis(qgis, beam):
     for _ in range(100):
         time.sleep(0.1 * bool(list(Path().glob(".danqing-*"))))
     assert [path.name for path in Path().iterdir()] == ["p.tif"]
+
+
+def test_from_a_photograph_to_a_line_drawing_and_a_condition_survey(qgis, small):
+    photo = {"input": small.photo}
+    assert qgis.run("trace_lines", **photo, output="lines.gpkg")["LINE_COUNT"] > 0
+    qgis.run("vectorise", input=small.results["output"], lines="lines.gpkg", regularise=True, output="drawing.pdf")
+    qgis.run("map_cracks", **photo, output="cracks.gpkg")
+    damage = {"legend": "caihua", "output": "d.tif", "polygons": "damage.gpkg", "sheet": "damage.pdf"}
+    qgis.run("map_damage", **photo, samples=small.samples, **damage)
+    qgis.run("measure_condition", input="damage.gpkg", lines="cracks.gpkg", output="quantities.csv")
+    assert "paint loss" in Path("quantities.csv").read_text("utf-8-sig")
+    qgis.run("map_change", **photo, reference=small.photo, output="change.tif")
+    assert not band("change.tif").any()

@@ -52,6 +52,8 @@ def inputs(small, tmp_path_factory):
         "segment_painting": {**photo, "samples": small.samples, "underlay": small.photo},
         "map_damage": {**photo, "samples": small.samples},
         "measure_condition": {"input": made["polygons"]},
+        "map_change": {**photo, "reference": small.photo},
+        "map_cracks": photo,
         "copy_legend": {"legend": "mural"},
         "apply_model": {**photo, "model": made["model"]},
         "suggest_samples": {**photo, "model": made["model"]},

@@ -67,6 +67,8 @@ class Drawing:
     """A polygon on the map that is shown even where nothing is drawn on it."""
     surveyed_area: float | None = None
     """The true area of all that was looked at, sound or not. A GeoPackage records it, for shares of damage."""
+    is_combined: bool = False
+    """Whether lines were added to its polygons, so that the `edges` are drawn in place of their own outlines."""
 
     @cached_property
     def has_symbols(self) -> bool:
@@ -179,6 +181,19 @@ class Drawing:
             legend=[*self.legend, *added],
             attributes=pd.concat(tables, ignore_index=True),
         )
+
+    def rescaled(self, scale: Scale) -> "Drawing":
+        """The same coordinates at another true scale, with the lines' widths and the surveyed area to match."""
+        if scale == self.scale:
+            return self
+        growth = scale.x * scale.y / (self.scale.x * self.scale.y)
+        attributes = self.attributes
+        if attributes is not None and self.widths.any():
+            width = self._attribute("width")
+            if pd.api.types.is_numeric_dtype(width):
+                attributes = attributes.assign(**{str(width.name): width * np.where(self.widths > 0, growth**0.5, 1)})
+        surveyed = self.surveyed_area and self.surveyed_area * growth
+        return replace(self, scale=scale, attributes=attributes, surveyed_area=surveyed)
 
     def with_edges(self) -> "Drawing":
         """With its `edges` as lines of a class of their own, and without the polygons unless they are `filled`."""

@@ -21,6 +21,7 @@ from . import dxf_symbols
 from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, Drawing, Underlay
 from .dwg import save_document
 from .dxf_entities import add_hatch, add_line, add_polygons
+from .dxf_place import record_place
 from .dxf_sheet import TEXT_STYLE, add_linetype, add_sheets, colour_attributes, lineweight, literal
 from .marks import Box
 from .sheet import compose
@@ -78,7 +79,7 @@ def _add_class_layers(document: Document, drawing: Drawing, names: list[str], op
             hatches = _add_layer(document, f"{names[label]}_HATCH", entry)
             if drawing.underlay:
                 hatches.transparency = 1 - FILL_OPACITY
-        if dimensions == [POLYGON] and (options.lines or not drawing.filled):
+        if dimensions == [POLYGON] and (drawing.is_combined or not drawing.filled):
             layer.off()
         elif dimensions == [POLYGON] and is_hatched:
             repeats.append(names[label])
@@ -166,6 +167,7 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     document.styles.add(TEXT_STYLE, font=FONT).set_extended_font_data("SimSun")
     add_linetype(document, INFERRED, [length * millimetre for length in DASH])
     document.ezdxf_metadata()["DANQING"] = output.provenance[:254]
+    record_place(document, to_cad)
     space = document.modelspace()
     names = layer_names(drawing.legend)
     if drawing.underlay:

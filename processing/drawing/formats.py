@@ -19,7 +19,7 @@ from ..vector.damage import weight_factor
 from ..vector.legend import LINE, POLYGON, SURVEYED_TAG, TAG, Symbol, legend_json
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
-from .added_lines import placed_lines, with_lines
+from .added_lines import check_lines, with_lines
 from .condition import as_condition_map
 from .drawing import INK, STROKE_WEIGHT, Drawing
 from .pagination import lay_out
@@ -50,7 +50,7 @@ def check_drawings(outputs: Sequence[Output], options: DrawingOptions, image: Pi
     for output in outputs:
         check_format(output, options, scale, has_photograph=True)
     if options.lines and outputs:
-        placed_lines(options.lines, raster.grid, raster.name, raster.workspace)
+        check_lines(options.lines, raster.grid, raster.name, raster.workspace)
     elif options.lines and not raster.workspace.in_batch:
         raster.workspace.progress.note("The lines were not used. They go into the CAD drawing and the sheet.")
     if options.scale and outputs:
@@ -75,7 +75,8 @@ def write_features(output: Output, drawing: Drawing, workspace: Workspace, outli
 def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """Each format's library is imported only when it is needed, as each takes a while."""
     if output.suffix in LAYERS:
-        is_redrawn = bool(len(drawing.polygons) and (options.lines or not drawing.filled) and not drawing.has_symbols)
+        has_edges = drawing.is_combined or not drawing.filled
+        is_redrawn = bool(len(drawing.polygons) and has_edges and not drawing.has_symbols)
         features = drawing.with_edges() if is_redrawn else drawing
         write_features(output, features, workspace, outlined=not is_redrawn)
     elif output.suffix in CAD:

@@ -11,6 +11,7 @@ from ezdxf.layouts import Modelspace
 
 from ...algorithms.kernel import Array
 from ..drawing.dwg import find_converter, save_document
+from ..drawing.dxf_place import take_place
 from ..drawing.dxf_sheet import remove_sheets
 from ..framework.files import existing
 from ..framework.messages import UserError
@@ -83,7 +84,7 @@ def rectify_cad(
     if not extents.has_data:
         raise UserError("{path} has nothing drawn in it.", path=source)
     bounds = np.array([*extents.extmin.vec2, *extents.extmax.vec2])
-    under = photograph_under(bounds, photograph)
+    under = photograph_under(bounds, photograph, take_place(document))
     transformation = fitted_transformation(control, under, workspace.progress, prefer_affine=True)
 
     measured = measurements(space)

@@ -133,7 +133,7 @@ def fitted_transformation(
     """Fit the control points or corners that were marked on a photograph."""
     points = given_points(control)
     kind = _kind(control, len(points.source))
-    source = on_input(points, photograph.bounds, photograph.pixels, bool(control.corners), progress)
+    source = on_input(points, photograph, control, progress)
     crs, target = wall_system(points, control.target_crs, progress)
     if control.radius:
         plane = _fitted(source, target, "affine" if control.points else kind, crs)

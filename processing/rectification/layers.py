@@ -14,13 +14,14 @@ from ..framework.progress import Progress
 from ..georeferencing.grid import moved
 from ..raster.raster import Raster
 from ..vector.labels import field_named, read_labels
-from ..vector.layer_scale import at_scale
+from ..vector.layer_scale import at_scale, layer_scale
 from ..vector.layer_styles import stored_style
 from ..vector.layers import read_layer, single_parts
 from ..vector.legend import LINE
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layer
 from .fitting import fitted_transformation
+from .line_widths import widening
 from .options import ControlOptions
 from .photograph import photograph_under
 from .transformation import Transformation, nothing_on_the_surface
@@ -98,11 +99,13 @@ def rectify_layer(
     if not np.isfinite(layer.total_bounds).all():
         raise UserError("{path} has nothing drawn in it.", path=source)
     transformation = fitted_transformation(control, photograph_under(layer.total_bounds, photograph), progress)
+    before = layer_scale(layer)
     layer = _on_the_surface(_within(layer, extent, mask), transformation, progress)
+    drawn = layer.geometry.to_numpy()
     if transformation.projection:
-        placed = bent(layer.geometry.to_numpy(), transformation.to_wall, transformation.tolerance)
+        placed = bent(drawn, transformation.to_wall, transformation.tolerance)
     else:
-        placed = shapely.transform(layer.geometry.to_numpy(), transformation.to_wall)
+        placed = shapely.transform(drawn, transformation.to_wall)
     scale = transformation.scale
     layer = at_scale(layer.set_geometry(placed), transformation.crs, scale)
     area = field_named(layer, "area")
@@ -114,8 +117,8 @@ def rectify_layer(
     if length and field_named(layer, "colour") and layer[length].dtype.kind == "f" and is_line.any():
         lengths = shapely.length(moved(placed, Affine.scale(scale.x, scale.y))) * is_line
         width = field_named(layer, "width")
-        if width and layer[width].dtype.kind == "f":  # A stroke grows as much across as along.
-            layer[width] *= (lengths / layer[length]).where(is_line & (layer[length] > 0), 1)
+        if width and layer[width].dtype.kind == "f":
+            layer[width] *= widening(np.where(is_line, drawn, None), transformation.to_wall, before, scale)
         layer[length] = lengths
     write_layer(output, layer, progress)
     _keep_style(source, layer, output)

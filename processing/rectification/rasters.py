@@ -10,6 +10,7 @@ from rasterio import Affine
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.output import Output
+from ..framework.progress import Progress
 from ..georeferencing.grid import BLOCK, Grid, blocks
 from ..images.classes import as_classes
 from ..images.writing import new_copy
@@ -26,6 +27,9 @@ from .photograph import photograph_of
 from .remapping import remapped
 from .transformation import Transformation
 
+FINER = 1.15
+"""How much finer the pixels may be made, so that a whole number of them fills both sides of a rectangle."""
+
 
 def grid_around(points: Array, size: float, transformation: Transformation) -> Grid:
     """Square pixels of this `size` that cover points on the wall."""
@@ -35,6 +39,34 @@ def grid_around(points: Array, size: float, transformation: Transformation) -> G
     return Grid(height, width, Affine(size, 0, west, 0, -size, north), transformation.crs, transformation.scale)
 
 
+def _dividing_size(sides: Array, size: float) -> float:
+    """The pixel size, a little under `size`, that divides both sides best.
+
+    Oblong pixels would always fit, but circles that are traced on them are no longer circles on the wall.
+    """
+    least = max(np.ceil(sides.max() / size - 1e-3), 1)
+    counts = np.arange(least, min(least * FINER, least + 1e4) + 3)
+    across = counts * sides.min() / sides.max()
+    misses = np.abs(across - across.round().clip(1)).clip(1e-6)
+    return float(sides.max() / counts[misses.argmin()])
+
+
+def _grid_between(transformation: Transformation, size: float, is_fixed: bool, progress: Progress) -> Grid:
+    """The rectangle of the four corners, to the nearest pixel. Unless their size `is_fixed`, it is chosen to fit."""
+    sides = np.ptp(transformation.target, axis=0)
+    size = size if is_fixed else _dividing_size(sides, size)
+    covered = (sides / size).round().clip(1) * size
+    if np.abs(covered - sides).max() > 0.05 * size:
+        scale = transformation.scale
+        progress.note(
+            "The result measures {width:.6g} by {height:.6g} m, the nearest that whole pixels come to the given size.",
+            width=covered[0] * scale.x,
+            height=covered[1] * scale.y,
+        )
+    corner = transformation.target.min(0)
+    return grid_around(np.array([corner, corner + covered]), size, transformation)
+
+
 def _wall_grid(raster: Raster, transformation: Transformation, resolution: float | None, whole: bool) -> Grid:
     """Square pixels, by default as fine as the photograph's are amid the control points.
 
@@ -42,8 +74,10 @@ def _wall_grid(raster: Raster, transformation: Transformation, resolution: float
     """
     source = raster.area_grid
     size = resolution / transformation.scale.y if resolution else transformation.pixel_size(source.transform)
-    points = np.r_[transformation.target, transformation.footprint(source)] if whole else transformation.target
-    grid = grid_around(points, size, transformation)
+    if whole:
+        grid = grid_around(np.r_[transformation.target, transformation.footprint(source)], size, transformation)
+    else:
+        grid = _grid_between(transformation, size, bool(resolution), raster.workspace.progress)
     if grid.width * grid.height > 64 * source.width * source.height + 1e6:
         raise UserError(
             "The result would have {width} by {height} pixels, far more than the input. Check the control points and "

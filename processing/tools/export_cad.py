@@ -39,13 +39,16 @@ def export_cad(options: _Options, job: Job) -> Results:
     are measured anew. With a legend it is a condition map: each kind of damage has its symbol, the heavier the worse
     its field 'severity' is.
     """
+    from ..drawing.added_lines import scale_with_lines
     from ..drawing.condition import with_symbols
     from ..drawing.formats import check_format, write_drawing
     from ..drawing.reading import as_coverage, read_drawing
+    from ..drawing.redrawn_edges import without_drawn_edges
 
     job.progress.stage("Reading the layer", 0.3)
     drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress)
-    drawing = as_coverage(with_symbols(drawing, options.legend, job.progress.note))
+    drawing = drawing.rescaled(scale_with_lines(drawing.scale, drawing.crs, options.lines, job.workspace))
+    drawing = as_coverage(with_symbols(without_drawn_edges(drawing), options.legend, job.progress.note))
     check_format(options.output, options, drawing.scale)
     job.progress.stage("Writing the outlines", 1)
     write_drawing(options.output, drawing, options, job.workspace)

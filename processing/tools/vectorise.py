@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
@@ -40,12 +41,15 @@ def vectorise(options: _Options, job: Job) -> Results:
     you straighten frames and round circles.
     """
     from ..class_maps.outlining import outline_classes
+    from ..drawing.added_lines import scale_with_lines
     from ..drawing.formats import check_format, write_drawing
     from ..images.classes import open_classes
 
     job.progress.stage("Reading the classes", 0.15)
     classes = open_classes(options, job.workspace)
-    scale = classes.raster.grid.scale
+    grid = classes.raster.grid
+    scale = scale_with_lines(grid.scale, grid.crs, options.lines, job.workspace)
+    classes = replace(classes, raster=replace(classes.raster, grid=replace(grid, scale=scale)))
     check_format(options.output, options, scale)
     job.progress.stage("Tracing", 0.5)
     drawing, departure = outline_classes(classes, options, until=0.8)

@@ -141,3 +141,48 @@ def test_edges_are_drawn_once_and_none_is_lost(seed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(edges, "BLOCK", 7)
         assert shapely.equals_exact(strokes.remains(once).lines, left.lines).all()
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_combined_layer_is_exported_as_it_was_drawn(survey, again):
+    for name in ("d.gpkg", "d.dxf"):
+        danqing.vectorise(**survey, output=name)
+    for name in ("e.gpkg", "e.dxf"):
+        danqing.export_cad(input="d.gpkg", lines=survey["lines"] if again else None, output=name)
+    first, second = (gpd.read_file(name).groupby(["class", "name"])["length"].sum() for name in ("d.gpkg", "e.gpkg"))
+    assert second.to_dict() == pytest.approx(first.to_dict(), abs=1e-4)
+    first, second = (ezdxf.readfile(name) for name in ("d.dxf", "e.dxf"))
+    assert {one.dxf.name: one.is_on() for one in second.layers} == {one.dxf.name: one.is_on() for one in first.layers}
+    assert len(second.modelspace().query('*[layer=="EDGES"]')) == len(first.modelspace().query('*[layer=="EDGES"]'))
+
+
+def test_an_outline_that_the_user_drew_is_kept(survey):
+    danqing.vectorise(**survey, output="d.gpkg")
+    layer = gpd.read_file("d.gpkg")
+    layer.loc[layer.query("name == 'outline'").index[0], "geometry"] = on_map([shapely.LineString([(0, 9), (60, 9)])])[
+        0
+    ]
+    danqing.export_cad(input=layer, output="e.dxf")
+    assert len(ezdxf.readfile("e.dxf").modelspace().query('*[layer=="outline"]')) == 1
+
+
+def test_an_input_with_no_scale_takes_that_of_the_lines():
+    classes = write_raster("c.tif", inked(), None, Affine.identity())
+    strokes = on_map(STROKES, Affine.scale(1, -1))
+    lines = write_layer("l.gpkg", strokes, None, width=[0.008] * 2, unit_size=["0.002 m"] * 2)
+    danqing.vectorise(input=classes, output="p.gpkg")
+    for draw, source in ((danqing.vectorise, classes), (danqing.export_cad, "p.gpkg")):
+        for size, note in ((None, "takes that of the lines"), (0.004, "used for both")):
+            results = draw(input=source, lines=lines, pixel_size=size, output="d.gpkg")
+            drawn, pixel = gpd.read_file("d.gpkg"), size or 0.002
+            assert note in results["notes"][0]
+            assert results["area_unit"] == "m²"
+            assert drawn["area"].sum() == pytest.approx(9600 * pixel**2)
+            assert drawn["width"].dropna().tolist() == pytest.approx([4 * pixel] * 2)
+
+
+def test_an_empty_layer_of_lines_leaves_the_outlines(survey):
+    gpd.read_file(survey["lines"])[:0].to_file("none.gpkg")
+    results = danqing.vectorise(**survey | {"lines": "none.gpkg"}, output="d.gpkg")
+    assert "no lines were added" in results["notes"][0]
+    assert gpd.read_file("d.gpkg")["area"].sum() == pytest.approx(0.0096)

@@ -15,7 +15,7 @@ from ..classify.describing import best_extractor, pixel_of, sides_on, tokens_of
 from ..images.picture import Picture
 from ..vector.legend import LINE, POLYGON
 from .canvas import Canvas
-from .teaching import Lesson
+from .teaching import Lesson, marked_kinds
 
 _SURVEYED, _UNMARKED, _MOST_PLACES, _PLACES_EACH = 600, 80, 100, 8
 
@@ -57,19 +57,38 @@ def _places(shapes: Array) -> Array:
     return _thinned(shapely.get_coordinates(points)[:, ::-1] - 0.5)
 
 
-def _taught(blank: ContextModel, tokens: Tokens, classes: list[Array]) -> tuple[ContextModel, Array]:
+def _taught(
+    blank: ContextModel, tokens: Tokens, classes: list[Array], groups: Array | None = None
+) -> tuple[ContextModel, Array]:
     """From each class's places. All get one colour, since a click on a hairline seldom hits its colour."""
     places, labels = np.concatenate(classes), np.repeat(np.arange(len(classes)), list(map(len, classes)))
-    return blank.taught(tokens.at(*places.T), np.zeros((len(places), 3)), labels, np.arange(len(places)), len(classes))
+    groups = np.arange(len(places)) if groups is None else groups
+    return blank.taught(tokens.at(*places.T), np.zeros((len(places), 3)), labels, groups, len(classes))
 
 
-def _unlike(blank: ContextModel, tokens: Tokens, marked: list[Array], unmarked: Array, label: slice) -> Array:
-    """The `unmarked` places, less those that lie at the `marked` classes of a `label`, or that are taken for them."""
-    far = KDTree(np.concatenate(marked[label])).query(unmarked)[0] > 3 * blank.sides[0]
-    unmarked = unmarked[far] if far.any() else unmarked
-    scores = _taught(blank, tokens, [*marked, unmarked])[1][-len(unmarked) :]
-    margins = scores[:, -1] - scores[:, :-1][:, label].max(1)
-    return np.asarray(unmarked[margins >= min(0.2, margins.max())])
+def _without_cracks(
+    blank: ContextModel, tokens: Tokens, cracks: list[Array], sound: list[Array], places: Array
+) -> Array:
+    """Some `places`, less those that lie beside the samples of `cracks`, or that are taken for cracks when held out."""
+    far = KDTree(np.concatenate(cracks)).query(places)[0] > 3 * blank.sides[0]
+    places = places[far] if far.any() else places
+    scores = _taught(blank, tokens, [*cracks, *sound, places])[1][-len(places) :]
+    margins = scores[:, -1] - scores[:, : len(cracks)].max(1)
+    return np.asarray(places[margins >= min(0.2, margins.max())])
+
+
+def _along(lines: list[Stroke], canvas: Canvas) -> tuple[Array, Array]:
+    """The rows and columns of their points in the picture, and the index of each one's line."""
+    places = np.concatenate([line.xy for line in lines])[:, ::-1] * canvas.reduction - 0.5
+    return places, np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
+
+
+def _without_sound(blank: ContextModel, tokens: Tokens, sound: Array, on_lines: Array) -> Array:
+    """From rows of row, column and line: the places that are not taken for `sound` when their line is held out."""
+    places, owners = on_lines[:, :2], on_lines[:, 2].astype(int)
+    groups = np.r_[owners.max() + 1 + np.arange(len(sound)), owners]
+    margins = np.diff(_taught(blank, tokens, [sound, places], groups)[1][len(sound) :]).ravel()
+    return np.asarray(places[margins >= min(0, np.quantile(margins, 0.7))])
 
 
 def learn_context(lesson: Lesson, canvas: Canvas, found: list[Stroke]) -> Context:
@@ -86,10 +105,14 @@ def learn_context(lesson: Lesson, canvas: Canvas, found: list[Stroke]) -> Contex
     cracks = [_places(lesson.shapes(label)) for label in lesson.wanted]
     sound = [_places(shapes) for shapes in [lesson.shapes(None)] if len(shapes)]
     if cracks:
-        rest = [_unlike(blank, tokens, cracks + sound, anywhere[:_UNMARKED], slice(len(cracks)))]
+        rest = [_without_cracks(blank, tokens, cracks, sound, anywhere[:_UNMARKED])]
     else:
-        on_found = _thinned(np.concatenate([crack.xy for crack in found]), _UNMARKED)[:, ::-1] * canvas.reduction
-        cracks, rest = [_unlike(blank, tokens, sound, on_found, slice(1))], []
+        on_found, owners = _along(found, canvas)
+        is_marked = np.isin(owners, list(marked_kinds(lesson, canvas, found)))
+        sound, rest = [np.r_[sound[0], _thinned(on_found[is_marked], _UNMARKED)]], []
+        # With no line left, the picture at large is all that there is to compare with.
+        others = np.c_[on_found, owners][~is_marked] if not is_marked.all() else np.c_[anywhere, np.arange(_SURVEYED)]
+        cracks = [_without_sound(blank, tokens, sound[0], _thinned(others, _UNMARKED))]
     model, _ = _taught(blank, tokens, cracks + sound + rest)
     if not lesson.is_on(canvas.picture):
         tokens = _tokens_like(canvas.picture, sampled, model)

@@ -55,7 +55,7 @@ def _unlike_sound(canvas: Canvas, lesson: Lesson, search: Search) -> list[Stroke
     if not (cracks and there):
         return cracks
     context = learn_context(lesson, canvas, there)
-    return [part for crack in cracks for part in trimmed(crack, 3 * context.at(crack)[:, 0])]
+    return [part for crack in cracks for part in trimmed(crack, 3 * context.at(crack)[:, 0] + 1)]
 
 
 def _as_marked(cracks: list[Stroke], canvas: Canvas, lesson: Lesson) -> list[Stroke]:

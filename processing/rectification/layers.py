@@ -118,7 +118,8 @@ def rectify_layer(
         lengths = shapely.length(moved(placed, Affine.scale(scale.x, scale.y))) * is_line
         width = field_named(layer, "width")
         if width and layer[width].dtype.kind == "f":
-            layer[width] *= widening(np.where(is_line, drawn, None), transformation.to_wall, before, scale)
+            layer[width] = layer[width].astype(float)  # Single precision would refuse the new values.
+            layer.loc[is_line, width] *= widening(drawn[is_line], transformation.to_wall, before, scale)
         layer[length] = lengths
     write_layer(output, layer, progress)
     _keep_style(source, layer, output)

@@ -14,12 +14,14 @@ from ..framework.options import MapOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import blocks
 from ..raster.raster import Raster
+from ..vector.damage import in_words_of
 from ..vector.image_field import on_image
 from ..vector.labels import field_named
 from ..vector.layers import read_layer
 from ..vector.legend import Legend, check_count, matched
 from ..vector.rasterize import Rasterizer
 from ..vector.samples import Marks, marks_of
+from .kinds import is_condition_legend
 from .outlining import traced
 from .stored_map import StoredMap
 
@@ -34,7 +36,8 @@ def read_corrections(options: MapOptions, raster: Raster, legend: Legend) -> Mar
     field = options.corrections_field or field_named(layer, options.class_field or "")
     own = on_image(layer, raster.name)
     marks, _ = marks_of(layer, own, source, field, raster.grid, raster.name, workspace.progress, workspace.in_batch)
-    extended, indices = matched(legend, marks.legend, marks.coded)
+    theirs = in_words_of(legend, marks.legend) if is_condition_legend(legend) else marks.legend
+    extended, indices = matched(legend, theirs, marks.coded)
     check_count(len(extended), source)
     parts = shapely.transform(marks.parts, lambda xy: xy - (raster.area.col_off, raster.area.row_off))
     marks = replace(marks, legend=extended, parts=parts, labels=np.array(indices)[marks.labels])

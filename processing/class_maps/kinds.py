@@ -1,6 +1,5 @@
 """From a class map of damage to polygons of each kind, which may overlap and leave sound surface bare."""
 
-import re
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,16 +10,11 @@ from ..drawing.drawing import Drawing
 from ..framework.messages import UserError
 from ..framework.options import OutlineOptions
 from ..georeferencing.grid import Grid
-from ..vector.damage import is_sound
+from ..vector.damage import is_sound, kinds_in
 from ..vector.legend import Legend
 from ..vector.legend_files import spelling
 
 Options = TypeVar("Options", bound=OutlineOptions)
-
-
-def kinds_in(name: str) -> list[str]:
-    """The kinds of damage that a class stands for. `flaking + soot` is where the two overlap."""
-    return [kind for kind in map(str.strip, re.split("[+＋]", name)) if kind] or [name]
 
 
 def is_condition_legend(legend: Legend) -> bool:

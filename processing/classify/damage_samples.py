@@ -6,10 +6,9 @@ import numpy as np
 import shapely
 
 from ...algorithms.kernel import Array
-from ..class_maps.kinds import kinds_in
 from ..framework.messages import UserError, tr
 from ..framework.parameters import LEGENDS
-from ..vector.damage import is_sound, symbolised
+from ..vector.damage import first_names, is_sound, kinds_in, symbolised
 from ..vector.layers import Note
 from ..vector.legend import Entry, Legend
 from ..vector.legend_files import read_legend, spelling
@@ -44,6 +43,13 @@ def _sound_classes(legend: Legend, source: str, note: Note) -> Array:
             names=", ".join(entry.name for entry in legend[:20]),
         )
     return sound
+
+
+def _in_first_words(names: list[str], source: str) -> list[str]:
+    """With each kind under the first of its synonyms that is used, in overlaps too."""
+    kinds = [kind for name in names for kind in kinds_in(name)]
+    firsts = dict(zip(kinds, first_names(kinds, source), strict=True))
+    return [" + ".join(dict.fromkeys(firsts[kind] for kind in kinds_in(name))) for name in names]
 
 
 def _overlaps(marks: Marks) -> tuple[Array, Array, Array]:
@@ -99,8 +105,10 @@ def damage_marks(marks: list[Marks], source: str | None, note: Note) -> list[Mar
     sound = _sound_classes(given, source, note)
     first = given[sound.argmax()]
     name = first.name if sound.sum() == 1 and is_sound(first.name) else tr("sound")
-    legend = [first._replace(name=name), *(entry for entry, chosen in zip(given, sound, strict=True) if not chosen)]
-    relabelled, names = np.cumsum(~sound) * ~sound, [entry.name for entry in legend]
+    meant = np.where(sound, name, _in_first_words([entry.name for entry in given], source)).tolist()
+    names = list(dict.fromkeys([name, *meant]))
+    legend = [given[meant.index(one)]._replace(name=one) for one in names]
+    relabelled = np.array([names.index(one) for one in meant])
     marks = [_with_overlaps(replace(own, labels=relabelled[own.labels]), names) for own in marks]
     last = max(entry.code for entry in given)
     legend += [Entry(last + number, name, "") for number, name in enumerate(names[len(legend) :], 1)]

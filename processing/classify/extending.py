@@ -6,10 +6,12 @@ import numpy as np
 
 from ...algorithms.segmentation.painting import PaintingClassifier
 from ...algorithms.segmentation.white_balance import balanced
+from ..class_maps.kinds import is_condition_legend
 from ..framework.messages import UserError
 from ..framework.output import Output
 from ..images.cube import Cube
 from ..images.picture import Picture
+from ..vector.damage import in_words_of
 from ..vector.legend import matched, with_unknown
 from ..vector.samples import read_marks
 from .adapting import as_learnt, colour_match, colour_survey
@@ -48,7 +50,8 @@ def extended(
     marks = read_marks(source, field, raster.grid, raster.name, raster.workspace)
     samples = extra_samples(picture, marks, model.input, seed)
     known = model.legend[:-1] if classifier.marks_unknown else model.legend
-    legend, indices = matched(known, samples.legend, marks.coded)
+    theirs = in_words_of(known, samples.legend) if is_condition_legend(known) else samples.legend
+    legend, indices = matched(known, theirs, marks.coded)
     if added := [entry.name for entry in legend[len(known) :]]:
         raster.workspace.progress.note("These classes are new to the model: {names}.", names=", ".join(added))
     like = (classifier.context.extractor, classifier.context.sides) if classifier.context else None

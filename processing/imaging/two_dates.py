@@ -44,14 +44,15 @@ def _unplaced(ours: Raster, theirs: Raster) -> bool:
 def _stated_places(first: Raster, second: Raster, refine: bool) -> list[Array]:
     """The matrices from the first image's pixels to the second's that the files allow, the likeliest first.
 
-    There are none if a photograph has another size and no georeferencing. Only its detail can then place it.
+    There are none if a photograph has no georeferencing, and another size or scale. Only its detail can then place it.
     """
     ours, theirs = first.grid, second.grid
     turns = possible_turns(ours.shape, first.encoding.orientation, theirs.shape, second.encoding.orientation)
     if _unplaced(first, second) and turns:
         return turns
     overlaps = bool(ours.window_of(np.array([shapely.box(*theirs.bounds)])))
-    unknown = AS_SHOWN in (ours.transform, theirs.transform) and (ours.shape != theirs.shape or not overlaps)
+    alike = ours.shape == theirs.shape and np.isclose(ours.transform.determinant, theirs.transform.determinant)
+    unknown = AS_SHOWN in (ours.transform, theirs.transform) and not (alike and overlaps)
     if unknown and refine:
         return []
     if unknown or (ours.crs and theirs.crs and ours.crs != theirs.crs):

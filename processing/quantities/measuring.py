@@ -108,6 +108,8 @@ def _surface_areas(drawing: Drawing, shapes: Array, zones: PlacedZones) -> dict[
     is_area = drawing.dimensions == POLYGON
     if drawing.surveyed_area:
         areas[ALL] = drawing.surveyed_area
+        if IN_ZONES in areas:  # What nobody looked at is not known to be sound.
+            areas[IN_ZONES] = min(areas[IN_ZONES], drawing.surveyed_area)
     elif any(is_sound(drawing.legend[label].name) for label in np.unique(drawing.labels[is_area])):
         areas[ALL] = covered_area(shapes[is_area])
     return areas

@@ -1,8 +1,10 @@
 """From the layers that a user gives to their table of quantities."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 
+import numpy as np
 import pandas as pd
 
 from ..drawing.condition import with_one_class_each
@@ -10,6 +12,7 @@ from ..drawing.drawing import Drawing
 from ..framework.messages import UserError
 from ..framework.progress import Progress
 from ..georeferencing.scale import is_picture_crs
+from ..vector.damage import first_grades, kinds_in
 from .measuring import is_damage
 from .options import QuantityOptions
 from .surveys import Survey, layer_files, pooled, read_damage, surveys_of
@@ -42,8 +45,29 @@ def _surveys(options: QuantityOptions, zones: Zones | None, progress: Progress) 
     return chain([first], surveys), True
 
 
+def _with_kinds_apart(drawing: Drawing) -> Drawing:
+    """A feature that is named `flaking + soot` is one of each."""
+    kinds = [kinds_in(entry.name) for entry in drawing.legend]
+    if drawing.attributes is None or all(len(own) == 1 for own in kinds):
+        return drawing
+    legend = [entry._replace(name=kind) for entry, own in zip(drawing.legend, kinds, strict=True) for kind in own]
+    firsts = np.cumsum([0, *map(len, kinds)])
+    pairs = [(i, new) for i, label in enumerate(drawing.labels) for new in range(firsts[label], firsts[label + 1])]
+    rows, labels = np.transpose(pairs)
+    attributes = drawing.attributes.iloc[rows]
+    return replace(drawing, geometries=drawing.geometries[rows], labels=labels, legend=legend, attributes=attributes)
+
+
+def _with_one_word_a_grade(drawing: Drawing) -> Drawing:
+    if drawing.attributes is None or "severity" not in drawing.attributes:
+        return drawing
+    words = list(drawing.attributes["severity"].unique())
+    firsts = dict(zip(words, first_grades(words), strict=True))
+    return replace(drawing, attributes=drawing.attributes.assign(severity=drawing.attributes["severity"].map(firsts)))
+
+
 def _merged(survey: Survey, legend: str | None, progress: Progress) -> Survey:
-    drawing = with_one_class_each(survey.drawing, legend)
+    drawing = with_one_class_each(_with_one_word_a_grade(_with_kinds_apart(survey.drawing)), legend)
     if left_out := [entry.name for entry in drawing.legend if not is_damage(entry.name)]:
         progress.note("These classes were not counted as damage: {names}.", names=", ".join(left_out))
     return survey._replace(drawing=drawing)

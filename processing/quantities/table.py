@@ -1,6 +1,7 @@
 """The table of quantities, of one surface or of a whole building."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from ..framework.messages import later, tr
 from ..framework.output import Output
 from ..tables.writing import write_table, write_workbook
-from ..vector.damage import first_names, severity_order
+from ..vector.damage import first_grades, first_names, severity_order
 from ..vector.layers import Note
 from .measuring import ALL, IN_ZONES, OUTSIDE, measure
 from .surveys import Survey
@@ -39,6 +40,15 @@ def _of_survey(survey: Survey, zones: Zones | None, in_batch: bool, note: Note) 
     drawing = survey.drawing
     nowhere = PlacedZones(np.empty(0, object), np.empty(0, int))
     table = measure(drawing, zones.placed(drawing, survey.name if in_batch else None, note) if zones else nowhere)
+    parts = table[(table["zone"] >= 0) & (table["kind"] == ALL)]["surface"].sum()
+    capped = (table["surface"][table["zone"] == IN_ZONES] == drawing.surveyed_area).any()
+    if capped and parts > 1.02 * (drawing.surveyed_area or 0):
+        note(
+            later(
+                "The zones cover more than was mapped, so the shares of those that reach beyond it are too low. The "
+                "total's share is of the mapped surface."
+            )
+        )
     kinds = np.array([*(entry.name for entry in drawing.legend), None], object)
     return table.assign(
         kind=kinds[table["kind"]],
@@ -48,13 +58,15 @@ def _of_survey(survey: Survey, zones: Zones | None, in_batch: bool, note: Note) 
     )
 
 
-def _numbered(values: pd.Series, legend: str | None, key: Any = None) -> tuple[list[str], pd.Series]:
+def _numbered(
+    values: pd.Series, first: Callable[[list[str]], list[str]], key: Any = None
+) -> tuple[list[str], pd.Series]:
     """The names that differ in meaning, and each row's index among them. `ALL` stands for a missing one."""
     spellings = list(values.dropna().unique())
-    firsts = dict(zip(spellings, first_names(spellings, legend), strict=True))
+    firsts = dict(zip(spellings, first(spellings), strict=True))
     names = list(dict.fromkeys(firsts.values()))
     places = {name: i for i, name in enumerate(sorted(names, key=key) if key else names)}
-    return list(places), values.map({name: places[first] for name, first in firsts.items()}).fillna(ALL).astype(int)
+    return list(places), values.map({name: places[same] for name, same in firsts.items()}).fillna(ALL).astype(int)
 
 
 def _building(table: pd.DataFrame) -> pd.DataFrame:
@@ -90,8 +102,8 @@ def quantities(
         tables.append(_of_survey(survey, zones, in_batch, note).assign(image=len(images) if in_batch else ALL))
         images.append(survey.name)
     table = pd.concat(tables, ignore_index=True)
-    kinds, table["kind"] = _numbered(table["kind"], legend)
-    severities, table["severity"] = _numbered(table["severity"], None, severity_order)
+    kinds, table["kind"] = _numbered(table["kind"], partial(first_names, source=legend))
+    severities, table["severity"] = _numbered(table["severity"], first_grades, severity_order)
     if in_batch:
         table = pd.concat([table, _building(table)], ignore_index=True)
     table = _in_order(_without_repeats(table, zones is not None))

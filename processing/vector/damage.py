@@ -4,6 +4,7 @@ import re
 from itertools import cycle
 
 from ..framework.messages import later
+from ..framework.parameters import LEGENDS
 from .layers import Note
 from .legend import Entry, Legend, Symbol, code_in, meaning
 from .legend_files import read_legend, spelling
@@ -29,9 +30,21 @@ def is_sound(name: str) -> bool:
     return _SOUND.match(spelling(name)) is not None
 
 
+def kinds_in(name: str) -> list[str]:
+    """The kinds of damage that a class stands for. `flaking + soot` is where the two overlap."""
+    kinds = [kind.strip() for kind in re.split("[+＋]", name)]
+    return kinds if all(kind[:1].isalpha() for kind in kinds) else [name]
+
+
 def weight_factor(severity: str) -> float | None:
     """That of one of the `GRADES`, and None for any other word."""
     return next((factor for factor, words in GRADES.items() if meaning(severity) in words), None)
+
+
+def first_grades(severities: list[str]) -> list[str]:
+    """For each severity, the first of them that means the same, as `1`, 轻度 and `slight` do."""
+    firsts: dict[object, str] = {}
+    return [firsts.setdefault(weight_factor(word) or spelling(word), word) for word in severities]
 
 
 def severity_order(severity: str) -> tuple[float, int, str]:
@@ -88,3 +101,13 @@ def first_names(names: list[str], source: str | None) -> list[str]:
     kinds = read_legend(source) if source else {}
     firsts: dict[object, str] = {}
     return [firsts.setdefault(kinds.get(spelling(name), spelling(name)), name) for name in names]
+
+
+def in_words_of(known: Legend, others: Legend) -> Legend:
+    """The `others`, under the names of those `known` classes that a built-in legend, or being sound, makes the same."""
+    names = [entry.name for entry in (*known, *others)]
+    for source in LEGENDS:
+        names[len(known) :] = first_names(names, source)[len(known) :]
+    sound = next((entry.name for entry in known if is_sound(entry.name)), None)
+    renamed = (sound if sound and is_sound(name) else name for name in names[len(known) :])
+    return [entry._replace(name=name) for entry, name in zip(others, renamed, strict=True)]

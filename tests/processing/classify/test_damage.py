@@ -108,3 +108,26 @@ def test_a_batch_maps_a_building_and_its_folder_is_totalled(small):
     danqing.measure_condition(folder="out", output="all.csv")
     true = 2 * (small.truth == LOSS).sum() / 1e6
     assert pd.read_csv("all.csv")["area"].max() == pytest.approx(true, rel=0.1)
+
+
+def test_synonyms_are_one_kind_in_samples_and_corrections(small):
+    names = np.where(small.labels == LOSS, np.resize(["paint loss", "颜料层脱落"], len(small.labels)), "sound")
+    fixes = write_layer(
+        "f.gpkg", on_map([shapely.box(0, 0, 9, 9), shapely.box(20, 0, 29, 9)]), name=["完好", "颜料脱落"]
+    )
+    assert list(pixels(mapped(small, names, corrections=fixes))) == ["sound", "paint loss"]
+
+
+def test_quantities_split_pairs_join_grades_and_count_only_what_was_mapped(small):
+    boxes = [shapely.box(i, 0, i + 1, 1) for i in range(2)]
+    drawn = write_layer("d.gpkg", boxes, name=["flaking", "flaking + soot"], severity=["1", "轻度"])
+    rows = danqing.measure_condition(input=drawn, output="q.csv")["quantities"]
+    areas = {(row["kind"], row["severity"]): row["area"] for row in rows}
+    assert (areas["flaking", "1"], areas["soot", "1"], rows[-1]["area"]) == pytest.approx((2, 1, 2))
+
+    west, south, east, north = on_map([shapely.box(0, 0, 210, 240)])[0].bounds
+    half = mapped(small, NAMES[small.labels], polygons="p.gpkg", extent=(west, east, south, north))
+    whole = write_layer("z.gpkg", on_map([shapely.box(0, 0, 420, 240)]), name=["beam"])
+    results = danqing.measure_condition(input="p.gpkg", zones=whole, output="q.csv")
+    assert results["quantities"][-1]["share"] == pytest.approx(half["classes"][1]["share"], rel=0.03)
+    assert "more than was mapped" in results["notes"][0]

@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import photographs as ph
 import pytest
+from rasterio import Affine
 from scenes import band, refused, write_raster
 from scipy import ndimage
 from skimage import transform
@@ -128,3 +129,13 @@ def test_bands_with_parallax_are_stacked():
     write_raster("bands.tif", (100 * np.stack([inverse, grey, grey, grey])).astype("u2"))
     danqing.stack_bands(input="bands.tif", output="c.tif")
     assert np.abs(255 - band("c.tif") / 100 - grey)[8:-8, 8:-8].mean() < 0.2 * np.abs(255 - inverse - grey).mean()
+
+
+def test_only_one_date_is_georeferenced(small):
+    later = small.rgb.copy()
+    later[:, 100:130, 250:280] = np.array([215, 205, 185])[:, None, None]
+    earlier = write_raster("e.tif", small.rgb, transform=Affine(0.001, 0, 0, 0, -0.001, 0.1))
+    results = danqing.map_change(
+        input=write_raster("l.png", later, None, None, "PNG"), reference=earlier, output="c.tif"
+    )
+    assert results["changed_area"] == pytest.approx(900e-6, rel=0.15)

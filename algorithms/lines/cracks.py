@@ -116,7 +116,10 @@ def find_cracks(view: View, detail: float = 1.0, widest: float = np.inf, context
         scores = scores.clip(-3, 1) / 2 + 2 * context - 0.25
     scores = scores - 4 * np.log(evidence.width / max(widest, 4)).clip(0)
     evidence = evidence._replace(score=scores + np.float32(np.log(detail)))
-    heights = (heights * view.valid * 5000).clip(0, 65535).astype(np.uint16)
+    # Most of a picture is too far from anything like a crack to be searched. A context can dip along a true one.
+    likely = 0 if context is None else -0.3
+    searched = view.valid & ndimage.maximum_filter(evidence.score > likely, int(_WIDEST_GAP) - 1)
+    heights = (heights * searched * 5000).clip(0, 65535).astype(np.uint16)
     gains = _gains(evidence.score, evidence.width)
     paths = best_paths(heights, gains, 0.7 * evidence.width + 2.5, _LEAST)
     paths = [piece for path in paths for piece in _unbridged(path, gains[tuple(path.T)])]

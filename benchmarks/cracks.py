@@ -85,7 +85,7 @@ def large() -> None:
     for height, width, with_clicks in ((2000, 3000, False), (4000, 6000, False), (4000, 6000, True)):
         more = (0, height - len(rgb)), (0, width - rgb.shape[1])
         Image.fromarray(np.pad(rgb, (*more, (0, 0)), "symmetric")).save(PHOTO)
-        samples = {"samples": _clicks(true)} if with_clicks else {}
+        samples = {"samples": _clicks(np.pad(true, more, "symmetric"))} if with_clicks else {}
         seconds, gigabytes = timed(*ours("map_cracks", input=PHOTO, output=OUT, **samples))
         row([height * width // 10**6, "yes" if samples else "no", f"{seconds:.1f}", f"{gigabytes:.2f}"])
 

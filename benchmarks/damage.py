@@ -28,9 +28,9 @@ def _with_few(rgb: np.ndarray, lost: np.ndarray, count: int = 15) -> str:
 
 
 def beams() -> None:
-    """Seeds 0 to 4 and 11 were used in tuning."""
+    """On seeds that no tuning saw."""
     heading("Demo beam", "15 clicks on each paint, by its name", "The same, as one class", "15 on all sound paint")
-    for seed in (21, 22, 23, 24):
+    for seed in (31, 32, 33, 34):
         beam = draw_beam(2000, 400, seed=seed)
         rgb, lost, points = beam.rgb.transpose(1, 2, 0), beam.truth == LOSS, np.c_[beam.clicks()]
         names = np.array(list(PAINTS))[points[:, 2]]
@@ -39,10 +39,10 @@ def beams() -> None:
 
 
 def walls() -> None:
-    """Seeds 1 to 3 were used in tuning."""
+    """On seeds that no tuning saw."""
     exec(inspect.getsource(lines.scene) + "    return flakes\n", vars(lines))  # The yardstick keeps them to itself.
     heading("Wall", "15 clicks a class", "60 clicks a class")
-    for seed in (21, 22, 23, 24):
+    for seed in (31, 32, 33, 34):
         flakes = lines.scene(WORK / "wall", seed, 800, 600)
         rgb = np.array(Image.open(WORK / "wall" / "photo.png"))
         row([seed, _with_few(rgb, flakes), _with_few(rgb, flakes, 60)])

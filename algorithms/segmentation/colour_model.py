@@ -15,7 +15,7 @@ from .colour_density import NAT, STRAY, TINTS, ColourDensity, Evidence, density,
 from .illumination import Correction, evenly_lit, field_paints, patch_gains
 from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
 from .region_merging import merge_regions
-from .subpixel_edges import place_edges
+from .subpixel_edges import ALL_STEPS, place_edges
 from .thin_lines import restore_crests
 from .unknown_paint import DEEP_SHADE, SMALLEST_UNKNOWN
 
@@ -139,6 +139,7 @@ class ColourModel:
     flatness: float
     specks: Array
     correction: Correction
+    edge_steps: int = ALL_STEPS
 
     STORED = ("swatches", "owners", "weights", "spreads", "noise", "calm", "specks")
 
@@ -169,9 +170,12 @@ class ColourModel:
         """Shade is no damage, and the least loss counts. Too few of the paints are known to even out the light by.
 
         Bare plaster may differ from pale paint by a few grey levels, so kernels may be narrow and faint edges count.
+        Losses are small and round, so no vote along their edges may shrink them.
         """
         paints = fit_colour_density(looks.colours, looks.labels, looks.noise / 2, (1.6, *TINTS)).shaded(DEEP_SHADE)
-        return cls(paints, looks.noise, FAINT_EDGES, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE)
+        return cls(
+            paints, looks.noise, FAINT_EDGES, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE, 0
+        )
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], classes: int) -> Self:
@@ -180,7 +184,9 @@ class ColourModel:
         check(samples.shape == (len(owners), 3) and spreads.shape == (classes, 2) and specks.shape == (classes,))
         paints = ColourDensity(samples, owners, weights, spreads)
         correction = Correction(arrays["correction"].item()) if "correction" in arrays else Correction.EVERYWHERE
-        return cls(paints, noise.item(), flatness.item(), specks, correction)
+        steps = int(arrays["edge_steps"].item()) if "edge_steps" in arrays else ALL_STEPS
+        check(0 <= steps <= ALL_STEPS)
+        return cls(paints, noise.item(), flatness.item(), specks, correction, steps)
 
     def arrays(self) -> dict[str, Array]:
         """The paints' and its own."""
@@ -189,6 +195,8 @@ class ColourModel:
         arrays = dict(zip(self.STORED, paints + own, strict=True))
         if self.correction is not Correction.EVERYWHERE:
             arrays["correction"] = np.array([self.correction], np.uint8)
+        if self.edge_steps != ALL_STEPS:
+            arrays["edge_steps"] = np.array([self.edge_steps], np.uint8)
         return arrays
 
     def gains(self, looks: Looks) -> Array:
@@ -217,6 +225,6 @@ class ColourModel:
         labels = first_labels(filtered, mixed, indices, best)
         for _ in range(2):
             merge_regions(labels, filtered, mixed, indices, costs, specks, self.noise, self.flatness)
-        labels, coverage = place_edges(rgb, labels, mixed, self.noise)
+        labels, coverage = place_edges(rgb, labels, mixed, self.noise, self.edge_steps)
         merge_regions(labels, filtered, mixed, indices, costs, specks, self.noise, self.flatness)
         return Labelling(labels, _confidence(labels, mixed, indices, costs, coverage), coverage)

@@ -8,6 +8,7 @@ from .mixed_pixels import PURE, dot, unmix_pair
 REACH = 4
 ALONG = np.array([1.0, 0.9, 0.65, 0.3])
 """Weights of the pixels 0 to 3 steps along an edge."""
+ALL_STEPS = 3
 
 
 @kernel
@@ -94,7 +95,7 @@ def _tangent(labels: Array, y: int, x: int, own: int, rival: int) -> tuple[float
 
 
 @kernel
-def _vote(labels: Array, edge: Array, rivals: Array, shares: Array, trust: Array) -> tuple[Array, Array]:
+def _vote(labels: Array, edge: Array, rivals: Array, shares: Array, trust: Array, steps: int) -> tuple[Array, Array]:
     width = labels.shape[1]
     placed, coverage = labels.copy(), np.full(labels.shape, 255, np.uint8)
     for i in edge:
@@ -104,7 +105,7 @@ def _vote(labels: Array, edge: Array, rivals: Array, shares: Array, trust: Array
             continue
         ty, tx, straight = _tangent(labels, y, x, own, rival)
         lead, total = 0.0, 1e-6
-        for step in range(-3, 4):
+        for step in range(-steps, steps + 1):
             fy, fx = y + step * ty, x + step * tx
             y0, x0 = int(fy + 1e-9), int(fx + 1e-9)
             beyond = fy - y0 + fx - x0
@@ -121,10 +122,11 @@ def _vote(labels: Array, edge: Array, rivals: Array, shares: Array, trust: Array
     return placed, coverage
 
 
-def place_edges(rgb: Array, labels: Array, mixed: Array, noise: float) -> tuple[Array, Array]:
+def place_edges(rgb: Array, labels: Array, mixed: Array, noise: float, steps: int = ALL_STEPS) -> tuple[Array, Array]:
     """Move edges by up to a pixel. Returns the labels and each pixel's sub-pixel coverage.
 
     Coverage runs from 0, for an even mixture of two paints, to 255, and tells where between two pixels an edge lies.
+    Pixels up to so many `steps` along an edge vote with it. That steadies long edges, and shrinks small round spots.
     """
     edge = _edge_pixels(labels)
-    return _vote(labels, edge, *_unmix(rgb, labels, mixed, edge, noise))
+    return _vote(labels, edge, *_unmix(rgb, labels, mixed, edge, noise), steps)

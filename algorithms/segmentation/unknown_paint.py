@@ -13,7 +13,7 @@ EVEN = 3e-5
 """The density that a flat paint has even at its odder samples."""
 FAINTEST, STRICTEST = 1e-9, 8e-7
 """The range of the density at which a colour is as likely to be of an unknown paint."""
-STRICTEST_DAMAGE = 3e-7
+STRICTEST_DAMAGE = 6e-7
 """Lower, since the middle of a small loss is tinged by the paint around it."""
 DEEP_SHADE = 0.16
 """The least spread of shade, where colour did not settle the paints. Such a surface is neither flat nor evenly lit."""

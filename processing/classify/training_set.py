@@ -169,7 +169,9 @@ def _candidates(raster: Raster, marks: Marks, most: int, side: int, seed: int) -
 def _clicks_first(marks: Marks) -> Marks:
     """A rough polygon gives way around a click of another class, which marks something small within it."""
     dimensions, parts = shapely.get_dimensions(marks.parts), marks.parts.copy()
-    clicks, polygons = shapely.STRtree(parts).query(np.where(dimensions == 0, parts, None), "within")
+    points = np.flatnonzero(dimensions == 0)
+    found, polygons = shapely.STRtree(parts).query(parts[points], "within")
+    clicks = points[found]
     odd = (dimensions[polygons] == 2) & (marks.labels[clicks] != marks.labels[polygons])
     for polygon in np.unique(polygons[odd]):
         holes = shapely.buffer(shapely.multipoints(parts[clicks[odd & (polygons == polygon)]]), 2)

@@ -18,7 +18,7 @@ from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, class_fiel
 from ..vector.layer_scale import areas_confirm, crs_of, layer_scale
 from ..vector.layer_styles import recorded_area, stated_symbols
 from ..vector.layers import read_layer, single_parts
-from ..vector.legend import POLYGON, Entry
+from ..vector.legend import POLYGON, Entry, is_colour
 from .drawing import Drawing
 
 WIDEST_DEGREES = 0.2
@@ -55,18 +55,23 @@ def _drawn_parts(layer: gpd.GeoDataFrame) -> tuple[Array, Array]:
     return parts[kept], owners[kept]
 
 
+def _own_fields(layer: gpd.GeoDataFrame) -> list[str]:
+    """Those by which our layers give the class. A user's may have the same names, but hold other things."""
+    fields = [field for name in ("class", "name", "colour") if (field := field_named(layer, name))]
+    return fields if len(fields) == 3 and any(map(is_colour, layer[fields[2]].unique())) else []
+
+
 def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
     """The fields, less those by which our own layers give the class. Edits leave some of them out of date."""
-    ours = [field_named(layer, name) for name in ("class", "name", "colour")]
-    restated = ours if all(ours) and field in ours else []
+    ours = _own_fields(layer)
+    restated = ours if field in ours else []
     return pd.DataFrame(layer.drop(columns=[layer.geometry.name, *restated]))
 
 
 def _damage_field(layer: gpd.GeoDataFrame) -> str | None:
     """In a condition survey of the user's own, where `name` may be missing, or may only number the patches."""
-    is_ours = all(field_named(layer, name) for name in ("class", "name", "colour"))
     general = () if field_named(layer, *NAME_FIELDS, *CODE_FIELDS, *OTHER_PROGRAMS) else GENERAL_KIND_FIELDS
-    return None if is_ours else field_named(layer, *KIND_FIELDS, *general)
+    return None if _own_fields(layer) else field_named(layer, *KIND_FIELDS, *general)
 
 
 def as_coverage(drawing: Drawing) -> Drawing:

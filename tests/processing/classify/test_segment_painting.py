@@ -25,7 +25,10 @@ def test_all_outputs_agree(beam):
     table, total = table.drop("Total"), table.loc["Total"]
     assert list(polygons.columns) == ["class", "name", "colour", "area", "geometry"]
     assert shapely.coverage_is_valid(polygons.geometry)
-    assert table["pixels"].tolist() == np.bincount(beam.classes.ravel(), minlength=255)[table["class"].astype(int)].tolist()
+    assert (
+        table["pixels"].tolist()
+        == np.bincount(beam.classes.ravel(), minlength=255)[table["class"].astype(int)].tolist()
+    )
     assert total["area"] == pytest.approx(0.48)
     for areas in (polygons.groupby("name")["area"].sum(), hatches(results["dxf"])):
         assert areas.to_dict() == pytest.approx(table["area"].to_dict(), rel=0.005)

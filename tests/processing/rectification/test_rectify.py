@@ -13,7 +13,7 @@ import rioxarray
 import shapely
 from danqing.algorithms.registration.homography import fit_transformation
 from PIL import Image
-from scenes import PLACE, band, hatches, on_map, refused, write_layer, write_raster
+from scenes import NAMES, PLACE, band, hatches, on_map, refused, write_layer, write_raster
 from skimage import transform
 from skimage.io import imread
 
@@ -250,7 +250,7 @@ def test_a_layer_keeps_its_style_and_classes(small):
     before = gpd.read_file(small.results["polygons"])
     before.to_file("selection.gpkg")
     danqing.rectify(input="selection.gpkg", output="r.geojson", **values)
-    assert labels("r.qml").items() >= {(str(row["class"]), row["name"]) for row in small.results["classes"]}
+    assert labels("r.qml").items() >= {(str(code), name) for code, name in enumerate(NAMES)}
     fields = ["class", "name", "colour"]
     assert gpd.read_file("r.geojson")[fields].to_numpy().tolist() == before[fields].to_numpy().tolist()
     Path("selection.qml").write_text('<qgis><renderer-v2><category value="1" label="mine"/></renderer-v2></qgis>')

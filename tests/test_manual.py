@@ -8,7 +8,7 @@ from pathlib import Path
 import danqing
 import numpy as np
 import pytest
-from brushwork import files_of_the_manual
+from brushwork import files_of_the_manual, files_of_the_page_on_cracks
 from cubes import NM, grotto, write_cube
 from danqing.processing.framework.command import main
 from paints import BANDS, PIGMENTS, board, ladder, mural, spectra, table
@@ -51,6 +51,7 @@ PAGES = {
     "outlines": beams,
     "lines": files_of_the_manual,
     "damage": beams,
+    "cracks": files_of_the_page_on_cracks,
     "rectify": beams,
     "sheets": beams,
     "surveys": beams,
@@ -62,7 +63,7 @@ PAGES = {
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_the_commands_of_a_page(page):
+def test_the_commands_of_a_page(page, no_weights):
     PAGES[page]()
     commands = re.findall(r"^danqing (.+)", (ROOT / "docs" / f"{page}.md").read_text("utf-8"), re.MULTILINE)
     assert commands

@@ -18,6 +18,7 @@ from ..vector.damage import symbolised
 from ..vector.legend import Entry, Legend
 from .canvas import Canvas
 from .crack_context import learn_context
+from .layer import narrowing
 from .teaching import MOST_KINDS, Lesson, marked_kinds
 from .tracing import in_blocks
 
@@ -104,8 +105,8 @@ def crack_drawing(cracks: list[Stroke], canvas: Canvas, legend: Legend) -> Drawi
     lines = np.array([shapely.linestrings(crack.xy) for crack in cracks], object)
     true_size = grid.scale.x, grid.scale.y
     table = {
-        "width": [mean_width(crack) * pixel for crack in cracks],
-        "max_width": [greatest_width(crack) * pixel for crack in cracks],
+        "width": [mean_width(crack) * pixel * narrowing(crack, canvas) for crack in cracks],
+        "max_width": [greatest_width(crack) * pixel * narrowing(crack, canvas) for crack in cracks],
         "direction": [_direction(shapely.get_coordinates(line) * true_size) for line in moved(lines, canvas.transform)],
     }
     geometries = moved(shapely.simplify(lines, _TOLERANCE), canvas.transform)

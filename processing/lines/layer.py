@@ -15,6 +15,7 @@ from ..drawing.formats import write_drawing
 from ..framework.declaration import Results
 from ..framework.parameters import LAYERS
 from ..georeferencing.grid import moved
+from .canvas import Canvas
 from .options import LineOptions
 from .settings import Settings
 
@@ -32,6 +33,14 @@ def _stretches(stroke: Stroke, seen: Array) -> list[tuple[Array, bool]]:
     return [(xy[run.start : run.stop + 1], state) for state in (False, True) for run in runs(inferred == state)]
 
 
+def narrowing(stroke: Stroke, canvas: Canvas) -> float:
+    """1 on square pixels. On oblong ones a stroke keeps its area, so it is as much narrower as it is longer."""
+    grid, sides = canvas.picture.raster.grid, np.diff(stroke.xy, axis=0)
+    true_sides = sides @ np.array(canvas.transform.column_vectors[:2]) * (grid.scale.x, grid.scale.y)
+    as_square = canvas.reduction * grid.pixel_area**0.5 * np.hypot(*sides.T).sum()
+    return float(as_square / np.hypot(*true_sides.T).sum()) if sides.any() else 1.0
+
+
 def as_drawing(strokes: list[Stroke], settings: Settings) -> Drawing:
     """Each stretch is a line with the `stroke` that it is of, that stroke's `width`, and whether it is `inferred`."""
     canvas, rows, lines = settings.canvas, [], []
@@ -41,7 +50,7 @@ def as_drawing(strokes: list[Stroke], settings: Settings) -> Drawing:
         kind = settings.kinds[stroke.kind]
         seen = stroke.seen(kind.demands.faintest)
         widths = unenlarged(stroke.points["width"][seen], max(1 / canvas.reduction, 1)) * pixel
-        width = widths.mean() if len(widths) and kind.ink != FIELDS else np.nan
+        width = widths.mean() * narrowing(stroke, canvas) if len(widths) and kind.ink != FIELDS else np.nan
         for xy, inferred in _stretches(stroke, seen):
             lines.append(shapely.linestrings(xy))
             rows.append((stroke.kind, number, width, inferred))

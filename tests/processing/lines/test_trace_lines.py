@@ -176,3 +176,12 @@ def test_what_cannot_be_used_is_refused():
         samples=clicks(ink=shapely.LineString([(0, 9), (40, 9)])),
     )
     keeps_the_earlier(danqing.trace_lines, input="wall.tif", output="o.svg")
+
+
+@pytest.mark.parametrize("tool", ["trace_lines", "map_cracks"])
+def test_width_is_measured_across_the_line_on_oblong_pixels(tool):
+    rgb = np.random.default_rng(0).normal(190, 2, (3, 80, 200))
+    rgb[:, 38:42, 10:190] = 30
+    photo = write_raster("p.tif", rgb.astype(np.uint8), transform=PLACE @ PLACE.scale(1, 3))
+    getattr(danqing, tool)(input=photo, output="l.gpkg")
+    assert gpd.read_file("l.gpkg")["width"].tolist() == pytest.approx([0.012], rel=0.15)

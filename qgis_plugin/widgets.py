@@ -56,7 +56,9 @@ _PLAIN = {
 
 def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     name, label = parameter.name.upper(), tr(parameter.label)
-    common = {"defaultValue": parameter.default, "optional": not parameter.required and parameter.default is None}
+    # qgis_process would ask for a file even though it has a default.
+    may_be_empty = parameter.default is None or parameter.kind is Kind.FILE
+    common = {"defaultValue": parameter.default, "optional": not parameter.required and may_be_empty}
     if parameter.kind is Kind.FIELD:
         return core.QgsProcessingParameterField(
             name, label, parentLayerParameterName=parameter.parent.upper(), **common

@@ -72,8 +72,8 @@ def test_of_a_shared_geopackage_the_new_layer_is_loaded(found):
 
 def test_the_dialog_loads_styled_results(found):
     assert found["dialog"] == {
-        "raster": list(NAMES),
-        "polygons": [*NAMES, "other"],
+        "raster": [*NAMES, "unknown"],
+        "polygons": [*NAMES, "unknown", "other"],
         "files": ["DXF", "OUTPUT", "POLYGONS", "REPORT"],
     }
 
@@ -93,7 +93,8 @@ def test_libraries_and_concentration_by_dialogs(found):
 
 
 def test_layers_that_are_not_in_a_file(found, folder, small):
-    assert found["layers_that_are_not_in_a_file"] == {"memory": 9, "selection": 3, "filter": 4, "unsaved": 5}
+    sampled = {"memory": 9, "selection": 3, "filter": 4, "unsaved": 5}
+    assert found["layers_that_are_not_in_a_file"] == {how: count + 1 for how, count in sampled.items()}  # And unknown.
     assert (band(folder / "memory.tif") == small.classes).all()
 
 
@@ -118,7 +119,7 @@ def test_the_worker_stays_warm_and_dies_on_cancel(found, folder):
         "warm": True,
         "message": "Stopped. Nothing was written.",
         "ended": True,
-        "next": 9,
+        "next": 10,
     }
     assert not [*folder.glob("cancelled*"), *folder.glob(".danqing*")]
 

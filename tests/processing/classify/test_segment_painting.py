@@ -31,7 +31,7 @@ def test_all_outputs_agree(beam):
     )
     assert total["area"] == pytest.approx(0.48)
     for areas in (polygons.groupby("name")["area"].sum(), hatches(results["dxf"])):
-        assert areas.to_dict() == pytest.approx(table["area"].to_dict(), rel=0.005)
+        assert areas.to_dict() == pytest.approx(table["area"][table["pixels"] > 0].to_dict(), rel=0.005)
     confidence = band(results["confidence"])
     assert confidence[beam.classes == beam.truth].mean() > confidence[beam.classes != beam.truth].mean() + 0.2
 

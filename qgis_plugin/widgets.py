@@ -56,13 +56,13 @@ _PLAIN = {
 
 def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     name, label = parameter.name.upper(), tr(parameter.label)
-    # qgis_process would ask for a file even though it has a default.
-    may_be_empty = parameter.default is None or parameter.kind is Kind.FILE
-    common = {"defaultValue": parameter.default, "optional": not parameter.required and may_be_empty}
+    common = {"defaultValue": parameter.default, "optional": not parameter.required and parameter.default is None}
     if parameter.kind is Kind.FIELD:
         return core.QgsProcessingParameterField(
             name, label, parentLayerParameterName=parameter.parent.upper(), **common
         )
+    if parameter.kind is Kind.FILE and parameter.name == "legend":
+        return core.QgsProcessingParameterString(name, label, **common)  # A file box refuses a bare name like mural.
     if parameter.kind is Kind.FOLDER:
         return core.QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder, **common)
     if parameter.kind is Kind.CHOICE:

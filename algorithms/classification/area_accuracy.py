@@ -39,13 +39,15 @@ class Trials(NamedTuple):
 
     right: Array
     number: Array
+    spectral: bool = False
+    """Whether the map is of a cube. Its errors are whole patches that the samples reveal, and not vague borders."""
 
     @classmethod
-    def of(cls, truth: Array, found: Array, groups: Array, classes: int) -> Self:
+    def of(cls, truth: Array, found: Array, groups: Array, classes: int, spectral: bool = False) -> Self:
         """The pixels of one of the `groups`, such as a polygon, are worth little more than one trial."""
         weights = votes(groups)
         number = np.bincount(truth, weights, classes)
-        return cls(np.bincount(truth, weights * (truth == found), classes) / np.maximum(number, 1e-9), number)
+        return cls(np.bincount(truth, weights * (truth == found), classes) / np.maximum(number, 1e-9), number, spectral)
 
     def estimate(self, areas: Array, border: float) -> Estimate:
         """For a map with these `areas` of each class and then of any others, and so many `border` pairs to a pixel."""
@@ -55,7 +57,8 @@ class Trials(NamedTuple):
         usual = rng.beta(right.sum() + 0.5, wrong.sum() + 0.5, (DRAWS, 1)).clip(1e-4, 1 - 1e-4)
         recalls = rng.beta(right + BORROWED * usual, wrong + BORROWED * (1 - usual))
         clear = recalls @ areas[:classes] / areas[:classes].sum()
-        width = np.interp(wrong.sum() / self.number.sum(), list(BORDER_WIDTH), list(BORDER_WIDTH.values()))
+        vagueness = 0 if self.spectral else wrong.sum() / self.number.sum()
+        width = np.interp(vagueness, list(BORDER_WIDTH), list(BORDER_WIDTH.values()))
         lost = (width * border / (1 + border / BUSY) + UNSEEN) * rng.gamma(1.5, 1 / 1.5, DRAWS)
         unknown = min(areas[classes:].sum() / areas.sum(), MOST_DOUBTED) * rng.random(DRAWS)
         drawn = clear * np.exp(-lost) * (1 - unknown)

@@ -63,11 +63,11 @@ def cross_validated_accuracy(model: Model, samples: Samples, workspace: Workspac
         how += " " + tr(
             "These classes have one sample each, and so were not checked: {names}.", names=", ".join(single)
         )
-    return _held_out(how, training.where(folds >= 0), found, legend)
+    return _held_out(how, training.where(folds >= 0), found, legend, method.spectral)
 
 
-def _held_out(how: str, test: TrainingSet, found: Array, legend: Legend) -> Accuracy:
-    trials = Trials.of(test.labels, found, test.groups, len(legend))
+def _held_out(how: str, test: TrainingSet, found: Array, legend: Legend, spectral: bool) -> Accuracy:
+    trials = Trials.of(test.labels, found, test.groups, len(legend), spectral)
     return Accuracy(how, agreement(confusion(test.labels, found, len(legend))), legend, trials)
 
 
@@ -82,4 +82,4 @@ def hold_out_accuracy(network: Classifier, samples: Samples) -> Accuracy:
         "a little.",
         count=len(set(test.groups)),
     )
-    return _held_out(how, test, network.predict(test), legend)
+    return _held_out(how, test, network.predict(test), legend, spectral=True)

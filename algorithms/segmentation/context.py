@@ -184,10 +184,10 @@ class ContextModel:
         """Of the context and of the colour, for pixels that stand out so much."""
         return 1 - OUTWEIGHED * stands_out, self.trust[1] + self.trust[2] * stands_out
 
-    def logits(self, scores: Array, colour: Array, stands_out: Array, bias: Array | float = 0) -> Array:
-        """The evidence (n, classes) at some places."""
+    def logits(self, scores: Array, colour: Array, stands_out: Array) -> Array:
+        """The evidence (n, classes) at some places, before any `bias`."""
         of_context, of_colour = self._weights(stands_out[:, None])
-        return np.asarray(of_context * (self.trust[0] * scores + bias) + of_colour * colour)
+        return np.asarray(of_context * (self.trust[0] * scores) + of_colour * colour)
 
     def balanced(self, described: Described, colour: Array) -> Self:
         """With the `bias` that suits a survey, of which `colour` is the log posterior by colour."""

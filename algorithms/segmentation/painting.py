@@ -155,7 +155,8 @@ class PaintingClassifier(Classifier):
         With a survey, their photograph's colours join the palette.
         """
         looks, paints, context = Looks.of(training), self.colour.paints, self.context
-        colours, labels = np.r_[paints.samples, self.colour.evened(looks)], np.r_[paints.owners, looks.labels]
+        evened = self.colour.evened(looks)
+        colours, labels = np.r_[paints.samples, evened], np.r_[paints.owners, looks.labels]
         classes = labels.max() + 1
         specks = np.pad(self.colour.specks, (0, classes - len(self.colour.specks)), constant_values=SMALLEST_SPECK)
         paints = fit_colour_density(colours, labels, self.colour.noise).shaded(paints.spreads[:, 0].min())
@@ -167,7 +168,7 @@ class PaintingClassifier(Classifier):
         palette = self.palette
         if palette is not None and training.survey:
             palette = joined_colours(palette, dominant_colours(*training.survey))
-        densities = paints.densities(self.colour.evened(looks)).T + STRAY
+        densities = paints.densities(evened).T + STRAY
         chances = densities / densities.sum(1, keepdims=True)
         outvoted = (chances[np.arange(len(chances)), looks.labels] < COLOUR_DOUBT) & (context is None)
         rejection = self.rejection and self.rejection.widened(classes)

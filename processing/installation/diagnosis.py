@@ -88,7 +88,7 @@ def _fast_code() -> str:
 def _networks() -> str:
     if not importlib.util.find_spec("torch"):
         return tr("not installed. Only the pretrained and the published networks need it.")
-    from ...algorithms.networks.model import best_device
+    from ...algorithms.networks.devices import best_device
 
     return f"{metadata.version('torch')}, {best_device()}"
 

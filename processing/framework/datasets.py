@@ -8,11 +8,13 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
+from .files import listed
 from .parameters import TIFF
 
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 _SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx", ".qpj")
 _RASTER_SIDES = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg")
+_COMPANIONS = ".hdr .raw .dat .bil .bip .bsq .img .sli .tfw .jgw .pgw .wld .prj .shx .dbf .cpg"
 
 
 def _as_spelt(shapefile: Path, suffix: str) -> Path:
@@ -46,6 +48,20 @@ def files_behind(layer: Path) -> list[Path]:
             elif path.suffix.lower() == ".vrt":
                 sources = _xml_texts(path, "SrcDataSource")
                 pending += [folder / source for source in sources for folder in (path.parent, Path())]
+    return list(found.values())
+
+
+def raster_files(raster: Path) -> list[Path]:
+    """A folder's files; or a file, those beside it that belong to it, and the tiles of a mosaic."""
+    found: dict[str, Path] = {}
+    pending = [raster]
+    for path in pending:
+        beside = [path.with_suffix(suffix) for suffix in ("", *_COMPANIONS.split())] if path.name else []
+        own = listed(str(path)) or [path, *beside, *(Path(f"{path}{end}") for end in (".hdr", ".msk", "-wal"))]
+        new = [file for file in own if os.path.isfile(file) and os.path.realpath(file) not in found]  # noqa: PTH113
+        found |= {os.path.realpath(file): file for file in new}
+        if path in new and path.suffix.lower() == ".vrt":
+            pending += [path.parent / tile for tile in _xml_texts(path, "SourceFilename")]
     return list(found.values())
 
 

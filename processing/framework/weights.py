@@ -17,6 +17,10 @@ SOURCE_VARIABLE, SAVE_VARIABLE = "DANQING_WEIGHTS_FROM", "DANQING_WEIGHTS_TO"
 """How the plugin tells the process that fetches where from, and where to save for another computer."""
 
 
+class LackingNetworkError(UserError):
+    """A tool cannot work without a pretrained network, and torch or the weights are missing. Set-up mends it."""
+
+
 @dataclass(frozen=True)
 class Weights:
     """One safetensors file of a `repository` on the Hugging Face hub, as it was at `revision`. `size` is in bytes."""
@@ -38,6 +42,12 @@ DINOV2 = Weights(
     "0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
     88_256_200,
     "78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
+)
+SAM2 = Weights(
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    155_908_064,
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
 )
 ALL_WEIGHTS = (DINOV2,)
 

@@ -36,6 +36,7 @@ def shown_texts():
     for tool in all_tools().values():
         found += [tool.label, tool.group, tool.help, *tool.figures.values()]
         found += [text for parameter in tool.parameters for text in (parameter.label, parameter.help)]
+        found += [text for parameter in tool.parameters for text in parameter.labels.values()]
     for path in sorted(path for layer in ("processing", "qgis_plugin") for path in (ROOT / layer).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Call):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -43,6 +43,8 @@ class Kind(Enum):
 
 INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
+AUTOMATIC = "Automatic (recommended)"
+"""The label of the choice `auto`."""
 _NEVER_NAMES = (Kind.CHOICE, Kind.SWITCH, Kind.EXTENT, Kind.INTEGER, Kind.NUMBER)
 _IN_MEMORY = {
     "DataArray": (Kind.RASTER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FOLDER),
@@ -91,6 +93,9 @@ def _extent(text: str) -> list[float]:
 class Parameter:
     """`choices` are the values of a choice, the suffixes of a file, or hints for a text. `parent` is a field's layer.
 
+    Declare a choice with a dictionary from each value to its label: `choices={"auto": AUTOMATIC, "sam": "Spectral
+    angle"}`. Dialogs show the `labels`, translated. Commands, programs and saved models give the values.
+
     QGIS's dialog starts with the optional outputs that are `usual` switched on, and offers for an input the file that
     any tool last read or wrote as the same `handed_on` thing.
     """
@@ -108,6 +113,7 @@ class Parameter:
     advanced: bool = False
     usual: bool = False
     handed_on: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def checked(self, value: Any) -> Any:
         """`value`, typed or as text, in the form that tools take."""
@@ -137,6 +143,11 @@ class Parameter:
             )
             return tr(text, kind=tr(self.kind.value), least=self.least, most=self.most)
         return tr(self.kind.value)
+
+    @property
+    def captions(self) -> dict[str, str]:
+        """What the user reads for each of the choices."""
+        return {value: tr(self.labels[value]) if value in self.labels else value for value in self.choices}
 
     def _converted(self, value: Any) -> Any:
         if isinstance(value, InMemory):
@@ -173,14 +184,19 @@ class Parameter:
         return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
 
 
+def _with_labels(details: dict[str, Any]) -> dict[str, Any]:
+    choices = details.get("choices")
+    return details | {"choices": tuple(choices), "labels": choices} if isinstance(choices, Mapping) else details
+
+
 def parameter(kind: Kind, label: str, help_text: str = "", default: Any = None, **details: Any) -> Any:
     """Declare an attribute of an `Options` class, as `dataclasses.field` does. It takes that attribute's name."""
-    return Parameter("", kind, label, help_text, default, **details)
+    return Parameter("", kind, label, help_text, default, **_with_labels(details))
 
 
 def changed(shared: Any, **details: Any) -> Any:
     """A shared parameter with other details."""
-    return replace(shared, **details)
+    return replace(shared, **_with_labels(details))
 
 
 class Options:

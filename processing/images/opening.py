@@ -21,7 +21,6 @@ from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import overlap, spanning
 from ..raster.alpha import with_alpha
-from ..raster.data_array import from_data_array
 from ..raster.purpose import Purpose
 from ..raster.raster import Raster, damaged
 from ..raster_formats.arrays import open_arrays
@@ -182,6 +181,8 @@ def open_source(
         return _open_file(file, purpose, nodata, wavelengths or "", workspace)
 
     if isinstance(name, InMemory):
+        from ..raster.data_array import from_data_array
+
         raster = _with_nodata(from_data_array(name.data, name, workspace), nodata)
     elif (files := listed(name)) is None:
         raster = open_file(name)

@@ -15,6 +15,7 @@ from ..images.cube import Cube, saturation_of
 from ..raster.chunks import Read
 from ..raster.raster import Raster
 from ..raster.resampling import warped
+from ..raster_formats.gdal_reader import one_band
 from .deforming import laid, largest_move, places_in, with_flow
 
 EDGE_REACH = 12
@@ -22,7 +23,7 @@ EDGE_REACH = 12
 
 def _edges(raster: Raster, band: int) -> Read:
     """Reads one band's edges, at about the contrast of a photograph's L*."""
-    alone = replace(raster, pixels=raster.pixels[[raster.bands[band]]], bands=(0,), alpha=None)
+    alone = replace(raster, pixels=one_band(raster, raster.bands[band]), bands=(0,), alpha=None)
 
     def read(window: Window) -> tuple[Array, Array]:
         values, valid = alone.read(grown(window, EDGE_REACH))

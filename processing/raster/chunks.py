@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from itertools import accumulate, pairwise, product, starmap
+from math import prod
+from typing import TYPE_CHECKING, TypeVar
 
-import dask.array as da
 import numpy as np
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, grown, overlap, spanning, whole_block, within
-from .streaming import lazy_blocks, stream_blocks
+
+if TYPE_CHECKING:
+    import dask.array as da
 
 T = TypeVar("T")
 U = TypeVar("U")
 Read = Callable[[Window], tuple[Array, Array]]
 """Gives a window's values (bands, rows, columns) and their validity."""
+Sizes = tuple[tuple[int, ...], ...]
+FEW = 16
+"""The most chunks of a job that counts as small."""
 SMALLEST = 32
 """The side below which giving a chunk out costs more than working on it."""
 
@@ -89,21 +95,49 @@ class Chunking:
         inner = whole_block(window, self.side) if self.whole_blocks else window
         return Chunk(window, overlap(grown(inner, self.halo), self.bounds), self)
 
-    def as_dask(self) -> da.Array:
+    @property
+    def sizes(self) -> Sizes:
+        """The heights of the rows of chunks, and the widths of their columns."""
+        sizes = []
+        for start, end in self.area.toranges():
+            edges = [start, *range((start // self.side + 1) * self.side, end, self.side), end]
+            sizes.append(tuple(np.diff(edges).tolist()))
+        return tuple(sizes)
+
+    def as_dask(self) -> "da.Array":
         """The Dask array (y, x) of the area, with a `Chunk` for each of its blocks.
 
         Each halo is read with its chunk. Dask's own `overlap` takes it from the neighbours, and so would either hold
         three rows of chunks in memory or read every chunk nine times.
         """
-        sizes = []
-        for start, end in self.area.toranges():
-            edges = [start, *range((start // self.side + 1) * self.side, end, self.side), end]
-            sizes.append(tuple(np.diff(edges).tolist()))
-        return lazy_blocks(self._chunk_at, tuple(sizes))
+        from .streaming import lazy_blocks
+
+        return lazy_blocks(self._chunk_at, self.sizes)
+
+    def map(self, function: Callable[[Chunk], T], workspace: Workspace) -> Iterator[T]:
+        """Apply a function to each chunk, in reading order and with progress."""
+        return _map_blocks(function, self._chunk_at, self.sizes, workspace)
+
+
+def _map_blocks(
+    function: Callable[[T], U], block_at: Callable[..., T], sizes: Sizes, workspace: Workspace
+) -> Iterator[U]:
+    """Dask streams a large job, and any on a cluster. A small one would be done before Dask was even imported."""
+    count = prod(map(len, sizes))
+    if count > FEW or workspace.on_cluster:
+        from .streaming import lazy_blocks, stream_blocks
+
+        yield from stream_blocks(function, lazy_blocks(block_at, sizes), workspace)
+        return
+    slices = ([slice(*ends) for ends in pairwise(accumulate(axis, initial=0))] for axis in sizes)
+    blocks = starmap(block_at, product(*slices))
+    results = workspace.each(function, blocks) if workspace.scheduler == "threads" else map(function, blocks)
+    for done, result in enumerate(results, 1):
+        yield result
+        workspace.progress.advance(done / count)
 
 
 def map_windows(function: Callable[[T], U], windows: Sequence[T], workspace: Workspace) -> Iterator[U]:
     """Apply a function to windows that are no raster's chunks, in order and with progress."""
     if windows:
-        listed = lazy_blocks(lambda place: windows[place.start], ((1,) * len(windows),))
-        yield from stream_blocks(function, listed, workspace)
+        yield from _map_blocks(function, lambda place: windows[place.start], ((1,) * len(windows),), workspace)

@@ -18,7 +18,7 @@ from ..framework.workspace import Workspace
 from ..georeferencing.grid import AS_SHOWN, Grid
 from .alpha import with_alpha
 from .header import Header, described_wavelength, plausible
-from .lazy import lazy_pixels
+from .pixels import Pixels
 from .raster import RGB, Raster
 
 _WAVELENGTH = "wave.*|wl|wvl|lambda|nm"
@@ -127,7 +127,7 @@ def _roles(data: xr.DataArray, header: Header) -> tuple[ColorInterp, ...]:
     return tuple(colours.get(label, ColorInterp.undefined) for label in labels)
 
 
-def _pixels(data: xr.DataArray, masked: bool) -> xr.DataArray:
+def _pixels(data: xr.DataArray, masked: bool) -> Pixels:
     """Windows are copies, so no tool changes the user's array. If it is `masked`, validity is one more band."""
     widened = {"b1": "u1", "f2": "f4"}.get(data.dtype.str[1:], data.dtype.str[1:])
     parts = [data.variable, data["valid"].expand_dims(data.dims[:1]).variable] if masked else [data.variable]
@@ -138,7 +138,7 @@ def _pixels(data: xr.DataArray, masked: bool) -> xr.DataArray:
         windows = dask.compute(*(part[:, rows, columns] for part in parts), scheduler=scheduler)
         return np.concatenate([window.values for window in windows], dtype=widened)
 
-    return lazy_pixels((len(data) + masked, *data.shape[1:]), np.dtype(widened), read)
+    return Pixels((len(data) + masked, *data.shape[1:]), np.dtype(widened), read)
 
 
 def from_data_array(data: xr.DataArray, name: str = "DataArray", workspace: Workspace | None = None) -> Raster:

@@ -9,7 +9,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from .encoding import LAB, Encoding, Mode, full_scale
 from .header import Header
-from .lazy import lazy_pixels
+from .pixels import Pixels
 from .raster import RGB, Raster
 
 
@@ -23,7 +23,7 @@ def without_palette(raster: Raster) -> Raster:
         indices, valid = raster.read(Window.from_slices(rows, columns))
         return table.take(indices[0], 1, mode="clip") * valid
 
-    pixels = lazy_pixels((4, *raster.grid.shape), table.dtype, read)
+    pixels = Pixels((4, *raster.grid.shape), table.dtype, read)
     plain = Raster.of(raster.name, pixels, raster.grid, Header.plain(3), roles=RGB, alpha=3)
     return replace(
         plain,
@@ -59,7 +59,7 @@ def in_colours(raster: Raster) -> Raster:
         srgb = encoding.srgb(values[: len(colours)], encoding.white or full, raster.dtype)
         return np.concatenate([srgb, values[len(colours) :], valid[None]], dtype=raster.dtype)
 
-    pixels = lazy_pixels((len(roles) + 1, *raster.grid.shape), raster.dtype, read)
+    pixels = Pixels((len(roles) + 1, *raster.grid.shape), raster.dtype, read)
     plain = Raster.of(raster.name, pixels, raster.grid, Header.plain(len(roles)), roles=roles, alpha=len(roles))
     converted = Encoding(white=full, orientation=encoding.orientation, doubt=encoding.doubt)
     return replace(plain, area=raster.area, stencil=raster.stencil, workspace=raster.workspace, encoding=converted)

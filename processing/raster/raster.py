@@ -4,16 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import dask.array as da
 import numpy as np
 import rasterio
-import xarray as xr
 from rasterio.enums import ColorInterp
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
-from rioxarray.rioxarray import affine_to_coords
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
@@ -24,7 +21,10 @@ from ..vector.rasterize import Rasterizer
 from .chunks import Chunk, Chunking, Read, chunk_side
 from .encoding import Encoding
 from .header import Header
-from .streaming import stream_blocks
+from .pixels import Pixels
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Raster:
 
     name: str
     file: str
-    pixels: xr.DataArray
+    pixels: Pixels
     """All the stored bands, as the format's reader gives them. `data_array` is what they mean, in chunks."""
     grid: Grid
     bands: tuple[int, ...]
@@ -53,7 +53,7 @@ class Raster:
     workspace: Workspace = field(default_factory=Workspace, compare=False, repr=False)
 
     @classmethod
-    def of(cls, name: str, pixels: xr.DataArray, grid: Grid, header: Header, **others: Any) -> "Raster":
+    def of(cls, name: str, pixels: Pixels, grid: Grid, header: Header, **others: Any) -> "Raster":
         """All of a raster, with the bands of its `header`. Unless the `others` say so, it has no colours or gaps."""
         bands = tuple(range(len(header.good)))
         roles = (ColorInterp.undefined,) * len(bands)
@@ -85,7 +85,7 @@ class Raster:
             raise damaged(self.name, error) from None
 
     def _read(self, window: Window) -> tuple[Array, Array]:
-        every = self.pixels.variable[:, *window.toslices()].values
+        every = self.pixels.read(*window.toslices())
         values = every if self.bands == tuple(range(len(every))) else every[list(self.bands)]
         valid = np.ones(every.shape[1:], bool)
         if self.dtype.kind == "f":
@@ -114,19 +114,22 @@ class Raster:
 
     def _chunks(
         self, side: int, read: Read | None = None, halo: int = 0, beyond: int | None = None, whole_blocks: bool = False
-    ) -> da.Array:
-        """The Dask array that `data_array` shows and `map_chunks` works over."""
+    ) -> Chunking:
+        """The chunks that `data_array` shows and `map_chunks` works over."""
         bounds = grown(self.grid.whole, halo if beyond is None else beyond)
-        return Chunking(self.area, side, read or self.read, self.wanted, halo, bounds, whole_blocks).as_dask()
+        return Chunking(self.area, side, read or self.read, self.wanted, halo, bounds, whole_blocks)
 
     @property
-    def data_array(self) -> xr.DataArray:
+    def data_array(self) -> "xr.DataArray":
         """The true values (band, y, x) of the area, backed by Dask, with rioxarray's CRS and transform.
 
         They are the stored ones or, if the file states a scale, scaled floats. The coordinate `valid` is False for
         no-data and outside the mask, and `wavelength` is in nanometres, if it is known.
         """
-        chunks = self._chunks(chunk_side(self.workspace.tile_size, len(self.pixels)))
+        import xarray as xr
+        from rioxarray.rioxarray import affine_to_coords
+
+        chunks = self._chunks(chunk_side(self.workspace.tile_size, len(self.pixels))).as_dask()
         bands, grid = list(self.bands), self.area_grid
         sizes, meta = (len(bands), *chunks.chunks), np.empty((0, 0, 0), self.dtype)
         values = chunks.map_blocks(lambda chunk: chunk.values, new_axis=0, chunks=sizes, meta=meta)
@@ -163,7 +166,7 @@ class Raster:
         side = block or chunk_side(self.workspace.tile_size, max(len(self.pixels), bands))
         chunks = self._chunks(side, read, halo, beyond, bool(block))
         area = self.area
-        return stream_blocks(lambda chunk: (within(chunk.window, area), function(chunk)), chunks, self.workspace)
+        return chunks.map(lambda chunk: (within(chunk.window, area), function(chunk)), self.workspace)
 
     def survey(self, side: int, count: int, area: Window | None = None) -> list[Window]:
         """About `count` squares spread evenly over an area (by default the whole raster), or all if it is small."""

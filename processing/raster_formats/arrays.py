@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
-import xarray as xr
 from rasterio import Affine
 from rasterio.errors import RasterioIOError
 
@@ -19,7 +18,7 @@ from ..framework.messages import UserError, later
 from ..framework.progress import Progress
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import Grid
-from ..raster.lazy import lazy_pixels
+from ..raster.pixels import Pixels
 from ..raster.purpose import Purpose, suited
 from ..raster.raster import Raster, damaged
 from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
@@ -108,7 +107,7 @@ def _axes(source: RasterName, cube: Variable, band_counts: set[int], progress: P
     return "".join(axes[kept.index(axis)] if axis in kept else "-" for axis in range(len(cube.shape)))
 
 
-def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path) -> xr.DataArray:
+def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path) -> Pixels:
     shape = tuple(cube.shape[axes.index(axis)] if axis in axes else 1 for axis in "byx")
     check_size(name, *shape)
     take = cube.for_windows(scratch, axes) if cube.for_windows else cube.take
@@ -126,7 +125,7 @@ def _pixels(name: str, cube: Variable, axes: str, bottom_up: bool, scratch: Path
         values = np.array(stored.transpose(order), dtype, copy=None, ndmin=3)
         return values[:, ::-1] if bottom_up else values
 
-    return lazy_pixels(shape, dtype, read)
+    return Pixels(shape, dtype, read)
 
 
 def _shown_elsewhere(gdal_name: str, grid: Grid) -> bool:

@@ -10,8 +10,8 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..raster.header import Header
-from ..raster.lazy import lazy_pixels
 from ..raster.palette import without_palette
+from ..raster.pixels import Pixels
 from ..raster.raster import Raster
 
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -115,5 +115,5 @@ def stacked(name: str, shots: list[Raster], wavelengths: Array | None) -> Raster
         factors=np.array([shot.header.factors[0] for shot in shots]),
         offsets=np.array([shot.header.offsets[0] for shot in shots]),
     )
-    pixels = lazy_pixels((len(shots), *first.grid.shape), first.dtype, read)
+    pixels = Pixels((len(shots), *first.grid.shape), first.dtype, read)
     return Raster.of(name, pixels, first.grid, header, nodata=(blank,) * gaps)

@@ -3,13 +3,11 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import rasterio
 import rasterio.shutil
-import rioxarray
-import xarray as xr
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
@@ -20,10 +18,11 @@ from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid
 from ..raster.encoding import LAB, Encoding, Mode
 from ..raster.header import Header, header_of
-from ..raster.lazy import lazy_pixels
+from ..raster.pixels import Pixels
 from ..raster.raster import Raster
 from .colour_tags import encoding_of, has_alpha, is_converted
 from .foreign_text import opened
+from .gdal_reader import GdalReader
 from .plain_tiff import is_interleaved_cube, plain_pixels
 from .transparency import clear_entries
 
@@ -87,9 +86,9 @@ def _with_bits_flipped(raster: Raster, masks: tuple[int, ...]) -> Raster:
     flips = np.array([*masks, *[0] * (len(stored) - len(masks))], dtype)[:, None, None]
 
     def read(rows: slice, columns: slice) -> Array:
-        return stored.variable[:, rows, columns].values.view(dtype) ^ flips
+        return stored.read(rows, columns).view(dtype) ^ flips
 
-    pixels = lazy_pixels(stored.shape, dtype, read)
+    pixels = Pixels(stored.shape, dtype, read)
     return replace(raster, pixels=pixels, nodata=(), masked=raster.masked or bool(raster.nodata))
 
 
@@ -108,9 +107,8 @@ def _raster_of(name: str, file: str, header: Header, encoding: Encoding, workspa
     file = str(Path(file).absolute()) if Path(file).exists() else file  # A cluster's workers start elsewhere.
     with rasterio.open(file) as source:
         if (pixels := plain_pixels(source)) is None:
-            options: dict[str, Any] = dict.fromkeys(("lock", "cache", "parse_coordinates", "decode_times"), False)
-            pixels = cast(xr.DataArray, rioxarray.open_rasterio(file, **options))
-        workspace.stack.callback(pixels.close)
+            workspace.stack.callback((reader := GdalReader(file)).close)
+            pixels = Pixels((source.count, *source.shape), np.dtype(source.dtypes[0]), reader)
         flags = source.mask_flag_enums[0]
         transparent_colour = MaskFlags.per_dataset in flags and MaskFlags.nodata in flags
         return Raster.of(

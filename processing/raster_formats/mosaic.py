@@ -13,12 +13,13 @@ from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..georeferencing.grid import AS_SHOWN, moved, overlap, spanning, within
 from ..raster.header import Header
-from ..raster.lazy import lazy_pixels
 from ..raster.palette import in_colours
+from ..raster.pixels import Pixels
 from ..raster.raster import Raster
 from ..vector.legend import Entry
 from .class_names import stated_legend, with_classes
 from .gdal import check_size
+from .gdal_reader import GdalReader
 
 
 def placed_among(rasters: dict[Path, Raster]) -> dict[Path, Raster]:
@@ -47,7 +48,7 @@ def lie_apart(rasters: list[Raster]) -> bool:
 
 def without_open_file(tile: Raster) -> Raster:
     """Opening its file for each read, since a survey has more tiles than a program may keep open."""
-    if "rasterio_dtype" not in tile.pixels.encoding:  # Only rioxarray holds on to a file.
+    if not isinstance(tile.pixels.read, GdalReader):
         return tile
     file = tile.file
 
@@ -55,8 +56,8 @@ def without_open_file(tile: Raster) -> Raster:
         with rasterio.open(file) as source:
             return np.asarray(source.read(window=Window.from_slices(rows, columns)))
 
-    tile.pixels.close()
-    return replace(tile, pixels=lazy_pixels(tile.pixels.shape, tile.dtype, read))
+    tile.pixels.read.close()
+    return replace(tile, pixels=Pixels(tile.pixels.shape, tile.dtype, read))
 
 
 def _header(tile: Raster) -> Header:
@@ -142,7 +143,7 @@ def mosaic(name: str, tiles: list[Raster]) -> Raster:
         finest,
         name=name,
         file=name,
-        pixels=lazy_pixels((count + 1, height, width), dtype, read),
+        pixels=Pixels((count + 1, height, width), dtype, read),
         grid=grid,
         area=grid.whole,
         bands=tuple(range(count)),

@@ -12,12 +12,12 @@ from struct import error as StructError  # noqa: N812
 
 import numpy as np
 import tifffile
-import xarray as xr
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
 from ..framework.workspace import Workspace
 from ..raster.header import Header, plausible
+from ..raster.pixels import Pixels
 from ..raster.raster import Raster, damaged
 from .axes import axis_letter, checked_axes, completed, likely_band_axis, stated_band_axis
 from .band_images import marked_wavelengths
@@ -98,7 +98,7 @@ def _stack_axes(source: RasterName, file: tifffile.TiffFile, shape: tuple[int, .
 
 def _stack_pixels(
     source: RasterName, file: tifffile.TiffFile, pages: list[tifffile.TiffPage], count: int, scratch: Path
-) -> xr.DataArray:
+) -> Pixels:
     """Read in place where the pages lie end to end, and otherwise from a copy that is unpacked page by page."""
     first = pages[0]
     stored = (count, first.imagelength, first.imagewidth)

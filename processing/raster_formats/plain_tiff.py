@@ -4,12 +4,11 @@ from itertools import product
 
 import numpy as np
 import tifffile
-import xarray as xr
 from rasterio.enums import Interleaving
 from rasterio.io import DatasetReader
 
 from ...algorithms.kernel import Array
-from ..raster.lazy import lazy_pixels
+from ..raster.pixels import Pixels
 
 
 def is_interleaved_cube(source: DatasetReader) -> bool:
@@ -17,7 +16,7 @@ def is_interleaved_cube(source: DatasetReader) -> bool:
     return bool(source.driver == "GTiff" and source.count > 4 and source.interleaving == Interleaving.pixel)
 
 
-def plain_pixels(source: DatasetReader) -> xr.DataArray | None:
+def plain_pixels(source: DatasetReader) -> Pixels | None:
     """The pixels, or None for any file that is not plain and whole, which is left to GDAL."""
     if not is_interleaved_cube(source) or source.compression or source.files[:1] != [path := source.name]:
         return None
@@ -54,4 +53,4 @@ def plain_pixels(source: DatasetReader) -> xr.DataArray | None:
                     values[:, row, start - columns.start : stop - columns.start] = pixels.T
         return values
 
-    return lazy_pixels((count, height, width), stored.newbyteorder("="), read)
+    return Pixels((count, height, width), stored.newbyteorder("="), read)

@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
-from ..raster.lazy import lazy_pixels
+from ..raster.pixels import Pixels
 
 _SLAB = 2**24
 """Bytes of the file that are mapped at once."""
@@ -33,7 +32,7 @@ def raw_pixels(
     offset: int = 0,
     major: tuple[int, ...] = (0, 0),
     minor: tuple[int, ...] = (0, 0),
-) -> xr.DataArray:
+) -> Pixels:
     """An array of `shape` (band, y, x), whose axes the file holds in this `order`, the slowest first.
 
     `major` are the bytes before and after each step of the slowest axis, and `minor` those of the next.
@@ -57,4 +56,4 @@ def raw_pixels(
             values.transpose(order)[start - first.start :][:count] = slab[:, *rest]
         return values
 
-    return lazy_pixels(shape, native, read)
+    return Pixels(shape, native, read)

@@ -8,8 +8,8 @@ from rasterio.io import DatasetReader
 
 from ...algorithms.kernel import Array
 from ..raster.encoding import LAB, full_scale
-from ..raster.lazy import lazy_pixels
 from ..raster.palette import colour_bands
+from ..raster.pixels import Pixels
 from ..raster.raster import Raster
 
 
@@ -29,12 +29,12 @@ def unpremultiplied(raster: Raster) -> Raster:
     opaque = encoding.white or full_scale(raster.dtype)
 
     def read(rows: slice, columns: slice) -> Array:
-        values = np.array(stored.variable[:, rows, columns].values)
+        values = np.array(stored.read(rows, columns))
         partly = (values[alpha] > 0) & (values[alpha] < opaque)
         for band in colours:
             own = values[band][partly] * (opaque / values[alpha][partly].astype(float))
             values[band][partly] = own if values.dtype.kind == "f" else own.round().clip(0, opaque)
         return values
 
-    pixels = lazy_pixels(stored.shape, raster.dtype, read)
+    pixels = Pixels(stored.shape, raster.dtype, read)
     return replace(raster, pixels=pixels, encoding=replace(encoding, premultiplied=False))

@@ -17,14 +17,13 @@ from scenes import PLACE, on_map, write_layer, write_raster
 @pytest.fixture
 def chunk_counts(monkeypatch):
     """Of each array that is mapped over."""
-    counts, as_dask = [], Chunking.as_dask
+    counts, mapped = [], Chunking.map
 
-    def counting(chunking):
-        array = as_dask(chunking)
-        counts.append(array.npartitions)
-        return array
+    def counting(chunking, *arguments):
+        counts.append(np.prod(list(map(len, chunking.sizes))))
+        return mapped(chunking, *arguments)
 
-    monkeypatch.setattr(Chunking, "as_dask", counting)
+    monkeypatch.setattr(Chunking, "map", counting)
     return counts
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 from danqing.processing.framework.feedback import Feedback
 from danqing.processing.framework.progress import Progress
 from danqing.processing.framework.workspace import Workspace
-from danqing.processing.raster.chunks import chunk_side, map_windows
+from danqing.processing.raster.chunks import FEW, chunk_side, map_windows
 from danqing.processing.raster.data_array import from_data_array
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,9 +78,10 @@ def test_threads_read_at_the_same_time():
     assert sum(size for _, size in raster.map_chunks(lambda chunk: chunk.values.size, read)) == VALUES.size
 
 
-def test_a_slow_chunk_does_not_hold_back_the_result_before_it():
+@pytest.mark.parametrize("count", [2, FEW + 1])
+def test_a_slow_chunk_does_not_hold_back_the_result_before_it(count):
     taken = threading.Event()
-    results = map_windows(lambda number: not number or taken.wait(20), range(2), Workspace(workers=2))
+    results = map_windows(lambda number: not number or taken.wait(20), range(count), Workspace(workers=2))
     next(results)
     taken.set()
     assert next(results)

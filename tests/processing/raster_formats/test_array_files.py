@@ -85,7 +85,8 @@ def test_the_wavelengths_tell_the_bands_in_hdf5(order, kept):
         else:
             file.attrs["wavelengths"] = NM if kept == "attribute" else ", ".join(map(str, NM))
     cube = assert_cube("c.h5", np.where(counts < 0, np.nan, CUBE))
-    assert (cloudpickle.loads(cloudpickle.dumps(cube.raster.pixels)).values == counts).all()  # As a cluster gets it.
+    sent = cloudpickle.loads(cloudpickle.dumps(cube.raster.pixels))  # As a cluster gets it.
+    assert (sent.read(*cube.raster.grid.whole.toslices()) == counts).all()
     assert_cube('HDF5:"c.h5"://site/Reflectance_Data', np.where(counts < 0, np.nan, CUBE))
 
 

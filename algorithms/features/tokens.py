@@ -65,6 +65,23 @@ class Tokens(NamedTuple):
         """The features (pixels, levels, n) at some pixels."""
         return np.stack([interpolated(level, rows, columns, self.shape) for level in self.levels], 1)
 
+    def around(self, level: int, part: tuple[slice, slice]) -> list[slice]:
+        """The rows and columns of a level's tokens that bear on a `part` of the photograph."""
+        axes = zip(part, self.shape, self.levels[level].shape, strict=False)
+        return [
+            slice(max(span.start * count // length - 3, 0), min(span.stop * count // length + 4, count))
+            for span, length, count in axes
+        ]
+
+    def of_view(self, part: tuple[slice, slice], shape: tuple[int, int], most: int) -> "Tokens":
+        """About `most` tokens at most, for a `part` of the photograph that is shown at another `shape`."""
+        lengths = np.array([span.stop - span.start for span in part])
+        counts = lengths * self.levels[0].shape[:2] / self.shape
+        down, across = np.ceil(counts * min((most / counts.prod()) ** 0.5, 1)).astype(int)
+        middles = (np.indices((down, across)).reshape(2, -1).T + 0.5) / (down, across) * lengths
+        features = self.at(*(middles + [span.start - 0.5 for span in part]).T)
+        return Tokens([level.reshape(down, across, -1) for level in features.swapaxes(0, 1)], shape)
+
 
 def _spans(count: int) -> list[slice]:
     """The fewest equal tiles that cover `count` tokens, with their overlaps."""

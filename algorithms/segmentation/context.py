@@ -153,9 +153,13 @@ class ContextModel:
         scaled = (features - self.mean[level]) / self.spread[level]
         return np.asarray(scaled / (np.linalg.norm(scaled, axis=-1, keepdims=True) + 1e-6), np.float32)
 
+    @cached_property
+    def _prototypes(self) -> Array:
+        return np.asarray(self.features, np.float32)
+
     def _likeness(self, unit: Array) -> Array:
         """Between places with these `unit` features and the prototypes."""
-        cosines = unit.reshape(len(unit), -1) @ self.features.reshape(len(self.features), -1).T.astype(np.float32)
+        cosines = unit.reshape(len(unit), -1) @ self._prototypes.reshape(len(self.features), -1).T
         return np.asarray(np.exp(cosines / len(self.sides) - 1))
 
     def _kernel(self, unit: Array, colours: Array) -> Array:
@@ -191,10 +195,10 @@ class ContextModel:
 
     def balanced(self, described: Described, colour: Array) -> Self:
         """With the `bias` that suits a survey, of which `colour` is the log posterior by colour."""
-        unit = self._unit(described.survey)
-        scores = self._kernel(unit, described.survey_colours) @ self.weights
+        likeness = self._likeness(self._unit(described.survey))
+        scores = (likeness * _colour_kernel(described.survey_colours, self.colours)) @ self.weights
         bias = _log_shares(self.logits(scores, colour, np.zeros(len(colour))), self.trust[3])
-        familiarity = min([_familiarity(self._likeness(unit)), *self.familiarity])
+        familiarity = min([_familiarity(likeness), *self.familiarity])
         return replace(self, bias=bias, familiarity=np.array([familiarity]))
 
     def resemblance(self, likeness: Tokens) -> float:
@@ -219,17 +223,20 @@ class ContextModel:
         arrays["extractor"] = np.array([EXTRACTORS.index(self.extractor)], np.uint8)
         return {f"context/{name}": array for name, array in arrays.items()}
 
-    def likeness(self, tokens: Tokens) -> Tokens:
-        """One level, the finest, that has each token's likeness to each prototype."""
+    def likeness(self, tokens: Tokens, part: tuple[slice, slice] | None = None) -> Tokens:
+        """One level, the finest, that has each token's likeness to each prototype: all over, or around a `part`."""
+        part = part or (slice(0, tokens.shape[0]), slice(0, tokens.shape[1]))
         cosines = []
         for index, level in enumerate(tokens.levels):
-            prototypes = self.features[:, index].T.astype(np.float32)
-            cosines.append(np.stack([(self._unit(row, index) @ prototypes).astype(np.float16) for row in level]))
-        finest = cosines[0]
-        columns = np.arange(finest.shape[1])
-        for y, row in enumerate(finest):
-            total = sum(interpolated(one, np.full_like(columns, y), columns, finest.shape[:2]) for one in cosines)
-            row[:] = np.exp(total / len(cosines) - 1)
+            (rows, columns), prototypes = tokens.around(index, part), self._prototypes[:, index].T
+            cosines.append(np.zeros((*level.shape[:2], len(self.features)), np.float16))
+            for y in range(rows.start, rows.stop):
+                cosines[-1][y, columns] = self._unit(level[y, columns], index) @ prototypes
+        finest, (rows, columns) = cosines[0], tokens.around(0, part)
+        across = np.arange(columns.start, columns.stop)
+        for y in range(rows.start, rows.stop):
+            total = sum(interpolated(one, np.full_like(across, y), across, finest.shape[:2]) for one in cosines)
+            finest[y, columns] = np.exp(total / len(cosines) - 1)
         return Tokens([finest], tokens.shape)
 
     @cached_property

@@ -1,5 +1,6 @@
 """The default method for painted surfaces: colour where that settles the paints, and context too where it does not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -16,6 +17,7 @@ from ..kernel import Array
 from .colour_density import STRAY, Evidence, fit_colour_density, held_out_densities
 from .colour_model import SMALLEST_SPECK, ColourModel, Looks
 from .context import ContextModel, standing_out
+from .illumination import Correction
 from .unknown_paint import Rejection, remove_slivers, with_unknown
 from .white_balance import dominant_colours, joined_colours
 
@@ -76,6 +78,12 @@ def _settled_by_colour(
     return HeldOut(chances, ~kept) if wrong @ tested <= SETTLED * tested.sum() else None
 
 
+def _as_seen(looks: Looks) -> ColourModel:
+    paints = fit_colour_density(looks.colours, looks.labels, looks.noise)
+    specks = np.full(len(paints.spreads), SMALLEST_SPECK)
+    return ColourModel(paints, looks.noise, looks.flatness, specks, Correction.NOWHERE)
+
+
 def _log_posterior(densities: Array) -> Array:
     return np.asarray(np.log(densities / densities.sum(1, keepdims=True)))
 
@@ -124,10 +132,19 @@ class PaintingClassifier(Classifier):
     @classmethod
     def fit(cls, training: TrainingSet, method: Method) -> Self:
         """Learn from patches (3, n, PATCH, PATCH) of bytes. The photographs are described only if colour fails."""
+        return cls._fit(training, ColourModel.fit)
+
+    @classmethod
+    def draft(cls, training: TrainingSet) -> Self:
+        """As `fit` does, but without evening out the light, which takes most of the time."""
+        return cls._fit(training, _as_seen)
+
+    @classmethod
+    def _fit(cls, training: TrainingSet, fit_paints: Callable[[Looks], ColourModel]) -> Self:
         looks, labels, places = Looks.of(training), training.labels, training.places
         groups = training.groups if places is None else divided_groups(labels, training.groups, places)
         sound = training.sound
-        fit_colour = ColourModel.fit if sound is None else ColourModel.of_damage
+        fit_colour = fit_paints if sound is None else ColourModel.of_damage
         colour, context, rejection = fit_colour(looks), None, None
         densities = held_out_densities(colour.evened(looks), labels, groups, colour.paints.spreads)
         own, stray = densities[np.arange(len(labels)), labels], np.zeros(training.classes)
@@ -213,9 +230,9 @@ class PaintingClassifier(Classifier):
         """Whether its labels include one for unknown paint, after the last class's."""
         return self.rejection is not None and self.rejection.sound is None
 
-    def in_context(self, tokens: Tokens) -> Self:
-        """Ready to label the photograph that has these `tokens`."""
-        return replace(self, likeness=required(self.context).likeness(tokens))
+    def in_context(self, tokens: Tokens, part: tuple[slice, slice] | None = None) -> Self:
+        """Ready to label the photograph that has these `tokens`, or a `part` of it."""
+        return replace(self, likeness=required(self.context).likeness(tokens, part))
 
     @cached_property
     def _strangeness(self) -> Array:

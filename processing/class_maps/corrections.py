@@ -1,6 +1,7 @@
 """The user's corrections: a point relabels the polygon under it, and a polygon or line overwrites what it covers."""
 
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 import shapely
@@ -10,7 +11,6 @@ from ...algorithms.kernel import Array
 from ...algorithms.outlines.drawing import draw_polygons
 from ...algorithms.outlines.flood_fill import ConflictError, flood_fill, seeds_of
 from ..framework.messages import UserError
-from ..framework.options import MapOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import blocks
 from ..raster.raster import Raster
@@ -26,7 +26,15 @@ from .outlining import traced
 from .stored_map import StoredMap
 
 
-def read_corrections(options: MapOptions, raster: Raster, legend: Legend) -> Marks | None:
+class Corrected(Protocol):
+    """The options of a tool that takes corrections."""
+
+    corrections: str | None
+    corrections_field: str | None
+    class_field: str | None
+
+
+def read_corrections(options: Corrected, raster: Raster, legend: Legend) -> Marks | None:
     """This image's `corrections` on the output's pixels. Their legend is the map's, and then any new classes."""
     source = options.corrections
     if not source:

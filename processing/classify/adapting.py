@@ -82,9 +82,10 @@ def _all_unknown(unknown: int, _values: Array, valid: Array, _corner: tuple[int,
     return Labelling(np.where(valid, unknown, -1).astype(np.int16), np.zeros(valid.shape, np.uint8))
 
 
-def _pinned(
+def held_to(
     classifier: PaintingClassifier, pins: tuple[Array, Array, Array], rgb: Array, valid: Array, corner: tuple[int, int]
 ) -> Labelling:
+    """The `Label` of a classifier whose map must agree with the rows, columns and labels of some `pins`."""
     labelling, (rows, columns, labels) = classifier.label(rgb, valid, corner), pins
     pin(labelling, rgb, rows - corner[0], columns - corner[1], labels)
     return labelling
@@ -132,4 +133,4 @@ def for_picture(model: Model, picture: Picture) -> tuple[Label, Read]:
     pins = model.pins.on(picture) if model.pins else (nowhere, nowhere, nowhere)
     if classifier.rejection and not len(pins[0]) and _is_foreign(classifier, match):
         return _for_foreign(classifier, picture), picture.read
-    return partial(_pinned, classifier, pins), partial(_read_balanced, picture, match.gains)
+    return partial(held_to, classifier, pins), partial(_read_balanced, picture, match.gains)

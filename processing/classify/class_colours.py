@@ -28,15 +28,18 @@ def mean_spectra(training: TrainingSet) -> Array:
     return np.stack([training.spectra[:, training.labels == label].mean(1) for label in range(training.classes)], 1)
 
 
-def in_paint_colours(legend: Legend, training: TrainingSet) -> Legend:
-    """Each class in the median colour of its samples on a photograph, if the layer gave no colours."""
-    if has_own_colours(legend):
-        return legend
-    weights, members = votes(training.groups), (training.labels == label for label in range(len(legend)))
+def median_colours(training: TrainingSet) -> list[str]:
+    """Of each class's samples on a photograph. A stroke counts as much as a click."""
+    weights, members = votes(training.groups), (training.labels == label for label in range(training.classes))
     medians = (
         np.quantile(training.spectra[:, own], 0.5, 1, method="inverted_cdf", weights=weights[own]) for own in members
     )
-    return _coloured(legend, map(hex_colour, medians))
+    return list(map(hex_colour, medians))
+
+
+def in_paint_colours(legend: Legend, training: TrainingSet) -> Legend:
+    """Each class in the median colour of its samples on a photograph, if the layer gave no colours."""
+    return legend if has_own_colours(legend) else _coloured(legend, median_colours(training))
 
 
 def in_pigment_colours(legend: Legend, training: TrainingSet, cubes: Input) -> Legend:

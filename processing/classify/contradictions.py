@@ -13,10 +13,14 @@ from .training_set import Samples
 MOST_NAMED = 10
 
 
-def _point_out(samples: Samples, held_out: HeldOut, odd: Array) -> None:
-    """Note the features to which the `odd` samples belong."""
+def contradicting(groups: Array, held_out: HeldOut) -> Array:
+    """The index of one such sample in each click, stroke or polygon that mostly contradicts its class."""
+    odd = held_out.contradicts & (np.bincount(groups, held_out.contradicts) > np.bincount(groups) / 2)[groups]
+    return np.flatnonzero(odd)[np.unique(groups[odd], return_index=True)[1]]
+
+
+def _point_out(samples: Samples, held_out: HeldOut, firsts: Array) -> None:
     training, (owners, rows, columns) = samples.training, samples.located()
-    firsts = np.flatnonzero(odd)[np.unique(training.groups[odd], return_index=True)[1]]
     named = []
     for i in firsts[:MOST_NAMED]:
         raster = samples.pictures[owners[i]].raster
@@ -39,13 +43,10 @@ def pinned(samples: Samples, held_out: HeldOut | None = None) -> Pins:
     Other strokes and polygons only teach, since a rough one covers lines and flecks that it does not mean.
     """
     training, (owners, rows, columns) = samples.training, samples.located()
-    sizes = np.bincount(training.groups)[training.groups]
-    chosen = sizes == 1
-    if held_out:
-        odd = np.bincount(training.groups, held_out.contradicts)[training.groups] > sizes / 2
-        chosen |= odd
-        if odd.any():
-            _point_out(samples, held_out, odd & held_out.contradicts)
+    chosen = np.bincount(training.groups)[training.groups] == 1
+    if held_out and len(odd := contradicting(training.groups, held_out)):
+        chosen |= np.isin(training.groups, training.groups[odd])
+        _point_out(samples, held_out, odd)
     masks = (chosen & (owners == index) for index in range(len(samples.pictures)))
     pairs = zip(samples.pictures, masks, strict=True)
     return Pins.joined([Pins.at(picture, rows[own], columns[own], training.labels[own]) for picture, own in pairs])

@@ -1,16 +1,16 @@
 """The tokens of a photograph's file: by the pretrained network or, failing that, by a filter bank."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
 from PIL import Image
+from safetensors.numpy import load_file, save_file
 
-from ...algorithms.classification.protocol import Described
+from ...algorithms.classification.protocol import Described, required
 from ...algorithms.features.filter_bank import filter_bank
 from ...algorithms.features.tokens import (
     FILTER_BANK,
@@ -26,19 +26,21 @@ from ...algorithms.features.tokens import (
 )
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.white_balance import NO_GAINS, balanced
-from ..framework.messages import UserError, tr
-from ..framework.weights import DINOV2, find_weights, lacking
+from ..framework.kept import Kept, replacing, version
+from ..framework.messages import tr
+from ..framework.weights import DINOV2, LackingNetworkError, find_weights, lacking
 from ..images.picture import Picture
 
 SURVEY_PATCHES, SURVEY_STEP = 256, 16
 """The classes' shares are judged from so many patches of the photographs, at points that are so many pixels apart."""
 MOST_KEPT = 350e6
-"""Bytes of tokens that are kept for the next run in this process. The panel trains again at every click."""
+"""Bytes of tokens that are kept for the next run in this process. The workbench trains again at every click."""
 Pixel = tuple[float, str]
 """The side of a photograph's pixels, and its unit."""
 
-_kept: dict[str, Tokens] = {}
-_keeping = Lock()
+_names = Kept[str](16)
+_tokens = Kept[Tokens](MOST_KEPT, lambda tokens: max(sum(level.nbytes for level in tokens.levels), MOST_KEPT / 2))
+_surveys = Kept[tuple[Array, Array]](1)
 
 
 def pixel_of(picture: Picture) -> Pixel:
@@ -60,20 +62,9 @@ def sides_on(picture: Picture, sides: Array, pixel: Pixel | None) -> Array:
 
 @cache
 def _network(weights: Path) -> Extractor:
-    from safetensors.numpy import load_file
-
     from ...algorithms.networks.dinov2 import Dinov2
 
     return Dinov2(load_file(weights))
-
-
-def _extractor(name: str) -> Extractor:
-    if name == FILTER_BANK:
-        return filter_bank
-    weights = None if (missing := lacking(DINOV2)) else find_weights(DINOV2)
-    if not weights:
-        raise UserError("This model was trained with the pretrained network. {missing}", missing=missing)
-    return _network(weights)
 
 
 def _small(picture: Picture, side: float, gains: Array) -> tuple[Image.Image, int]:
@@ -85,39 +76,69 @@ def _small(picture: Picture, side: float, gains: Array) -> tuple[Image.Image, in
     return Image.fromarray(np.moveaxis(rgb, 0, -1)), factor
 
 
-def _keep(key: str, tokens: Tokens) -> None:
-    with _keeping:
-        _kept.pop(key, None)
-        _kept[key] = tokens
-        while len(_kept) > 2 or sum(level.nbytes for one in _kept.values() for level in one.levels) > MOST_KEPT:
-            del _kept[next(iter(_kept))]
+def _seen_as(picture: Picture) -> Hashable:
+    """Equal for two pictures only if they have the same pixels."""
+    raster = picture.raster
+    return version(raster.name), raster.file, raster.nodata, raster.bands, raster.encoding, picture.white
+
+
+class Source:
+    """The tokens that an `extractor` finds in a whole photograph without its `gains`, wherever they are by now.
+
+    Their name follows from the pixels, so no extent, mask or chunk changes them.
+    """
+
+    def __init__(self, picture: Picture, extractor: str, sides: Array, gains: Array = NO_GAINS) -> None:
+        if extractor == NETWORK and (missing := lacking(DINOV2)):
+            raise LackingNetworkError("This model was trained with the pretrained network. {missing}", missing=missing)
+        self._picture, self._extractor, self._sides = picture, extractor, sides
+        self._small = cache(partial(_small, picture, sides[0], gains))
+        settings = repr((extractor, sides.tolist(), picture.raster.grid.shape)).encode()
+        self.name = _names.get(
+            (_seen_as(picture), settings, gains.tobytes()),
+            lambda: hashlib.sha256(settings + self._small()[0].tobytes()).hexdigest(),
+        )
+
+    def tokens(self, folder: Path | None = None) -> Tokens:
+        """A `folder` passes them on from one process to another."""
+        tokens = _tokens.get(self.name, self._found if not self.is_in(folder) else partial(self._read, folder))
+        if folder and not self.is_in(folder):
+            with replacing(folder / self.name) as unfinished:
+                save_file({str(index): level for index, level in enumerate(tokens.levels)}, unfinished)
+        return tokens
+
+    def is_in(self, folder: Path | None) -> bool:
+        """Whether a folder holds them."""
+        return folder is not None and (folder / self.name).exists()
+
+    def _read(self, folder: Path) -> Tokens:
+        return Tokens([level for _, level in sorted(load_file(folder / self.name).items())], self._picture.raster.grid.shape)
+
+    def _found(self) -> Tokens:
+        raster = self._picture.raster
+        extract = filter_bank if self._extractor == FILTER_BANK else _network(required(find_weights(DINOV2)))
+
+        def each(function: Callable[[Tile], Array], tiles: list[Tile]) -> Iterator[Array]:
+            for done, features in enumerate(raster.workspace.each(function, tiles), 1):
+                raster.workspace.progress.advance(done / len(tiles), tr("Looking at texture and context"))
+                yield features
+
+        return find_tokens(*self._small(), raster.grid.shape, self._sides, extract, each)
 
 
 def tokens_of(picture: Picture, extractor: str, sides: Array, gains: Array = NO_GAINS) -> Tokens:
-    """Of the whole photograph without its `gains`, so that no extent, mask or chunk changes them."""
-    workspace, shape = picture.raster.workspace, picture.raster.grid.shape
-    extract = _extractor(extractor)
-    small, factor = _small(picture, sides[0], gains)
-    key = repr((extractor, sides.tolist(), shape, hashlib.sha256(small.tobytes()).digest()))
-
-    def each(function: Callable[[Tile], Array], tiles: list[Tile]) -> Iterator[Array]:
-        for done, features in enumerate(workspace.each(function, tiles), 1):
-            workspace.progress.advance(done / len(tiles), tr("Looking at texture and context"))
-            yield features
-
-    tokens = _kept.get(key) or find_tokens(small, factor, shape, sides, extract, each)
-    _keep(key, tokens)
-    return tokens
+    """Those of a `Source`."""
+    return Source(picture, extractor, sides, gains).tokens()
 
 
-def _survey_points(picture: Picture, patches: int) -> tuple[Array, Array, Array]:
-    """The rows, columns and colours (n, 3) of points all over a photograph."""
+def _survey(picture: Picture, tokens: Tokens, patches: int) -> tuple[Array, Array]:
+    """The features and colours (n, 3) of points all over a photograph."""
     values, valid, windows = picture.survey(patches, wanted=False)
     lattice = np.zeros_like(valid)
     lattice[:, SURVEY_STEP // 2 :: SURVEY_STEP, SURVEY_STEP // 2 :: SURVEY_STEP] = True
     patch, rows, columns = np.nonzero(valid & lattice if (valid & lattice).sum() >= 100 else valid)
     tops, lefts = np.array([(window.row_off, window.col_off) for window in windows])[patch].T
-    return tops + rows, lefts + columns, values[:, patch, rows, columns].T
+    return tokens.at(tops + rows, lefts + columns), values[:, patch, rows, columns].T
 
 
 def best_extractor(picture: Picture) -> str:
@@ -147,10 +168,12 @@ def describe(
     owners, rows, columns = located
     parts = []
     for index, picture in enumerate(pictures):
-        tokens = tokens_of(picture, extractor, sides_on(picture, sides, pixel), gains)
-        *points, colours = _survey_points(picture, max(SURVEY_PATCHES // len(pictures), 8))
+        source = Source(picture, extractor, sides_on(picture, sides, pixel), gains)
+        tokens, patches = source.tokens(), max(SURVEY_PATCHES // len(pictures), 8)
+        key = source.name, _seen_as(picture), patches
+        survey, colours = _surveys.get(key, partial(_survey, picture, tokens, patches))
         own = owners == index
-        parts.append((tokens.at(rows[own], columns[own]), tokens.at(*points), balanced(colours.T, gains).T))
+        parts.append((tokens.at(rows[own], columns[own]), survey, balanced(colours.T, gains).T))
     samples, survey, colours = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(np.argsort(owners, kind="stable"))
     return Described(extractor, sides, samples[order], survey, colours.astype(np.float32))

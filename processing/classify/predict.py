@@ -23,16 +23,16 @@ def predict(model: Model, image: Picture | Cube, whole_blocks: bool = False) -> 
     changes a pixel's class. A caller that itself depends on the chunks' borders asks for `whole_blocks`.
     """
     if isinstance(image, Picture):
-        classifier = model.classifier
-        label, read = for_picture(model, image)
-        block, beyond = BLOCK, classifier.halo // 4  # Past the edge, a rim of no-data is enough.
-    else:
-        classifier, read = _adapted(image, model)
-        label = partial(anywhere, classifier)
-        block = image.wide_side if classifier.halo else image.side
-        beyond = classifier.halo
-    is_blocked = classifier.halo or whole_blocks
-    return image.raster.map_chunks(partial(_label, label), read, classifier.halo, beyond, block if is_blocked else None)
+        halo = model.classifier.halo
+        return label_picture(image, *for_picture(model, image), halo, BLOCK if halo or whole_blocks else None)
+    classifier, read = _adapted(image, model)
+    halo, label = classifier.halo, partial(_label, partial(anywhere, classifier))
+    return image.raster.map_chunks(label, read, halo, halo, image.wide_side if halo else image.side if whole_blocks else None)
+
+
+def label_picture(picture: Picture, label: Label, read: Read, halo: int, block: int | None) -> Chunks:
+    """Chunk by chunk. Past the edge, a narrow rim of no-data is enough."""
+    return picture.raster.map_chunks(partial(_label, label), read, halo, halo // 4, block)
 
 
 def _label(label: Label, chunk: Chunk) -> Labelling:

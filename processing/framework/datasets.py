@@ -65,6 +65,13 @@ def raster_files(raster: Path) -> list[Path]:
     return list(found.values())
 
 
+def stated_beside(raster: Path) -> list[bytes]:
+    """The place and no-data value in its `.aux.xml`. QGIS rewrites that file at every showing, for its statistics."""
+    with suppress(OSError):
+        return re.findall(rb"<(?:SRS|GeoTransform|NoDataValue|GCP )[^<]*", Path(f"{raster}.aux.xml").read_bytes())
+    return []
+
+
 def side_files(path: Path) -> list[Path]:
     """The indexes, overviews and statistics of a dataset. Left beside a new one, they would falsify it."""
     if path.suffix.lower() == ".shp":

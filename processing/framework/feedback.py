@@ -16,3 +16,7 @@ class Feedback:
 
     def scratch(self, folder: Path) -> None:
         """A folder to remove if this process is killed."""
+
+    def is_overtaken(self) -> bool:
+        """Whether a newer request is waiting, which makes this one's answer useless. A tool may then give up."""
+        return False

@@ -1,11 +1,13 @@
 """What a warm worker keeps from one run for the next, so that the workbench can answer a click at once."""
 
-from collections.abc import Callable, Hashable
+import uuid
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Generic, TypeVar
 
-from .datasets import raster_files
+from .datasets import raster_files, stated_beside
 from .declaration import InMemory
 
 T = TypeVar("T")
@@ -13,10 +15,22 @@ T = TypeVar("T")
 
 def version(source: str) -> Hashable:
     """Equal for two looks at a raster only if none of its files has changed. One that is no file is never the same."""
-    files = [] if isinstance(source, InMemory) else raster_files(Path(source.split("|", maxsplit=1)[0]).absolute())
-    states = [(file, file.stat()) for file in files]
+    path = Path(source.split("|", maxsplit=1)[0]).absolute()
+    states = [] if isinstance(source, InMemory) else [(file, file.stat()) for file in raster_files(path)]
     stamps = tuple((file, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for file, state in states)
-    return (str(source), stamps) if stamps else object()
+    return (str(source), stamps, *stated_beside(path)) if stamps else uuid.uuid4()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Where to write a file that other workers look for at `path`, so that they never see it half written."""
+    unfinished = path.with_name(uuid.uuid4().hex)
+    try:
+        yield unfinished
+        if not path.exists():  # Another worker was quicker, and may have it open.
+            unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 class Kept(Generic[T]):

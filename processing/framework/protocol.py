@@ -1,7 +1,8 @@
 """The client's side of a talk with a worker, for QGIS and for a batch alike.
 
 A request is one line of JSON: "tool", and the arguments of `running.run`. The worker answers with any number of
-{"progress", "doing"}, {"note"} and {"scratch"}, and then one {"results"} or {"error"}.
+{"progress", "doing"}, {"note"} and {"scratch"}, and then one {"results"} or {"error", "lacks_network"}. Meanwhile the
+client may send the line `OVERTAKEN`.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from typing import Any
 from .feedback import Feedback
 
 WORKER = "framework.worker:serve"
+OVERTAKEN = "overtaken"
 
 
 def launch_command(python: str | Path, entry: str = WORKER) -> list[str]:

@@ -13,6 +13,8 @@ from typing import Any
 from .catalogue import all_tools
 from .feedback import Feedback
 from .messages import UserError
+from .protocol import OVERTAKEN
+from .weights import LackingNetworkError
 
 
 class _Pipe(Feedback):
@@ -20,6 +22,7 @@ class _Pipe(Feedback):
         # Libraries print, in C too. Only the protocol may reach the real standard output.
         self.stream, self.lock = os.fdopen(os.dup(1), "w"), threading.Lock()
         self.folders: list[Path] = []
+        self.overtaken = False
         os.dup2(2, 1)
 
     def send(self, **message: Any) -> None:
@@ -36,11 +39,16 @@ class _Pipe(Feedback):
         self.folders.append(folder)
         self.send(scratch=str(folder))
 
+    def is_overtaken(self) -> bool:
+        return self.overtaken
+
 
 def _listen(descriptor: int, orders: "queue.Queue[str]", pipe: _Pipe) -> None:
     """Pass requests on. The input ends when QGIS does, however it does, and so must any work."""
     for line in os.fdopen(descriptor):
-        orders.put(line)
+        pipe.overtaken = line.strip() == OVERTAKEN
+        if not pipe.overtaken:
+            orders.put(line)
     for folder in pipe.folders:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
@@ -60,7 +68,7 @@ def serve() -> None:
         try:
             pipe.send(results=run(all_tools()[request.pop("tool")], feedback=pipe, **request))
         except UserError as error:
-            pipe.send(error=str(error))
+            pipe.send(error=str(error), lacks_network=isinstance(error, LackingNetworkError))
         except Exception:
             pipe.send(error=traceback.format_exc())
         pipe.folders.clear()

@@ -10,6 +10,7 @@ import shapely
 from danqing.algorithms.classification.registry import METHODS, PAINTING
 from danqing.processing.classify import describing
 from danqing.processing.classify.model_file import load_model
+from danqing.processing.framework.kept import Kept
 from rasterio import Affine
 from scenes import PLACE, band, on_map, refused, write_layer, write_raster
 from scipy import ndimage
@@ -50,7 +51,7 @@ def test_the_network_tells_textures_apart_and_thin_lines_survive(monkeypatch, tm
     assert (found[truth == 3] == 3).mean() > 0.95 and (truth[found == 3] == 3).mean() > 0.95
     assert results["accuracy_low"] < (found == truth).mean() < results["accuracy_high"]
 
-    describing._kept.clear()
+    monkeypatch.setattr(describing, "_tokens", Kept(1))
     danqing.apply_model(input="p.tif", model="m.danqing", output="again.tif", workers=1)
     assert (band("again.tif") == found).all()
 
@@ -82,7 +83,7 @@ def test_blocks_leave_no_seam_and_an_extent_changes_nothing(no_weights):
     rgb, truth = wall(120, 1300)
     segmented(rgb, truth, model="m.danqing")
     found, classifier = band("c.tif"), load_model("m.danqing").classifier
-    ready = classifier.in_context(next(reversed(describing._kept.values())))
+    ready = classifier.in_context(next(reversed(describing._tokens._values.values())))
     whole = ready.label(np.pad(rgb, ((0, 0), (16, 16), (16, 16))), np.pad(truth > 0, 16), (-16, -16)).labels
     assert (whole[16:-16, 16:-16] + 1 == found)[:, 990:1060].mean() > 0.995
     (west, north), (east, south) = PLACE @ (1000, 30), PLACE @ (1100, 90)

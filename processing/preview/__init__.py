@@ -1,0 +1,1 @@
+"""Mapping one view of a photograph, again and again as the samples change."""

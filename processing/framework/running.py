@@ -1,14 +1,16 @@
 """Running a tool: checking its parameters, and making its outputs appear whole or not at all."""
 
 import re
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import rasterio
 from numba.core import event
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from .declaration import Tool, wrong_value
 from .feedback import Feedback
@@ -30,6 +32,12 @@ class _FirstCompilation(event.Listener):
         pass
 
 
+@lru_cache(1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Searching the loaded libraries is slow, and finds nothing new until the number of `modules` changes."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def _working(workspace: Workspace) -> Iterator[None]:
     """The libraries' settings for a run, at whose end no thread is left and no file open."""
@@ -37,7 +45,8 @@ def _working(workspace: Workspace) -> Iterator[None]:
         raise wrong_value("scheduler", workspace.scheduler, "threads, synchronous, tcp://host:8786")
     with workspace.stack as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=128 * 2**20))
-        stack.enter_context(threadpool_limits(1, "blas"))  # Chunks already fill the cores.
+        # Chunks already fill the cores.
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"))
         stack.enter_context(warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning))
         stack.enter_context(event.install_listener("numba:compile", _FirstCompilation(workspace.progress.feedback)))
         try:
@@ -67,6 +76,8 @@ def _staged(job: Job) -> Iterator[None]:
         job.progress.note(
             "The style {name} is your own, and was kept. It may not suit the new result.", name=style.name
         )
+    for file in job.staging.outdated:
+        job.progress.note("This run had nothing to write to {name}, so that file is as it was.", name=file.name)
 
 
 def run(

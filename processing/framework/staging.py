@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
-from . import geopackage
+from . import geopackage, hidden_folders
 from .companions import may_replace, part_taken, projection_of, shares_projection, would_restyle
 from .datasets import is_open, parts_of, side_files
 from .messages import UserError
@@ -61,6 +61,8 @@ class Staging:
         """The name of each output that is one layer among others in its file."""
         self.kept_styles: list[Path] = []
         """The user's own .qml files that stood where a style would have gone."""
+        self.outdated: list[Path] = []
+        """Earlier files under the names of outputs for which this run had nothing to write."""
         self._staged: dict[str, Path] = {}
         self._held: dict[Path, tuple[int, int] | None] = {}
         self._protected: set[object] = set()
@@ -123,9 +125,13 @@ class Staging:
     def _hidden_folder(self, parent: Path) -> Path:
         if parent not in self.folders:
             parent.mkdir(parents=True, exist_ok=True)
-            prefix = BATCH_PREFIX if self.receipts else ".danqing-"
+            if self.receipts:
+                name = BATCH_PREFIX + secrets.token_hex(4)
+            else:
+                name = hidden_folders.new_name()
+                hidden_folders.clear_left_over(parent)
             # Not mkdtemp: on Windows its files would stay unreadable to colleagues after the move.
-            (folder := parent / f"{prefix}{secrets.token_hex(4)}").mkdir()
+            (folder := parent / name).mkdir()
             self.folders[parent] = folder
         return self.folders[parent]
 
@@ -237,11 +243,26 @@ class Staging:
             self.receipts.issue(staged)
         return {**files, **moves}
 
+    def _is_written(self, parameter: str) -> bool:
+        """A tool may have nothing for an output. But if the output's very folder is gone, its work was lost."""
+        path, staged = self.outputs[parameter], self._staged[parameter]
+        if staged.exists():
+            return True
+        if not staged.parent.is_dir() or path in self._held:
+            raise UserError(
+                "The unfinished {name} was deleted by another program during the run, so nothing was written. Run "
+                "again, and leave the hidden folders beside the outputs alone.",
+                name=path.name,
+            )
+        if path.exists():
+            self.outdated.append(path)
+        return False
+
     def commit(self) -> None:
         """Move everything in, once it is sure that all of it may go."""
         self.check_space()
         moves: Moves = {}
-        for parameter in filter(lambda name: self._staged[name].exists(), self.outputs):
+        for parameter in list(filter(self._is_written, self.outputs)):
             self._check(self.outputs[parameter])
             self._merge(parameter)
             for place, file in self._moves(parameter).items():

@@ -1,5 +1,7 @@
 """The one way in which hot loops are compiled."""
 
+import importlib
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -9,6 +11,22 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _import_array_maths() -> None:
+    """Loading any kernel imports this part of Numba, which would import most of SciPy just to see if it has BLAS.
+
+    The answer matters only to `np.convolve` and `np.correlate` inside a kernel, which also work without.
+    """
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = cast(Any, None)  # Python's own way to make an import fail.
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
+
+
+_import_array_maths()
 
 
 def kernel(function: F) -> F:

@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 import numpy as np
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..kernel import Array, inline, kernel
 from .colour_density import ColourDensity, lookup_index
@@ -101,11 +101,18 @@ def _relit_indices(rgb: Array, scales: Array) -> Array:
     return indices
 
 
+def _blurred(blocks: Array) -> Array:
+    """A Gaussian filter over the first two axes. SciPy's takes longer to import than a small photograph to label."""
+    weights = np.exp(-0.5 * (np.arange(-3, 4) / 1.8) ** 2)
+    for _ in range(2):
+        padded = np.pad(blocks, [(3, 3), *[(0, 0)] * (blocks.ndim - 1)])
+        filtered = np.einsum("...k,k", sliding_window_view(padded, len(weights), 0), weights / weights.sum())
+        blocks = filtered.astype(blocks.dtype).swapaxes(0, 1)
+    return np.ascontiguousarray(blocks)
+
+
 def evenly_lit(rgb: Array, pure: Array, paints: ColourDensity, flatness: float, correction: Correction) -> Array:
     """The `lookup_index` of each pixel under even light, judged from the `pure` pixels within 64 pixels."""
-    misfit, moments = (
-        ndimage.gaussian_filter(part, 1.8, mode="constant", radius=3, axes=(0, 1))
-        for part in _misfit(rgb, pure, paints.tables[2], BLOCK)
-    )
+    misfit, moments = map(_blurred, _misfit(rgb, pure, paints.tables[2], BLOCK))
     log_gains = _expected_log_gain(misfit, moments, flatness, correction)
     return _relit_indices(rgb, np.pad(np.exp(-log_gains), 1, "edge"))

@@ -1,7 +1,7 @@
 """Making a map agree with a sample at the sample's own place."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..classification.protocol import Labelling
 from ..kernel import Array
@@ -20,7 +20,7 @@ def _claimed(labels: Array, rgb: Array, label: int) -> Array:
         row, column = _ROWS.flat[near.argmin()], _COLUMNS.flat[near.argmin()]
         return np.asarray(_DISTANCE + np.hypot(_ROWS - row, _COLUMNS - column) < near.min() + 0.7)
     apart = np.linalg.norm(rgb - rgb[:, RADIUS, RADIUS, None, None].astype(np.float32), axis=0) / 3**0.5
-    pieces, _ = ndimage.label((apart < ALIKE) & (_DISTANCE <= RADIUS) | (_DISTANCE <= 1))
+    pieces, _ = scipy.ndimage.label((apart < ALIKE) & (_DISTANCE <= RADIUS) | (_DISTANCE <= 1))
     return np.asarray(pieces == pieces[RADIUS, RADIUS])
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..kernel import Array, kernel
 from .colour_density import NAT, ColourDensity, Evidence, lookup_colours
@@ -94,11 +94,11 @@ def remove_slivers(labels: Array, unknown: int) -> None:
     strange = labels == unknown
     if not strange.any():
         return
-    pieces, _ = ndimage.label(strange, np.ones((3, 3)))
-    boxes = ndimage.find_objects(pieces)
+    pieces, _ = scipy.ndimage.label(strange, np.ones((3, 3)))
+    boxes = scipy.ndimage.find_objects(pieces)
     for piece in np.flatnonzero(np.bincount(pieces[strange])[1:] < SLIVER_AREA):
         box = tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in boxes[piece])
         own, near = pieces[box] == piece + 1, labels[box]
         lacking = strange[box] | (near < 0)
-        if not lacking.all() and not ndimage.binary_erosion(own, np.ones((SLIVER_WIDTH,) * 2)).any():
-            near[own] = near[tuple(ndimage.distance_transform_edt(lacking, return_indices=True)[1])][own]
+        if not lacking.all() and not scipy.ndimage.binary_erosion(own, np.ones((SLIVER_WIDTH,) * 2)).any():
+            near[own] = near[tuple(scipy.ndimage.distance_transform_edt(lacking, return_indices=True)[1])][own]

@@ -18,9 +18,19 @@ def all_tools() -> dict[str, Tool]:
     return _declared("")
 
 
+def tool_names() -> list[str]:
+    """Without importing any."""
+    return [module.name for module in pkgutil.iter_modules([str(_TOOLS)])]
+
+
+def tool_named(name: str) -> Tool:
+    """One of the `tool_names`, without importing the others."""
+    tool: Tool = getattr(importlib.import_module(f"..tools.{name}", __package__), name)
+    return tool
+
+
 def _declared(but: str) -> dict[str, Tool]:
-    names = (module.name for module in pkgutil.iter_modules([str(_TOOLS)]) if module.name != but)
-    return {name: getattr(importlib.import_module(f"..tools.{name}", __package__), name) for name in names}
+    return {name: tool_named(name) for name in tool_names() if name != but}
 
 
 def _maps_one_raster(tool: Tool) -> bool:

@@ -1,18 +1,20 @@
 """The `danqing` command."""
 
 import argparse
+import atexit
 import gc
 import io
 import json
+import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from ... import __version__
 from .api import as_function
-from .catalogue import all_tools
+from .catalogue import all_tools, tool_named, tool_names
 from .declaration import OUTPUTS, Kind, Tool
 from .feedback import Feedback
 from .messages import UserError, tr
@@ -41,13 +43,13 @@ class _Terminal(Feedback):
         self.bar.write(text, sys.stderr)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(tools: Iterable[Tool]) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="danqing", description=tr("Class maps and CAD outlines from photographs of painted heritage.")
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="TOOL")
-    for tool in all_tools().values():
+    for tool in tools:
         command = commands.add_parser(tool.name.replace("_", "-"), help=tr(tool.label), description=tr(tool.help))
         command.set_defaults(_tool=tool)
         command.add_argument("--json", action="store_true", help=tr("Print the results as JSON."))
@@ -75,8 +77,10 @@ def _summary(tool: Tool, results: dict[str, Any]) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a tool. The status is 2 for the user's mistake, and 130 after an interruption."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    named = [tool_named(name) for name in tool_names() if name.replace("_", "-") in arguments[:1]]
     try:
-        values = vars(_parser().parse_args(arguments))
+        values = vars(_parser(named or all_tools().values()).parse_args(arguments))
         tool, as_json = values.pop("_tool"), values.pop("json")
         if tool.name == "doctor":  # It must run without tqdm too.
             results = as_function(tool)()
@@ -93,6 +97,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _leave(statuses: list[int]) -> None:
+    """End a finished run at once. Python would first take thousands of modules apart, for a tenth of a second."""
+    if statuses:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(statuses[0])
+
+
 def program() -> int:
     """`main` in a process of its own."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -100,6 +112,9 @@ def program() -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     # The libraries make a million lasting objects, and looking for garbage among them would take a second.
     gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    return status
+    # A run keeps BLAS to one thread. Each copy of it would start threads as it loads, only to have them spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # Registered first, so it runs after the libraries' own handlers.
+    statuses.append(main())
+    return statuses[0]

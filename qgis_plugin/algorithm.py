@@ -20,6 +20,7 @@ from .environment import interpreter
 from .handover import Handover
 from .loading import load, source_of
 from .news import NEWS
+from .pointers import pointers
 from .recent import hand_on
 from .widgets import qgis_parameter
 from .workers import run_tool
@@ -63,7 +64,9 @@ class ToolAlgorithm(Described):
         except QgsProcessingException as error:
             if "danqing[networks]" in str(error):
                 NEWS.wants_torch.emit()
-            raise
+            raise QgsProcessingException("\n".join([str(error), *pointers(str(error), self.tool)])) from None
+        for pointer in pointers(" ".join(results["notes"]), self.tool):
+            feedback.pushInfo(pointer)
         outputs = [
             parameter for parameter in self.tool.parameters if parameter.kind in OUTPUTS and parameter.name in results
         ]

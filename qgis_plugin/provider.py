@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsApplication, QgsProcessingProvider
+from qgis.gui import QgsGui
 from qgis.PyQt.QtGui import QIcon
 
 from ..processing.framework.catalogue import all_tools
 from ..processing.framework.messages import later, tr
 from ..processing.framework.parameters import DRAWINGS, TIFF
 from .algorithm import ToolAlgorithm
+from .choices import ChoicesFactory
 from .described import icon
 from .doctor import Doctor
 from .environment import MIRROR_SETTING, PYTHON_SETTING, WEIGHTS_SETTING
@@ -27,6 +29,8 @@ _SETTINGS = {
 class Provider(QgsProcessingProvider):
     """All the declared tools, and set-up."""
 
+    choices: ChoicesFactory | None = None
+
     def id(self) -> str:
         return "danqing"
 
@@ -41,11 +45,17 @@ class Provider(QgsProcessingProvider):
         for name, label in _SETTINGS.items():
             ProcessingConfig.addSetting(setting := Setting(self.name(), name, tr(label), ""))
             setting.read()  # Reading all the settings again would reload other providers.
+        if QgsApplication.platform() != "qgis_process":  # Which has no widgets.
+            self.choices = ChoicesFactory()
+            QgsGui.processingGuiRegistry().addParameterWidgetFactory(self.choices)
         self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:
         stop_workers()
+        if self.choices:
+            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self.choices)
+            self.choices = None
         for name in _SETTINGS:
             ProcessingConfig.removeSetting(name)
 

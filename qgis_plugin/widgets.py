@@ -12,6 +12,8 @@ from ..processing.framework.declaration import OUTPUTS, Kind, Parameter
 from ..processing.framework.messages import tr
 from .recent import handed_on
 
+CHOICES_WIDGET = "danqing_choices"
+
 
 def _is_name(value: Any) -> bool:
     return isinstance(value, str) and bool(value)
@@ -44,6 +46,7 @@ _PLAIN = {
     Kind.LAYER: _FeaturesOrFile,
     Kind.RASTER_OR_LAYER: _LayerOrFile,
     Kind.FILE: core.QgsProcessingParameterFile,
+    Kind.LEGEND: core.QgsProcessingParameterString,  # A file would refuse a bare name such as mural.
     Kind.SWITCH: core.QgsProcessingParameterBoolean,
     Kind.TEXT: core.QgsProcessingParameterString,
     Kind.CRS: core.QgsProcessingParameterCrs,
@@ -54,6 +57,10 @@ _PLAIN = {
 }
 
 
+def _file_filter(suffix: str) -> str:
+    return (tr("All files") if suffix == ".*" else tr("{kind} files", kind=suffix[1:].upper())) + f" (*{suffix})"
+
+
 def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     name, label = parameter.name.upper(), tr(parameter.label)
     common = {"defaultValue": parameter.default, "optional": not parameter.required and parameter.default is None}
@@ -61,16 +68,12 @@ def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
         return core.QgsProcessingParameterField(
             name, label, parentLayerParameterName=parameter.parent.upper(), **common
         )
-    if parameter.kind is Kind.FILE and parameter.name == "legend":
-        return core.QgsProcessingParameterString(name, label, **common)  # A file box refuses a bare name like mural.
     if parameter.kind is Kind.FOLDER:
         return core.QgsProcessingParameterFile(name, label, Qgis.ProcessingFileParameterBehavior.Folder, **common)
     if parameter.kind is Kind.CHOICE:
         return core.QgsProcessingParameterEnum(name, label, list(parameter.choices), usesStaticStrings=True, **common)
     if parameter.kind is Kind.FILE_OUT:
-        formats = ";;".join(
-            f"{suffix[1:].upper().replace('*', 'All')} files (*{suffix})" for suffix in parameter.choices
-        )
+        formats = ";;".join(_file_filter(suffix) for suffix in parameter.choices)
         return core.QgsProcessingParameterFileDestination(name, label, formats, **common)
     if parameter.kind not in (Kind.INTEGER, Kind.NUMBER):
         return _PLAIN[parameter.kind](name, label, **common)
@@ -88,12 +91,23 @@ def _bare(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     return number
 
 
+def _listed(parameter: Parameter) -> dict[str, Any]:
+    """What the list in `choices.py` needs. QGIS would sort a dictionary of the captions."""
+    return {
+        "widget_type": CHOICES_WIDGET,
+        "values": list(parameter.choices),
+        "captions": list(parameter.captions.values()),
+        "optional": not parameter.required and parameter.default is None,
+        "browse": parameter.kind is Kind.LEGEND,
+    }
+
+
 def qgis_parameter(parameter: Parameter) -> core.QgsProcessingParameterDefinition:
     """The definition from which QGIS builds the dialog, the batch table and the modeller's inputs."""
     definition = _bare(parameter)
     definition.setHelp(tr(parameter.help))
-    if parameter.kind is Kind.TEXT and parameter.choices:
-        definition.setMetadata({"widget_wrapper": {"value_hints": list(parameter.choices)}})
+    if parameter.choices and parameter.kind not in OUTPUTS:
+        definition.setMetadata({"widget_wrapper": _listed(parameter)})
     if parameter.advanced:
         definition.setFlags(definition.flags() | Qgis.ProcessingParameterFlag.Advanced)
     if parameter.kind in OUTPUTS:

@@ -10,11 +10,14 @@ from .environment import MODELS
 WORKFLOWS = {
     "photograph_to_dxf": (
         later("From a photograph to DXF"),
-        later("Segment an orthophoto by its samples, and draw the polygons for CAD."),
+        later("Map the paints of an orthophoto from your samples, and draw their polygons for CAD."),
     ),
     "bands_to_weathering": (
         later("From band images to a weathering map"),
-        later("Stack and register a folder of band images, and map their weathering by samples on the middle band."),
+        later(
+            "Join and align a folder of band images, and map the weathering from samples that you have drawn on the "
+            "middle band."
+        ),
     ),
 }
 """The label and the help of each."""

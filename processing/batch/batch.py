@@ -78,7 +78,7 @@ class _Batch:
         """Notes on the user's files and edits that this image's new outputs have had to go round."""
         notes = [
             tr(
-                "{kept} is yours or has been edited, and was kept. The new result is {name}.",
+                "{kept} was not replaced, because it is your own file or has been edited. The new result is {name}.",
                 kept=usual,
                 name=path.name,
             )

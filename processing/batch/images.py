@@ -33,7 +33,7 @@ def images_in(source: str, folder: Path, tool: str) -> dict[str, Path]:
     files = listed(source)
     files = [existing(source)] if files is None else files
     if any(file.parent.resolve() == folder.resolve() for file in files) and "**" not in source:
-        raise UserError("{path} holds the images. Give the results a folder of their own.", path=folder)
+        raise UserError("{path} holds the images. Choose a separate folder for the results.", path=folder)
 
     def among_results(file: Path) -> bool:
         return "**" in source and (file.parent.resolve() == folder.resolve() or (file.parent / ".danqing").is_dir())

@@ -60,7 +60,7 @@ def _essence(parameter: Parameter, value: Any, ledger: Ledger) -> Any:
         return [str(layer.crs), layer.to_wkb(hex=True).to_csv()]
     if isinstance(value, InMemory):
         return tokenize(value.data)
-    if parameter.name == "legend":
+    if parameter.kind is Kind.LEGEND:
         value = str(legend_path(value))
     if parameter.kind in INPUTS:
         path, _, options = value.partition("|")

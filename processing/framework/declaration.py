@@ -26,6 +26,7 @@ class Kind(Enum):
     RASTER_OR_LAYER = "raster or vector layer"
     RASTER_OR_TABLE = "raster, or file of spectra"
     FILE = "file"
+    LEGEND = "built-in legend or file"
     FOLDER = "folder or pattern"
     FIELD = "field"
     CHOICE = "choice"
@@ -41,7 +42,7 @@ class Kind(Enum):
     FOLDER_OUT = "folder"
 
 
-INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.FOLDER)
+INPUTS = (Kind.RASTER, Kind.LAYER, Kind.RASTER_OR_LAYER, Kind.RASTER_OR_TABLE, Kind.FILE, Kind.LEGEND, Kind.FOLDER)
 OUTPUTS = (Kind.RASTER_OUT, Kind.LAYER_OUT, Kind.FILE_OUT, Kind.FOLDER_OUT)
 AUTOMATIC = "Automatic (recommended)"
 """The label of the choice `auto`."""
@@ -91,13 +92,13 @@ def _extent(text: str) -> list[float]:
 
 @dataclass(frozen=True)
 class Parameter:
-    """`choices` are the values of a choice, the suffixes of a file, or hints for a text. `parent` is a field's layer.
+    """`choices` are the values of a choice, the suffixes of a file, the built-in legends, or hints for a text.
 
     Declare a choice with a dictionary from each value to its label: `choices={"auto": AUTOMATIC, "sam": "Spectral
     angle"}`. Dialogs show the `labels`, translated. Commands, programs and saved models give the values.
 
     QGIS's dialog starts with the optional outputs that are `usual` switched on, and offers for an input the file that
-    any tool last read or wrote as the same `handed_on` thing.
+    any tool last read or wrote as the same `handed_on` thing. `parent` is a field's layer.
     """
 
     name: str
@@ -132,7 +133,9 @@ class Parameter:
     def form(self) -> str:
         """What may be given, in words."""
         if self.kind is Kind.CHOICE:
-            return ", ".join(self.choices)
+            return "; ".join(
+                f"{value} = {caption}" if caption != value else value for value, caption in self.captions.items()
+            )
         if self.choices:
             return f"{tr(self.kind.value)} ({', '.join(self.choices)})"
         if self.least > -math.inf:
@@ -149,13 +152,21 @@ class Parameter:
         """What the user reads for each of the choices."""
         return {value: tr(self.labels[value]) if value in self.labels else value for value in self.choices}
 
+    def names_file(self, value: Any) -> bool:
+        """Whether a checked `value` is an input's place, and not a setting or the name of a built-in legend."""
+        return self.kind in INPUTS and value is not None and value not in self.choices
+
     def _converted(self, value: Any) -> Any:
         if isinstance(value, InMemory):
             return value
         if self.kind in _IN_MEMORY.get(type(value).__name__, ()):
             return InMemory.of(value)
         if self.kind in INPUTS:
-            return os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
+            from .misplaced_files import check_ending  # QGIS's Python imports this file, and has no use for that one.
+
+            source = os.path.expanduser(value)  # noqa: PTH111  (a Path would respell GDAL's own kinds of name)
+            check_ending(self, source)
+            return source
         if self.kind in OUTPUTS:
             path = Path(value).expanduser().absolute()
             if self.choices and path.suffix.lower() not in self.choices and ".*" not in self.choices:

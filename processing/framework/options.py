@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from . import parameters as shared
-from .declaration import Kind, Options, changed, parameter
+from .declaration import AUTOMATIC, Kind, Options, changed, parameter
 from .parameters import CAD, LAYERS, TIFF
 
 if TYPE_CHECKING:
@@ -21,19 +21,22 @@ class RasterOptions(Options):
     )
     mask: str | None = parameter(Kind.LAYER, "Mask", "Work inside these polygons only.", advanced=True)
     crs: str | None = parameter(
-        Kind.CRS, "Coordinate system of the input", "Replaces the one in the file.", advanced=True
+        Kind.CRS,
+        "Coordinate system of the input",
+        "This replaces the coordinate system that the file states.",
+        advanced=True,
     )
     nodata: float | None = parameter(
         Kind.NUMBER,
         "No-data value of the input",
-        "Counts as no-data, beside what the file says.",
+        "Pixels with this value are left out, as well as those that the file itself marks as no-data.",
         advanced=True,
     )
     tile_size: int = parameter(
         Kind.INTEGER,
         "Tile size",
-        "Side in pixels of a chunk, and less for many bands. Classifiers and the pigment tools keep to fixed blocks. "
-        "It never changes a result.",
+        "The image is worked on in square tiles of at most this many pixels a side. Smaller tiles need less memory, "
+        "and the result is the same.",
         1024,
         least=1,
         most=8192,
@@ -42,7 +45,7 @@ class RasterOptions(Options):
     workers: int | None = parameter(
         Kind.INTEGER,
         "Workers",
-        "Chunks worked on at the same time. By default: one for each core, up to 8.",
+        "How many tiles are worked on at the same time. By default there is one for each processor core, up to 8.",
         least=1,
         most=256,
         advanced=True,
@@ -50,7 +53,8 @@ class RasterOptions(Options):
     scheduler: str = parameter(
         Kind.TEXT,
         "Dask scheduler",
-        "threads; synchronous, for one chunk at a time; or the address of a Dask cluster, such as tcp://host:8786.",
+        "Leave this as threads to work on this computer. Give synchronous to work on one tile at a time, or the "
+        "address of a Dask cluster, such as tcp://host:8786.",
         "threads",
         advanced=True,
     )
@@ -66,7 +70,8 @@ class CubeOptions(RasterOptions):
     reflectance_scale: float | None = parameter(
         Kind.NUMBER,
         "Value of a perfect white",
-        "For reflectance that is stored as percent (100) or times 10000, where the file does not say so.",
+        "Give 100 if reflectance is stored as percent, or 10000 if it is stored times 10000. It is needed only where "
+        "the file does not say so.",
         least=1e-3,
         advanced=True,
     )
@@ -87,7 +92,8 @@ class OutlineOptions(Options):
     smoothing: float = parameter(
         Kind.NUMBER,
         "Smoothing",
-        "1 is automatic. Less keeps closer to the pixels, and 0 gives their exact edges.",
+        "1 suits most pictures. A smaller value keeps the outlines closer to the pixels, and 0 follows the pixels' "
+        "edges exactly.",
         1.0,
         least=0,
         most=4,
@@ -96,7 +102,7 @@ class OutlineOptions(Options):
     min_area: float = parameter(
         Kind.NUMBER,
         "Smallest polygon, in pixels",
-        "Smaller specks join the neighbour that suits them best, in every output.",
+        "A speck that is smaller than this is merged into the neighbour that suits it best, in every output.",
         0.0,
         least=0,
         advanced=True,
@@ -104,8 +110,10 @@ class OutlineOptions(Options):
     regularise: bool = parameter(
         Kind.SWITCH,
         "Straighten frames and round circles",
-        "What was drawn with rule and compass becomes so again. The outlines then depart a little from the surface.",
+        "Edges that are nearly straight or circular are drawn exactly so. The outlines then depart a little from the "
+        "real surface.",
         False,
+        advanced=True,
     )
 
 
@@ -115,55 +123,96 @@ class DrawingOptions(Options):
     style: str = parameter(
         Kind.CHOICE,
         "Style of the drawing",
-        "coloured fills the polygons. lines is a line drawing in black. photograph has the lines over the photograph.",
+        "This decides how the CAD drawing and the sheet look.",
         "coloured",
-        choices=("coloured", "lines", "photograph"),
+        choices={
+            "coloured": "Polygons filled with colour",
+            "lines": "Line drawing in black",
+            "photograph": "Lines over the photograph",
+        },
         advanced=True,
     )
-    units: str = parameter(Kind.CHOICE, "CAD units", "Metres or millimetres.", "m", choices=("m", "mm"), advanced=True)
+    units: str = parameter(
+        Kind.CHOICE,
+        "CAD units",
+        "One unit in the CAD drawing is this long.",
+        "m",
+        choices={"m": "Metres", "mm": "Millimetres"},
+        advanced=True,
+    )
     local_origin: bool = parameter(
         Kind.SWITCH,
         "CAD origin at the lower left corner",
-        "Otherwise the drawing keeps map coordinates.",
+        "If this is off, the CAD drawing keeps the map's coordinates.",
         False,
         advanced=True,
     )
-    hatches: bool = parameter(Kind.SWITCH, "Solid hatches in CAD", "On layers of their own.", True, advanced=True)
+    hatches: bool = parameter(
+        Kind.SWITCH,
+        "Solid hatches in CAD",
+        "Each polygon is also filled with a solid hatch, on a CAD layer of its own.",
+        True,
+        advanced=True,
+    )
     layouts: bool = parameter(
         Kind.SWITCH,
         "Sheets in CAD",
-        "As layouts in paper space. Switch it off for LibreCAD, which would draw them over the model.",
+        "The sheets are added as layouts in paper space. Switch this off for LibreCAD, which would draw them over the "
+        "model.",
         True,
         advanced=True,
     )
     underlay: str | None = parameter(
         Kind.RASTER,
         "Photograph under the drawing",
-        "A PDF holds it, and a CAD drawing has it in a file beside it.",
+        "The photograph is embedded in a PDF. For a CAD drawing it is saved as a separate file, which must stay "
+        "beside the drawing.",
         advanced=True,
     )
     paper: str | None = parameter(
         Kind.CHOICE,
         "Paper",
-        "By default: A3, or a larger one if the scale needs it. What does not fit is split over several sheets.",
-        choices=("a4", "a3", "a2", "a1", "a0"),
+        "By default the paper is A3, or larger if the scale needs it. A drawing that does not fit is split over "
+        "several sheets.",
+        choices={
+            "a4": "A4 (210 × 297 mm)",
+            "a3": "A3 (297 × 420 mm)",
+            "a2": "A2 (420 × 594 mm)",
+            "a1": "A1 (594 × 841 mm)",
+            "a0": "A0 (841 × 1189 mm)",
+        },
         advanced=True,
     )
     scale: float | None = parameter(
         Kind.NUMBER,
         "Scale of the sheet, 1 to",
-        "By default: the largest usual scale that fits. A long beam is cut into strips.",
+        "Give 10 for a scale of 1:10. By default the largest usual scale that fits the paper is used, and a long beam "
+        "is cut into strips.",
         least=0.01,
         advanced=True,
     )
-    title: str | None = parameter(Kind.TEXT, "Title of the sheet", "By default: the file's name.", advanced=True)
-    project: str | None = parameter(Kind.TEXT, "Project", "For the title block.", advanced=True)
-    organisation: str | None = parameter(Kind.TEXT, "Organisation", "For the title block.", advanced=True)
-    drawing_number: str | None = parameter(Kind.TEXT, "Drawing number", "For the title block.", advanced=True)
-    surveyed_by: str | None = parameter(Kind.TEXT, "Surveyed by", "For the title block.", advanced=True)
-    drawn_by: str | None = parameter(Kind.TEXT, "Drawn by", "For the title block.", advanced=True)
-    checked_by: str | None = parameter(Kind.TEXT, "Checked by", "For the title block.", advanced=True)
-    date: str | None = parameter(Kind.TEXT, "Date", "For the title block. By default: today.", advanced=True)
+    title: str | None = parameter(
+        Kind.TEXT, "Title of the sheet", "By default the sheet takes the name of the file.", advanced=True
+    )
+    project: str | None = parameter(Kind.TEXT, "Project", "This is printed in the sheet's title block.", advanced=True)
+    organisation: str | None = parameter(
+        Kind.TEXT, "Organisation", "This is printed in the sheet's title block.", advanced=True
+    )
+    drawing_number: str | None = parameter(
+        Kind.TEXT, "Drawing number", "This is printed in the sheet's title block.", advanced=True
+    )
+    surveyed_by: str | None = parameter(
+        Kind.TEXT, "Surveyed by", "This is printed in the sheet's title block.", advanced=True
+    )
+    drawn_by: str | None = parameter(
+        Kind.TEXT, "Drawn by", "This is printed in the sheet's title block.", advanced=True
+    )
+    checked_by: str | None = parameter(
+        Kind.TEXT, "Checked by", "This is printed in the sheet's title block.", advanced=True
+    )
+    date: str | None = parameter(
+        Kind.TEXT, "Date", "This is printed in the sheet's title block. By default it is today's date.", advanced=True
+    )
     whole_underlay: bool = False
     legend: str | None = None
     lines: str | None = None
@@ -172,15 +221,11 @@ class DrawingOptions(Options):
 class SheetOptions(DrawingOptions):
     """For a tool whose main output is a drawing, and may be a PDF."""
 
-    lines: str | None = shared.LINES
+    lines: str | None = changed(shared.LINES, advanced=True)
     style: str = changed(DrawingOptions.style, advanced=False)
     units: str = changed(DrawingOptions.units, advanced=False)
-    local_origin: bool = changed(DrawingOptions.local_origin, advanced=False)
-    hatches: bool = changed(DrawingOptions.hatches, advanced=False)
     underlay: str | None = changed(DrawingOptions.underlay, advanced=False)
-    paper: str | None = changed(DrawingOptions.paper, advanced=False)
     scale: float | None = changed(DrawingOptions.scale, advanced=False)
-    title: str | None = changed(DrawingOptions.title, advanced=False)
 
 
 class MapOptions(OutlineOptions, DrawingOptions):
@@ -189,16 +234,27 @@ class MapOptions(OutlineOptions, DrawingOptions):
     pixel_size: float | None = shared.PIXEL_SIZE
     lines: str | None = changed(shared.LINES, advanced=True)
     polygons: Output | None = parameter(
-        Kind.LAYER_OUT, "Polygons", "With no gaps and no overlaps.", choices=LAYERS, usual=True
+        Kind.LAYER_OUT,
+        "Polygons",
+        "The polygons meet exactly, with no gaps and no overlaps.",
+        choices=LAYERS,
+        usual=True,
     )
     dxf: Output | None = parameter(
-        Kind.FILE_OUT, "CAD drawing", "DWG needs the ODA File Converter.", choices=CAD, usual=True
+        Kind.FILE_OUT,
+        "CAD drawing",
+        "DXF opens in any CAD program. To write DWG, the free ODA File Converter must be installed.",
+        choices=CAD,
+        usual=True,
     )
     sheet: Output | None = parameter(
-        Kind.FILE_OUT, "Sheet", "To print, with title block, dimensions and legend.", choices=(".pdf",)
+        Kind.FILE_OUT, "Sheet", "A PDF to print, with a title block, dimensions and a legend.", choices=(".pdf",)
     )
     areas: Output | None = parameter(
-        Kind.FILE_OUT, "Area table", "Pixels, area and share of each class.", choices=(".csv",)
+        Kind.FILE_OUT,
+        "Area table",
+        "A table of each class's number of pixels, area and share of the whole.",
+        choices=(".csv",),
     )
     report: Output | None = shared.REPORT
     corrections: str | None = None
@@ -213,16 +269,26 @@ class ClassMapOptions(MapOptions):
     corrections: str | None = parameter(
         Kind.LAYER,
         "Corrections",
-        "A point gives its class to the whole polygon under it. A polygon or line overwrites what it covers.",
+        "A layer in which you have marked the map's mistakes with the right class. A point changes the whole region "
+        "under it, and a polygon or line changes just what it covers.",
     )
     corrections_field: str | None = parameter(
         Kind.FIELD,
         "Field with the corrected class",
-        "By default: as for the samples.",
+        "By default the field is chosen in the same way as for the samples.",
         parent="corrections",
+        advanced=True,
     )
-    output: Output = parameter(Kind.RASTER_OUT, "Class map", "In each paint's own colour.", required=True, choices=TIFF)
-    confidence: Output | None = parameter(Kind.RASTER_OUT, "Confidence", "From 0 to 1.", choices=TIFF)
+    output: Output = parameter(
+        Kind.RASTER_OUT,
+        "Class map",
+        "A raster in which each pixel holds its class, shown in that paint's own colour.",
+        required=True,
+        choices=TIFF,
+    )
+    confidence: Output | None = parameter(
+        Kind.RASTER_OUT, "Confidence", "How sure the map is of each pixel's class, from 0 to 1.", choices=TIFF
+    )
 
 
 class SpectralMapOptions(ClassMapOptions, CubeOptions):
@@ -235,13 +301,18 @@ class SpectralMapOptions(ClassMapOptions, CubeOptions):
 class ShareMapOptions(MapOptions, CubeOptions):
     """For maps of shares, beside which the class map is a lesser output."""
 
-    zones: str | None = parameter(Kind.LAYER, "Polygons to average over")
+    zones: str | None = parameter(
+        Kind.LAYER, "Polygons to average over", "The mean shares in each polygon are written to 'Averages'."
+    )
     averages: Output | None = parameter(
-        Kind.LAYER_OUT, "Averages", "Those polygons, with their mean shares.", choices=LAYERS
+        Kind.LAYER_OUT,
+        "Averages",
+        "A copy of the polygons to average over, with the mean share of each pigment in each.",
+        choices=LAYERS,
     )
     class_map: Output | None = parameter(Kind.RASTER_OUT, "Class map", choices=TIFF)
     corrections: str | None = changed(ClassMapOptions.corrections, advanced=True)
-    corrections_field: str | None = changed(ClassMapOptions.corrections_field, advanced=True)
+    corrections_field: str | None = ClassMapOptions.corrections_field
     pixel_size: float | None = changed(shared.PIXEL_SIZE, advanced=True)
     confidence: Output | None = ClassMapOptions.confidence
     polygons: Output | None = changed(MapOptions.polygons, usual=False)
@@ -255,27 +326,27 @@ class NetworkOptions(Options):
     schedule: str = parameter(
         Kind.CHOICE,
         "Training schedule",
-        "For networks. quick augments the samples and stops early. paper is the published one, which needs many "
-        "samples.",
+        "This applies only to neural networks. The quick schedule makes variations of your samples and stops early. "
+        "The published one needs many samples.",
         "quick",
-        choices=("quick", "paper"),
+        choices={"quick": "Quick (recommended)", "paper": "As published"},
         advanced=True,
     )
     epochs: int | None = parameter(
-        Kind.INTEGER, "Epochs", "By default: the schedule's.", least=1, most=100_000, advanced=True
+        Kind.INTEGER, "Epochs", "By default the training schedule sets this.", least=1, most=100_000, advanced=True
     )
     learning_rate: float | None = parameter(
-        Kind.NUMBER, "Learning rate", "By default: the schedule's.", least=1e-7, most=1, advanced=True
+        Kind.NUMBER, "Learning rate", "By default the training schedule sets this.", least=1e-7, most=1, advanced=True
     )
     batch_size: int | None = parameter(
-        Kind.INTEGER, "Batch size", "By default: the schedule's.", least=2, most=4096, advanced=True
+        Kind.INTEGER, "Batch size", "By default the training schedule sets this.", least=2, most=4096, advanced=True
     )
     device: str = parameter(
         Kind.CHOICE,
         "Processor for networks",
-        "auto takes CUDA or Apple's GPU where there is one.",
+        "By default an NVIDIA or Apple graphics processor is used, if there is one.",
         "auto",
-        choices=("auto", "cpu"),
+        choices={"auto": AUTOMATIC, "cpu": "Main processor (CPU) only"},
         advanced=True,
     )
 
@@ -287,8 +358,9 @@ class PigmentMapOptions(SampleOptions, SpectralMapOptions, NetworkOptions):
     unknown: bool = parameter(
         Kind.SWITCH,
         "Mark unsampled pigments as unknown",
-        "Otherwise every pixel gets the nearest class.",
+        "If this is off, every pixel is given the nearest class, even where it resembles none of the samples.",
         True,
+        advanced=True,
     )
     model: Output | None = shared.MODEL
 
@@ -299,13 +371,18 @@ class LightOptions(Options):
     illuminant: str = parameter(
         Kind.CHOICE,
         "Illuminant",
-        "For Lab from spectra.",
+        "The light under which Lab colours are calculated from spectra.",
         "d65",
-        choices=("d65", "d50", "a"),
+        choices={"d65": "Daylight (D65)", "d50": "Warm daylight (D50)", "a": "Tungsten lamp (A)"},
         advanced=True,
     )
     observer: str = parameter(
-        Kind.CHOICE, "Observer, in degrees", "CIE 1931 or 1964.", "2", choices=("2", "10"), advanced=True
+        Kind.CHOICE,
+        "Standard observer",
+        "The field of view for which Lab colours are calculated from spectra.",
+        "2",
+        choices={"2": "2° (CIE 1931)", "10": "10° (CIE 1964)"},
+        advanced=True,
     )
 
 
@@ -315,13 +392,16 @@ class ChartOptions(Options):
     samples: str = parameter(
         Kind.LAYER,
         "The chart in the picture",
-        "For a chart of 6 by 4: one polygon around its patches, or a point on each corner patch. For any chart: each "
-        "patch, labelled with its name or number.",
+        "For a chart of 6 by 4 patches, draw one polygon around the patches, or put a point on each corner patch. For "
+        "any other chart, mark each patch and label it with its name or number.",
         required=True,
     )
-    class_field: str | None = parameter(Kind.FIELD, "Field with the patch", "For labelled patches.", parent="samples")
+    class_field: str | None = parameter(
+        Kind.FIELD, "Field with the patch", "This is needed only if you have labelled each patch.", parent="samples"
+    )
     chart: str | None = parameter(
         Kind.FILE,
         "Spectra of the chart",
-        "CSV, Excel or CGATS. By default: the ColorChecker Classic, as made before November 2014.",
+        "A CSV, Excel or CGATS file of the patches' spectra. By default the chart is taken to be a ColorChecker "
+        "Classic made before November 2014.",
     )

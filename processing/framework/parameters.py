@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .declaration import Kind, changed, parameter
+from .declaration import AUTOMATIC, Kind, changed, parameter
 
 PAINTING, OUTLINES, IMAGES, CHECKING = "Painted beams", "Outlines and CAD", "Image preparation", "Models and accuracy"
 SPECTRAL, COLOUR = "Spectral images", "Colour and weathering"
@@ -23,21 +23,29 @@ PHOTO = parameter(
     "A colour or grey picture, with or without georeferencing, or a folder of tiles.",
     required=True,
 )
-CLASS_RASTER = parameter(Kind.RASTER, "Class map", "One band of whole numbers.", required=True)
+CLASS_RASTER = parameter(
+    Kind.RASTER,
+    "Class map",
+    "A raster with one band of whole numbers, such as 'Segment a painting' writes.",
+    required=True,
+)
 SAMPLES = parameter(
-    Kind.LAYER, "Samples", "Points, lines or polygons on each paint. About 15 points for each are enough."
+    Kind.LAYER,
+    "Samples",
+    "A layer of points, lines or polygons, each named after the paint that it lies on. About 15 points on each paint "
+    "are enough.",
 )
 CLASS_FIELD = parameter(
     Kind.FIELD,
     "Field with the class",
-    "Names or whole numbers. By default: name or class, ArcGIS's Classname, labelme's label, a DXF's Layer, "
-    "or the only field.",
+    "The field may hold names or whole numbers. By default Danqing looks for a field called name, class, Classname, "
+    "label or Layer, or takes the only field.",
     parent="samples",
 )
 CLASSES = parameter(
     Kind.INTEGER,
     "Number of paints, without samples",
-    "Leave it out to have the paints counted.",
+    "This applies only when there are no samples. Leave it empty, and Danqing decides how many paints there are.",
     least=2,
     most=64,
 )
@@ -53,55 +61,74 @@ SEED = parameter(
 PIXEL_SIZE = parameter(
     Kind.NUMBER,
     "Pixel size in metres",
-    "For a picture with no true scale: 0.001 is 1 mm. Areas and drawings then have real units, and layers stay on the "
-    "picture.",
+    "Give this if the picture has no true scale, so that areas and drawings have real units. For example, 0.001 means "
+    "that a pixel is 1 mm wide. The results still lie on the picture.",
     least=1e-7,
     most=1000,
 )
 REPORT = parameter(
-    Kind.FILE_OUT, "Report", "One page that holds its own pictures.", choices=(".html", ".htm"), usual=True
+    Kind.FILE_OUT,
+    "Report",
+    "A web page with the results. Its pictures are embedded, so it can be sent as one file.",
+    choices=(".html", ".htm"),
+    usual=True,
 )
 
 
 LINES = parameter(
     Kind.LAYER,
     "Lines to draw with the outlines",
-    "From 'Trace lines', or your own. An outline that runs along one of them gives way to it.",
+    "A layer from 'Trace lines', or one of your own. Where an outline runs along one of these lines, only the line is "
+    "drawn.",
 )
-LEGENDS = ("mural", "caihua", "stone")
+LEGEND_LABELS = {"mural": "Murals", "caihua": "Painted timber (caihua)", "stone": "Stone"}
+LEGENDS = tuple(LEGEND_LABELS)
 LEGEND = parameter(
-    Kind.FILE,
+    Kind.LEGEND,
     "Legend of damage",
-    "mural, caihua (painted timber) or stone; or a table of your own, which 'Copy a legend' starts. Each kind of "
-    "damage is then drawn with its symbol.",
+    "Choose a built-in legend, or a table of your own that you began with 'Copy a legend'. Each kind of damage is "
+    "then drawn with its symbol.",
+    choices=LEGEND_LABELS,
 )
-DRAWING = parameter(Kind.LAYER_OUT, "Outlines", "The ending chooses the format.", required=True, choices=DRAWINGS)
+DRAWING = parameter(
+    Kind.LAYER_OUT, "Outlines", "The ending of the file's name decides the format.", required=True, choices=DRAWINGS
+)
 
 
 CUBE = parameter(
     Kind.RASTER,
     "Spectral image",
-    "GeoTIFF, ENVI, NetCDF, HDF5 or MATLAB; or a camera's folder, or a folder of band images.",
+    "A GeoTIFF, ENVI, NetCDF, HDF5 or MATLAB file. It may also be the folder that a camera saved, or a folder with an "
+    "image for each band.",
     required=True,
 )
 WAVELENGTHS = parameter(
     Kind.TEXT,
     "Wavelengths, in nanometres",
-    "Replaces the file's: 400,420,440, or an even range such as 400-940.",
+    "These replace the wavelengths in the file. List them, as in 400,420,440, or give an evenly spaced range, as in "
+    "400-940.",
     advanced=True,
 )
 SATURATION = parameter(
     Kind.NUMBER,
     "Saturation level",
-    "Pixels that reach it are left out. By default: the ceiling of the bit depth.",
+    "Pixels that reach this value are overexposed, and are left out. By default it is the highest value that the "
+    "camera can record.",
     least=1e-3,
     advanced=True,
 )
-MODEL = parameter(Kind.FILE_OUT, "Model", "For 'Apply a model' on the next image.", choices=MODELS, handed_on="model")
+MODEL = parameter(
+    Kind.FILE_OUT,
+    "Model",
+    "Save what was learnt, so that 'Apply a model' can map other images without new samples.",
+    choices=MODELS,
+    handed_on="model",
+)
 PIGMENT_SAMPLES = changed(
     SAMPLES,
     required=True,
-    help="About ten points or small polygons on each pigment. An overlap of two pigments is sampled as a class.",
+    help="Mark about ten points or small polygons on each pigment. Where one pigment lies over another, sample that "
+    "as a class of its own.",
 )
 CLASS_FIGURES = {
     "class_count": "Classes",
@@ -111,44 +138,47 @@ CLASS_FIGURES = {
 LIBRARY = parameter(
     Kind.FILE,
     "Spectral library",
-    "From 'Build a swatch library'; or a table, an ENVI library, a spectrometer's file, or a folder of them.",
+    "A library from 'Build a swatch library'. It may also be a table of spectra, an ENVI library, a spectrometer's "
+    "file, or a folder of such files.",
     required=True,
     handed_on="library",
 )
 SPECTRA = parameter(
     Kind.RASTER_OR_TABLE,
     "Spectral image or table",
-    "Reflectance: a cube, or any file of spectra.",
+    "A spectral image or any file of spectra. Its values must be reflectance.",
     required=True,
 )
 CONCENTRATION_UNIT = parameter(
     Kind.CHOICE,
     "Unit of the concentrations",
-    "auto takes the unit that a heading or cell states, or else percent where values reach above 2.",
+    "By default the unit is read from the table's headings or cells. If they state none, values above 2 are taken to "
+    "mean percent.",
     "auto",
-    choices=("auto", "fraction", "percent"),
+    choices={"auto": AUTOMATIC, "fraction": "Fractions, from 0 to 1", "percent": "Percent"},
     advanced=True,
 )
 GROUND = parameter(
     Kind.CHOICE,
     "Ground under thin paint",
-    "Counts only where the swatches were measured over black and white.",
+    "This matters only if the swatches were measured over both a black and a white ground.",
     "white",
-    choices=("white", "black"),
+    choices={"white": "White ground", "black": "Black ground"},
     advanced=True,
 )
 SHARES = parameter(
     Kind.FILE_OUT,
     "Shares",
-    "From 0 to 1. A .tif with a band for each pigment; a .csv for a table.",
+    "Each pigment's share, from 0 to 1. A spectral image gives a .tif with a band for each pigment, and a table gives "
+    "a .csv.",
     required=True,
     choices=(*TIFF, ".csv"),
 )
 MAX_MISFIT = parameter(
     Kind.NUMBER,
     "Largest misfit of a match, in degrees",
-    "The spectral angle that is left once thickness, dust, shade and noise are allowed for. Beyond it there is no "
-    "match. Raise it for a library from another instrument or binder.",
+    "Two spectra do not match if the angle between them is larger than this, after allowing for thickness, dust, "
+    "shade and noise. Raise it if the library was made with another instrument or binder.",
     2.5,
     least=0,
     most=180,
@@ -156,14 +186,24 @@ MAX_MISFIT = parameter(
 )
 
 
+_ABLATIONS = {
+    "none": "Nothing (the whole network)",
+    "no_lstm": "The LSTM",
+    "no_cnn": "The CNN",
+    "no_multiscale": "The multiple scales",
+    "no_attention": "The attention modules",
+    "no_vit": "The vision transformer",
+}
+
+
 def ablation(choices: Iterable[str]) -> Any:
     """Of a published network."""
     return parameter(
         Kind.CHOICE,
         "Part to leave out",
-        "For the paper's comparisons.",
+        "Leave out one part of the network, to repeat the comparisons in its paper (an ablation study).",
         "none",
-        choices=(*choices,),
+        choices={name: _ABLATIONS[name] for name in choices},
         advanced=True,
     )
 

@@ -4,14 +4,21 @@ import sys
 from pathlib import Path
 
 from .catalogue import all_tools
-from .declaration import Parameter
+from .declaration import Kind, Parameter
 from .options import DrawingOptions, RasterOptions
 
 _INTRODUCTION = """# Reference
 
 `python dev.py docs` writes this page from the tools' declarations. A parameter `class_field` is `CLASS_FIELD` in
-QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold."""
+QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold. QGIS's dialogs show a
+choice by its label, and commands, programs and saved models give the value that stands before the label."""
 _SHARED = {"Raster options": RasterOptions.declared(), "CAD options": DrawingOptions.declared()}
+
+
+def _takes(parameter: Parameter) -> str:
+    if parameter.kind is not Kind.CHOICE or not parameter.labels:
+        return parameter.form
+    return "<br>".join(f"`{value}`: {caption}" for value, caption in parameter.captions.items())
 
 
 def _table(parameters: list[Parameter]) -> str:
@@ -19,7 +26,8 @@ def _table(parameters: list[Parameter]) -> str:
     for parameter in parameters:
         name = f"**`{parameter.name}`**" if parameter.required else f"`{parameter.name}`"
         default = "" if parameter.default is None else parameter.default
-        rows.append(f"| {name} | {parameter.form} | {default} | {parameter.label}. {parameter.help}".rstrip() + " |")
+        meaning = f"{parameter.label}. {parameter.help}".rstrip()
+        rows.append(f"| {name} | {_takes(parameter)} | {default} | {meaning} |")
     return "\n".join(rows)
 
 

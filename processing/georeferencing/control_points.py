@@ -117,7 +117,8 @@ def _row_units(cells: list[str], headed: list[float | None], path: Path) -> Arra
         return np.array([headed] * len(cells)).reshape(-1, 2) if in_heading else None
     if len(in_column | in_heading) > 1 and (in_heading or None in sizes):
         raise UserError(
-            "{path} leaves the unit of some control points in doubt. Give it either in the heading, or in every row.",
+            "The unit of some control points in {path} is in doubt. State the unit either in the heading, or in every "
+            "row.",
             path=path,
         )
     return np.array([[size or max(in_column)] * 2 for size in sizes])

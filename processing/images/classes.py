@@ -58,8 +58,8 @@ def _codes(raster: Raster, window: Window) -> list[int]:
 def continuous(raster: Raster) -> UserError:
     """The error for measurements or a photograph given as classes."""
     return UserError(
-        "{path} holds continuous values, not classes: fractions, fine gradations, or more than {most} different "
-        "values. Classify it first, for example with 'Segment a painting'.",
+        "{path} is not a class map: it holds continuous values, such as fractions, fine gradations or more than "
+        "{most} different numbers. If it is a grey photograph, use 'Segment a painting' or 'Trace lines'.",
         path=raster.name,
         most=MOST_CLASSES,
     )
@@ -74,8 +74,9 @@ def as_classes(raster: Raster) -> ClassRaster:
     """An open raster with the classes that occur in it."""
     if len(raster.bands) > 1:
         raise UserError(
-            "{path} has {count} bands, so it is a picture and not a class map. Classify it first, for example with "
-            "'Segment a painting'.",
+            "{path} has {count} bands, so it is a picture and not a class map. Make a class map first, with 'Segment "
+            "a painting' for a photograph or 'Classify pigments' for a spectral image. For a line drawing, use 'Trace "
+            "lines'.",
             path=raster.name,
             count=len(raster.bands),
         )

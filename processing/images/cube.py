@@ -20,7 +20,9 @@ from ..raster.palette import in_colours
 from ..raster.purpose import Purpose
 from ..raster.raster import Raster
 from ..raster.surveying import reduced, survey
+from .finished_maps import unless_class_map
 from .opening import open_raster
+from .picture import is_picture
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,16 @@ class Cube:
 
     def known_wavelengths(self) -> Array:
         """For a tool that cannot do without them."""
+        if self.wavelengths is None and is_picture(self.raster):
+            raise UserError(
+                "{path} seems to be a colour photograph, and this tool needs a spectral image. Use 'Segment a "
+                "painting' to map a photograph's paints, or 'Reconstruct reflectance' if it shows a colour chart. If "
+                "it does hold spectral bands, give their 'wavelengths'.",
+                path=self.raster.name,
+            )
         if self.wavelengths is None:
             raise UserError(
-                "{path} does not say its bands' wavelengths, and they are needed here. Give 'wavelengths'.",
+                "{path} does not state the wavelengths of its bands, and this tool needs them. Give 'wavelengths'.",
                 path=self.raster.name,
             )
         return self.wavelengths
@@ -172,7 +181,10 @@ def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
         header = header._replace(factors=factors, offsets=0 * header.offsets)
     bands = bands[header.good[bands]]
     if not len(bands):
-        raise UserError("{path} marks all its bands as bad.", path=raster.name)
+        raise UserError(
+            "The header of {path} marks all its bands as bad, so none can be used. Correct its list of bad bands.",
+            path=raster.name,
+        )
     if header.wavelengths is not None:
         bands = bands[np.argsort(header.wavelengths[bands], kind="stable")]
     return Cube(replace(raster, bands=tuple(bands.tolist()), header=header))
@@ -180,7 +192,7 @@ def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
 
 def open_cube(options: RasterOptions, workspace: Workspace, purpose: Purpose = Purpose.SCENE) -> Cube:
     """A tool's `input` as spectra."""
-    return as_cube(open_raster(options, workspace, purpose), options)
+    return as_cube(unless_class_map(open_raster(options, workspace, purpose)), options)
 
 
 def saturation_of(raster: Raster, saturation: float | None) -> Callable[[Array], Array]:

@@ -19,6 +19,7 @@ from ..raster.encoding import LAB, Mode, full_scale
 from ..raster.palette import colour_bands, without_palette
 from ..raster.raster import RGB, Raster
 from ..raster.surveying import reduced, survey
+from .finished_maps import unless_class_map
 from .opening import open_raster
 
 
@@ -109,7 +110,7 @@ def on_one_scale(pictures: Sequence[Picture]) -> list[Picture]:
 
 def open_picture(options: RasterOptions, workspace: Workspace, *, measured: bool = False) -> Picture:
     """A tool's `input` as a photograph. It may be `measured`, as for `white_of`."""
-    return as_picture(open_raster(options, workspace), measured=measured)
+    return as_picture(unless_class_map(open_raster(options, workspace)), measured=measured)
 
 
 def is_picture(raster: Raster) -> bool:
@@ -147,7 +148,8 @@ def as_picture(raster: Raster, *, measured: bool = False) -> Picture:
     bands = colour_bands(raster)
     if not bands:
         raise UserError(
-            "{path} has {count} bands and none is marked red, green or blue. Give a colour or grey picture.",
+            "{path} has {count} bands, so it is a spectral image, and a colour or grey photograph is needed here. Use "
+            "'Classify pigments' or 'Map weathering' on it, or make a picture of it with 'True colour'.",
             path=raster.name,
             count=len(raster.bands),
         )

@@ -46,7 +46,9 @@ def _open(path: str, progress: Progress) -> Document:
         layouts = len(document.layouts)
         remove_sheets(document)
         if len(document.layouts) < layouts:
-            progress.note("The drawing's sheets were left out, since their scale and areas no longer hold.")
+            progress.note(
+                "The drawing's sheets were left out, since their scale and areas would be wrong after rectifying."
+            )
     if document.dxfversion < "AC1015":  # R12 has no ellipses, and would drop them.
         document.dxfversion = "AC1015"
     if document.dxfversion == "AC1021":  # As ezdxf writes R2007, GDAL cannot read a hatch that has a spline edge.
@@ -68,7 +70,10 @@ def _bend(space: Modelspace, bounds: Array, transformation: Transformation, prog
     kept = transformation.kept_of(np.array([drawn]), progress)
     size = float(np.hypot(*bounds[2:] - bounds[:2]))
     bend_entities(space, Bending(transformation.to_wall, transformation.tolerance, size, kept))
-    progress.note("Arcs and splines became polylines, since only the affine fit keeps their form.")
+    progress.note(
+        "Arcs and splines became polylines, because this transformation changes their shape. Only an affine fit can "
+        "keep them."
+    )
 
 
 def rectify_cad(

@@ -33,7 +33,7 @@ NEGLIGIBLE = 2e-4
 def _kind(control: ControlOptions, count: int) -> str:
     """The kind of transformation for `count` points, of which there must be enough."""
     if control.radius and (control.fit != "auto" or count < 4):
-        raise UserError("Unrolling needs four control points or more, and the 'fit' auto.")
+        raise UserError("Unrolling needs four control points or more, and 'fit' must be left on automatic (auto).")
     fullest = "projective" if count >= 4 else "affine" if count == 3 else "similarity"
     kind = fullest if control.fit == "auto" else control.fit
     if count < POINTS_NEEDED[kind]:
@@ -149,7 +149,7 @@ def fitted_transformation(
         )
     if fit.projection and photograph.guessed:
         progress.note(
-            "The drawing was taken to fill its photograph. If it does not, give the 'photograph', so that both are "
-            "rectified alike."
+            "The drawing was assumed to cover its whole photograph. If it does not, give the 'photograph', so that "
+            "both are rectified alike."
         )
     return fit

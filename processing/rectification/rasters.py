@@ -59,7 +59,8 @@ def _grid_between(transformation: Transformation, size: float, is_fixed: bool, p
     if np.abs(covered - sides).max() > 0.05 * size:
         scale = transformation.scale
         progress.note(
-            "The result measures {width:.6g} by {height:.6g} m, the nearest that whole pixels come to the given size.",
+            "The result measures {width:.6g} by {height:.6g} m. That is as near to the given size as a whole number "
+            "of pixels allows.",
             width=covered[0] * scale.x,
             height=covered[1] * scale.y,
         )

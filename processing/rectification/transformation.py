@@ -84,7 +84,7 @@ class Transformation(NamedTuple):
             shapely.prepare(kept)
             if shapely.covers(kept, drawn[shapely.is_geometry(drawn) & ~shapely.is_empty(drawn)]).all():
                 return None
-            progress.note("What lies beside the round surface, or where that turns out of sight, was left out.")
+            progress.note("Whatever lies beside the round surface, or where it curves out of sight, was left out.")
             return kept
         if self.folds(shapely.get_coordinates(drawn)):
             raise UserError(

@@ -108,8 +108,8 @@ def unrolling(
     if not views:
         width, height = np.ptp(target, axis=0) * (scale.x, scale.y)
         raise UserError(
-            "No photograph shows points that span {width:.3g} by {height:.3g} m in these places on a cylinder whose "
-            "girth is {girth:.3g} m, since less than half of it can be seen. Check the points, the 'axis', and that "
+            "No photograph could show these points, which span {width:.3g} by {height:.3g} m: the cylinder's girth is "
+            "{girth:.3g} m, and less than half of it can be seen at once. Check the points, the 'axis', and that "
             "'radius' is in metres.",
             width=width,
             height=height,

@@ -45,7 +45,11 @@ def filled(row: list[str]) -> list[str]:
 
 def ragged(path: Path, line: int) -> UserError:
     """The error for a row that is too short or too long."""
-    return UserError("Line {line} of {path} has not as many cells as the heading.", line=line, path=path)
+    return UserError(
+        "Line {line} of {path} does not have as many cells as the heading. Check it for missing or extra values.",
+        line=line,
+        path=path,
+    )
 
 
 def measurements(path: Path, rows: Rows, columns: list[int], *, down: bool) -> tuple[Array, Array]:

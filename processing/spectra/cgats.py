@@ -57,7 +57,12 @@ def cgats_tables(path: Path, lines: list[str]) -> list[Table]:
             table = table or [[" ".join(settings[-1:])], fields]
             record += _cells(text, len(fields))
             if len(record) > len(fields):
-                raise UserError("Line {line} of {path} has not as many cells as the heading.", line=number, path=path)
+                raise UserError(
+                    "Line {line} of {path} does not have as many cells as the heading. Check it for missing or extra "
+                    "values.",
+                    line=number,
+                    path=path,
+                )
             if len(record) == len(fields):
                 table += [[]] * (number - len(table) - 1) + [record]
                 record = []

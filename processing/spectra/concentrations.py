@@ -65,8 +65,8 @@ def _guessed_whole(values: Array, path: Path) -> int:
         )
     if 1 < top <= 2:
         raise UserError(
-            "The concentrations in {path} reach {top:g}: too much for a fraction, and little for percent. Give "
-            "'concentration_unit'.",
+            "The concentrations in {path} reach {top:g}, which is too high for a fraction but low for percent. Give "
+            "'concentration_unit' to say which they are.",
             path=path,
             top=top,
         )

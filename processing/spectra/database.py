@@ -61,6 +61,8 @@ def read_database(path: Path) -> list[Swatch]:
             swatches.append(Swatch(tidy(row["name"]), wavelengths, values, fields, source))
         except (KeyError, ValueError, TypeError):
             raise UserError(
-                "Row {number} of {path} has no whole spectrum. Mend or delete it.", number=number, path=path
+                "Row {number} of {path} has an incomplete spectrum. Correct or delete that row.",
+                number=number,
+                path=path,
             ) from None
     return swatches

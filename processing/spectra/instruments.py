@@ -130,7 +130,9 @@ def is_avantes(lines: list[str]) -> bool:
 def as_plain_text(path: Path, lines: list[str]) -> list[str]:
     """A text's lines, with a head that would mislead the search for a table turned into a plain heading."""
     if any(line.startswith("##XYDATA") and "++" in line for line in lines[:500]):
-        raise NoSpectraError(later("{path} is packed JCAMP-DX, which is not read. Export it as a table."), path=path)
+        raise NoSpectraError(
+            later("{path} is packed JCAMP-DX, which Danqing cannot read. Export it as a table."), path=path
+        )
     units, data = _line_after(lines[:200], "#GR$"), _line_after(lines[:200], "#DATA$")
     if not units or not data or data < units + 3:
         return lines

@@ -72,7 +72,11 @@ def _from_reading(path: Path, reading: Reading, *, numbered: bool = False) -> tu
     for table in reading.tables:
         swatches += _from_table(path, table, len(swatches), alone)
     wild = sum(int((np.isfinite(table.values) & ~sound(table.values)).sum()) for table in reading.tables)
-    dropped = tr("Values in {name} that no reflectance can have were left out: {count}.", name=path.name, count=wild)
+    dropped = tr(
+        "Values in {name} were left out because they are impossible for reflectance: {count}.",
+        name=path.name,
+        count=wild,
+    )
     return swatches, reading.remarks + [dropped] * bool(wild)
 
 

@@ -92,8 +92,8 @@ def _note_repeats(repeats: pd.DataFrame, known: Mapping[tuple[str, str], list[Sw
             changes.append(f"{row['name']} ({', '.join(changed)})")
     if changes:
         progress.note(
-            "The fields of {count} of those differ from the library's, which were kept: {names}. To correct them, edit "
-            "the library in QGIS, or build a new one.",
+            "The fields of {count} of those swatches differ from the library's, and the library's values were kept: "
+            "{names}. To correct them, edit the library in QGIS, or build a new one.",
             count=len(changes),
             names="; ".join(changes[:10] + ["…"] * (len(changes) > 10)),
         )

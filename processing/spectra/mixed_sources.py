@@ -50,14 +50,16 @@ def without_doubtful_scales(swatches: list[Swatch], progress: Progress) -> list[
         if min(medians) > 1:
             doubtful.add(place)
             progress.note(
-                "{name} was left out: its values are near {middle:.2g}, and other spectra are in percent. Head them "
-                "'%R' if they are a black in percent, or 'Reflectance (0-1)' if they are a white.",
+                "{name} was left out: its values are near {middle:.2g}, and other spectra are in percent. If it is a "
+                "very dark sample in percent, give its values the heading '%R'. If it is a white one as a fraction, "
+                "use 'Reflectance (0-1)'.",
                 name=place,
                 middle=min(medians),
             )
         elif min(medians) > _DARKEST_PERCENT:
             progress.note(
-                "{name} was read as fractions, though other spectra are in percent. If it is a black, head it '%R'.",
+                "{name} was read as fractions, though other spectra are in percent. If it is a very dark sample in "
+                "percent, give its values the heading '%R'.",
                 name=place,
             )
     return [

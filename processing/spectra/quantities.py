@@ -50,14 +50,16 @@ _METHOD = r"(k ?/ ?s|absorbance|吸光度)[ -]?(fit(s|ting)?\b|model|theory|meth
 _KEYS = r"unit|mode|quantity|type|ordinate|^y\b|values|单位|模式|类型"
 _REFUSALS: dict[Quantity | None, str] = {
     Quantity.TRANSMITTANCE: later(
-        "{path} is headed as transmittance. If it was measured by reflection, head it 'Reflectance'."
+        "The heading in {path} says transmittance. If it was measured by reflection, change the heading to "
+        "'Reflectance'."
     ),
     Quantity.TRANSFORMED: later(
-        "{path} is headed as a logarithm, a root or a derivative. Export reflectance, absorbance or plain K/S."
+        "The heading in {path} says that it holds a logarithm, a root or a derivative. Export reflectance, absorbance "
+        "or plain K/S instead."
     ),
     Quantity.UNCLEAR: later(
-        "{path} mentions K/S or absorbance, but not whether it holds that. Head the values 'Reflectance', 'K/S' or "
-        "'Absorbance'."
+        "{path} mentions K/S or absorbance, but does not say what its values are. Give them the heading "
+        "'Reflectance', 'K/S' or 'Absorbance'."
     ),
 }
 
@@ -151,8 +153,8 @@ def _guessed_white(path: Path, values: Array, quantity: Quantity | None) -> floa
         return 100
     raise NoSpectraError(
         later(
-            "The values in {path} are near {middle:.2g}: too high for reflectance as a fraction. Head them '%R' if "
-            "they are a black in percent, or 'Absorbance'."
+            "The values in {path} are near {middle:.2g}, which is too high for reflectance as a fraction. Give them "
+            "the heading '%R' if they are of a very dark sample in percent, or 'Absorbance' if that is what they are."
         ),
         path=path,
         middle=middle,
@@ -169,7 +171,11 @@ def reflectance_of(path: Path, values: Array, stated: Stated, given: float | Non
     derived = stated.quantity in (Quantity.ABSORBANCE, Quantity.KUBELKA_MUNK)
     if (stated.quantity is Quantity.OTHER and not given) or (derived and stated.white == 100):
         raise NoSpectraError(
-            later("{path} is headed as counts, radiance or another quantity that gives no reflectance."), path=path
+            later(
+                "The heading in {path} says counts, radiance or another quantity that gives no reflectance. Export "
+                "reflectance from the instrument's software."
+            ),
+            path=path,
         )
     if stated.quantity is Quantity.ABSORBANCE:
         return 10 ** -values.clip(-9), 1

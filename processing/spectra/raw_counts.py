@@ -24,7 +24,11 @@ _ROLES = {
 def no_reference(path: Path) -> NoSpectraError:
     """The error for a measurement that was saved before it was divided by a white's."""
     return NoSpectraError(
-        later("{path} holds raw counts or radiance with no white reference, so it gives no reflectance."), path=path
+        later(
+            "{path} holds raw counts or radiance with no white reference, so it gives no reflectance. Measure a white "
+            "reference, and export reflectance."
+        ),
+        path=path,
     )
 
 

@@ -163,8 +163,8 @@ def _check_percent_cells(path: Path, block: Block) -> None:
     percent = block.values[[stated.white == 100 for stated in block.stated]]
     if np.isfinite(percent).any() and np.nanmax(percent) <= 1:
         raise UserError(
-            "{path} is headed as percent, but no value is above 1, as when cells are formatted as percent. Take the % "
-            "out of the heading if they are fractions, or else save the sheet as CSV.",
+            "The heading in {path} says percent, but no value is above 1, as happens when cells are formatted as "
+            "percent. If the values are fractions, take the % out of the heading. Otherwise save the sheet as CSV.",
             path=path,
         )
 

@@ -125,7 +125,7 @@ def _check_range(path: Path, wavelengths: Array, unit: str | None, guessed: bool
         raise NoSpectraError(
             later(
                 "{path} runs from {low:g} to {high:g}, as an infrared spectrum in wavenumbers does, and names no "
-                "unit. If it is reflectance, head these numbers 'nm', 'Å' or 'cm-1'."
+                "unit. If it is reflectance, give these numbers the heading 'nm', 'Å' or 'cm-1'."
             ),
             path=path,
             low=wavelengths[0],
@@ -134,8 +134,8 @@ def _check_range(path: Path, wavelengths: Array, unit: str | None, guessed: bool
     if wavelengths[0] >= 2400:
         raise NoSpectraError(
             later(
-                "{path} starts at {low:.0f} nm, in the mid-infrared, which tells nothing of colour. If its numbers are "
-                "ångströms, head them 'Å'."
+                "{path} starts at {low:.0f} nm, in the mid-infrared, which says nothing about colour. If its numbers "
+                "are ångströms, give them the heading 'Å'."
             ),
             path=path,
             low=wavelengths[0],

@@ -15,35 +15,66 @@ if TYPE_CHECKING:
     from ..framework.job import Job
 
 
-_USUAL = ("library", "legend", "polygons", "dxf", "sheet", "confidence", "report", "pixel_size")
+_USUAL = ("pixel_size", "polygons", "dxf", "report")
+_SWITCH = {"yes": "Yes", "no": "No"}
+
+
+def _offered(name: str) -> dict[str, str]:
+    """The choices that any of the tools has under this name, with their labels."""
+    alike = (own for other in raster_tools().values() for own in other.parameters if own.name == name)
+    return {value: label for own in alike for value, label in own.labels.items()}
 
 
 def _passed_on(own: Parameter) -> Parameter:
     """A tool's parameter with no default. The tool itself checks it."""
-    plain = Parameter(own.name, Kind.TEXT, own.label, "As for the tool.", advanced=own.name not in _USUAL)
+    plain = Parameter(
+        own.name,
+        Kind.TEXT,
+        own.label,
+        "This is passed on to the chosen tool. Leave it empty to use that tool's default.",
+        advanced=own.name not in _USUAL,
+    )
     if own.kind in OUTPUTS:
-        how = "yes, to write it for each image; or an ending, to choose its format."
-        return replace(plain, help=how, choices=("yes", *own.choices[1:]))
-    if own.kind in (Kind.CHOICE, Kind.INTEGER, Kind.NUMBER, Kind.SWITCH):
+        how = "Give yes to write this output for each image, or a file ending to choose its format."
+        return replace(plain, help=how, choices=("yes", *own.choices[1:]), labels=_SWITCH)
+    if own.kind is Kind.SWITCH:
+        return changed(plain, choices=_SWITCH)
+    if own.kind in (Kind.CHOICE, Kind.LEGEND):
+        return changed(plain, kind=Kind.TEXT if own.kind is Kind.CHOICE else own.kind, choices=_offered(own.name))
+    if own.kind in (Kind.INTEGER, Kind.NUMBER):
         return plain
     return replace(plain, kind=Kind.RASTER_OR_LAYER if own.name == "reference" else own.kind, parent=own.parent)
 
 
 class _Options(Options):
-    tool: str = parameter(Kind.CHOICE, "Tool", "", required=True, choices=tuple(raster_tools()))
-    input: str = parameter(Kind.FOLDER, "Images", "A folder, or a pattern such as site/**/*.jpg.", required=True)
+    tool: str = parameter(
+        Kind.CHOICE, "Tool", "", required=True, choices={name: one.label for name, one in raster_tools().items()}
+    )
+    input: str = parameter(
+        Kind.FOLDER,
+        "Images",
+        "A folder of images, or a pattern such as site/**/*.jpg, which also looks in subfolders.",
+        required=True,
+    )
     samples: str | None = changed(
-        shared.SAMPLES, help="On any of the images. A field 'image' may say which each is on."
+        shared.SAMPLES,
+        help="The samples may lie on any of the images. If the images overlap or have no coordinates, add a field "
+        "'image' with the name of each sample's image.",
     )
-    class_field: str | None = shared.CLASS_FIELD
+    class_field: str | None = changed(shared.CLASS_FIELD, advanced=True)
     model: str | None = parameter(
-        Kind.FILE, "Model", "To apply. For a tool that learns: where to keep it, by default in the folder."
+        Kind.FILE,
+        "Model",
+        "For 'Apply a model' and 'Map concentration', this is the model to use. For a tool that learns, it is where "
+        "the new model is saved, which by default is the folder for the results.",
     )
-    method: str | None = parameter(Kind.TEXT, "Method", "One of the tool's own.")
     workers: int | None = RasterOptions.workers
     scheduler: str = RasterOptions.scheduler
     output: Path = parameter(
-        Kind.FOLDER_OUT, "Folder for the results", "Each image's outputs take its name.", required=True
+        Kind.FOLDER_OUT,
+        "Folder for the results",
+        "The results for each image are named after that image.",
+        required=True,
     )
 
     @classmethod
@@ -52,7 +83,8 @@ class _Options(Options):
         found = {own.name: own for own in super().declared()}
         for other in raster_tools().values():
             for theirs in other.parameters:
-                found.setdefault(theirs.name, _passed_on(theirs))
+                if theirs.name not in found:
+                    found[theirs.name] = _passed_on(theirs)
         del found["areas"], found["extended_model"]  # The batch has one table and one model for all.
         return tuple(found.values())
 
@@ -66,11 +98,12 @@ class _Options(Options):
     skipped="Images that were done before",
 )
 def batch(options: _Options, job: Job) -> Results:
-    """Run one tool over many images, overnight if need be, with one legend throughout.
+    """Run one tool over many images, with the same legend for all of them.
 
-    A tool that learns does so once, from the samples on all the images. A broken file is named and the rest go on. A
-    second run skips what is finished and redoes what has changed. At the end, areas.csv has every image's areas, and
-    index.html shows them all, the least certain first.
+    A tool that learns from samples learns once, from the samples on all the images. If a file cannot be read, it is
+    reported and the others are still done. If you run the batch again, it skips what is finished and redoes only what
+    has changed. At the end, areas.csv lists the areas in every image, and index.html shows all the results, the least
+    certain first.
     """
     from ..batch.batch import run_batch
 

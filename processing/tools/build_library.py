@@ -19,31 +19,47 @@ class _Options(CubeOptions):
         shared.SPECTRA,
         required=False,
         label="Spectra",
-        help="A table, an ENVI library, a spectrometer's file, a folder of those, or a reflectance cube.",
+        help="A table of spectra, an ENVI library, a spectrometer's file, a folder of such files, or a reflectance "
+        "image.",
     )
     folder: str | None = parameter(
-        Kind.FOLDER, "Or a folder of spectra", "Such as a spectrometer saves, with a file for each."
+        Kind.FOLDER, "Or a folder of spectra", "A folder with one file for each spectrum, such as a spectrometer saves."
     )
     samples: str | None = changed(
-        shared.SAMPLES, label="Swatches in the cube", help="Each feature gives one mean spectrum, and keeps its fields."
+        shared.SAMPLES,
+        label="Swatches in the spectral image",
+        help="If the input is an image, mark each swatch on it. Each feature gives one mean spectrum, and its fields "
+        "are copied to the library.",
     )
     class_field: str | None = changed(
-        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+        shared.CLASS_FIELD,
+        label="Field with the name",
+        help="By default Danqing looks for a field called name, class or id.",
     )
     recipes: str | None = parameter(
         Kind.FILE,
         "Table of recipes",
-        "Two columns: a swatch's name, and a composition such as 'azurite 30; chalk 70'.",
+        "A table with two columns: each swatch's name, and its composition, such as 'azurite 30; chalk 70'.",
     )
     composition: str | None = parameter(
-        Kind.TEXT, "Composition", "For swatches that have none, such as 'ochre + orpiment'."
+        Kind.TEXT,
+        "Composition",
+        "This is recorded for swatches that have no composition of their own. An example is 'ochre + orpiment'.",
+        advanced=True,
     )
-    grain_size: str | None = parameter(Kind.TEXT, "Grain size", "For swatches that have none.")
-    source: str | None = parameter(Kind.TEXT, "Source", "By default: the name of the file.")
+    grain_size: str | None = parameter(
+        Kind.TEXT, "Grain size", "This is recorded for swatches that have no grain size of their own.", advanced=True
+    )
+    source: str | None = parameter(
+        Kind.TEXT,
+        "Source",
+        "Where the swatches come from. By default the name of the input file is recorded.",
+        advanced=True,
+    )
     output: Output = parameter(
         Kind.FILE_OUT,
         "Library",
-        "One that exists is added to, and keeps all that it has.",
+        "If the library already exists, the new swatches are added to it and nothing is removed.",
         required=True,
         choices=(".gpkg", ".sqlite"),
         handed_on="library",
@@ -60,9 +76,10 @@ class _Options(CubeOptions):
     swatch_count="Swatches in the library",
 )
 def build_library(options: _Options, job: Job) -> Results:
-    """Gather measured swatches in one file, each with spectrum, colour, composition, concentration and grain size.
+    """Gather measured swatches in one file, each with its spectrum, colour, composition, concentration and grain size.
 
-    QGIS opens the library as a table, where it can be edited. Every tool that wants a library takes it.
+    You can open the library in QGIS as a table and edit it there. Every tool that asks for a spectral library accepts
+    it.
     """
     from ..spectra.cube_or_table import holds_spectra
     from ..spectra.database import read_database

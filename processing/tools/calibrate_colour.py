@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 class _Options(ChartOptions, RasterOptions):
-    input: str = changed(shared.PHOTO, help="With the chart in it.")
-    output: Output = shared.raster_output("Corrected photograph", "sRGB, in 16 bits.")
+    input: str = changed(shared.PHOTO, help="The photograph must show the colour chart.")
+    output: Output = shared.raster_output("Corrected photograph", "It is saved as 16-bit sRGB.")
 
 
 @tool(
@@ -27,9 +27,9 @@ class _Options(ChartOptions, RasterOptions):
     delta_e="Mean ΔE 2000 after, on held-out patches",
 )
 def calibrate_colour(options: _Options, job: Job) -> Results:
-    """Correct a photograph's exposure, contrast and colour from a ColorChecker in it, so that dates can be compared.
+    """Correct a photograph's exposure, contrast and colour by a ColorChecker chart that it shows.
 
-    The chart must lie in the same light as the wall.
+    Photographs from different dates can then be compared. The chart must lie in the same light as the wall.
     """
     from ...algorithms.colour.colorimetry import missing_ranges
     from ...algorithms.spectral.colour_correction import errors, fit_correction

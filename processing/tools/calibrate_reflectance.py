@@ -16,29 +16,42 @@ if TYPE_CHECKING:
 class _Options(RasterOptions):
     input: str = shared.CUBE
     white: str | None = parameter(
-        Kind.RASTER, "White frame or lines", "Of the scene's size, or of its width from a push-broom scanner."
+        Kind.RASTER,
+        "White frame or lines",
+        "An image of a white reference, of the same size as the scene. From a push-broom scanner, it needs only the "
+        "same width.",
     )
     panel: str | None = parameter(
-        Kind.LAYER, "White panel in the scene", "A polygon or point on it, instead of a white frame."
+        Kind.LAYER,
+        "White panel in the scene",
+        "If you have no white frame, mark a white panel in the scene with a polygon or a point.",
     )
-    dark: str | None = parameter(Kind.RASTER, "Dark frame or lines", "Taken with the lens covered.")
+    dark: str | None = parameter(Kind.RASTER, "Dark frame or lines", "An image that was taken with the lens covered.")
     white_reflectance: float = parameter(
-        Kind.NUMBER, "Reflectance of the white", "From its certificate.", 1.0, least=0.01, most=1
+        Kind.NUMBER,
+        "Reflectance of the white",
+        "Take this from the white reference's certificate, as a fraction such as 0.99.",
+        1.0,
+        least=0.01,
+        most=1,
     )
     white_spectrum: str | None = parameter(
-        Kind.FILE, "Spectrum of the white", "A table, instead of one reflectance.", advanced=True
+        Kind.FILE,
+        "Spectrum of the white",
+        "A table of the white reference's reflectance at each wavelength, to use instead of a single value.",
+        advanced=True,
     )
     saturation: float | None = shared.SATURATION
     wavelengths: str | None = shared.WAVELENGTHS
-    output: Output = shared.raster_output("Reflectance", "From 0 to 1.")
+    output: Output = shared.raster_output("Reflectance", "Its values run from 0 for black to 1 for a perfect white.")
 
 
 @tool("Calibrate reflectance", shared.SPECTRAL, _Options, masked_pixels="Pixels masked")
 def calibrate_reflectance(options: _Options, job: Job) -> Results:
-    """Turn raw counts into reflectance: (scene - dark) / (white - dark).
+    """Turn a camera's raw values into reflectance, as (scene - dark) / (white - dark).
 
-    The references must have the scene's exposure, unless their ENVI headers state theirs. Pixels that are saturated in
-    any band, or where the white is no brighter than the dark, become no-data.
+    The white and dark references must have the same exposure as the scene, unless their ENVI headers state their own. A
+    pixel becomes no-data if it is saturated in any band, or if the white is no brighter than the dark there.
     """
     from ..images.cube import open_cube
     from ..imaging.calibration import Capture, white_reflectance, write_reflectance

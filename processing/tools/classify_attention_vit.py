@@ -28,8 +28,10 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 
 @tool("Classify pigments with attention and ViT", shared.PIGMENTS, _Options, _train, **shared.CLASS_FIGURES)
 def classify_attention_vit(options: _Options, job: Job) -> Results:
-    """Map pigments with a network of spectral attention, spatial attention and a vision transformer.
+    """Map pigments with a published neural network that uses spectral attention, spatial attention and a vision
+    transformer (ViT).
 
-    It needs torch, and trains in a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
+    The networks must have been installed at set-up. Training takes a minute or two on a laptop. 'Classify pigments' is
+    faster, and usually more accurate.
     """
     return map_pigments(VIT_ABLATIONS[options.ablation], options, job)

@@ -26,12 +26,10 @@ class _Options(PigmentMapOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate: Student-t class models on minimum noise fraction components, with self-training. "
-        "The rest are the papers' baselines: minimum distance (mdc), spectral angle mapper (sam), spectral "
-        "information divergence (sid), support vector machine (svm), random forest and k-nearest neighbours (knn). "
-        "The networks cnn, lstm, hybridsn and ssrn need torch.",
+        "The automatic method is the most accurate. The others are standard methods, offered for comparison. The last "
+        "four are neural networks, which must have been installed at set-up.",
         "auto",
-        choices=(*PLAIN_METHODS, *BASELINE_NETWORKS),
+        choices=PLAIN_METHODS | BASELINE_NETWORKS,
     )
 
 
@@ -41,7 +39,14 @@ def _learn(marked: Marked[Cube], method: Method, options: PigmentMapOptions, job
     from ..classify.train import Trained, network_settings, train
     from ..classify.training_report import loss_section, spectra_section
     from ..classify.training_set import cube_samples
+    from ..images.picture import is_picture
 
+    if is_picture((first := marked.images[0]).raster) and first.wavelengths is None:
+        job.progress.note(
+            "{path} is a colour photograph, in which pigments of one colour cannot be told apart. 'Segment a "
+            "painting' is the tool made for photographs.",
+            path=first.raster.name,
+        )
     samples = cube_samples(marked, options.seed)
     training = replace(samples.training, unknown=options.unknown, network=network_settings(options, job.progress))
     samples = samples._replace(training=training, legend=in_pigment_colours(samples.legend, training, samples.input))
@@ -98,9 +103,10 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 
 @tool("Classify pigments", shared.PIGMENTS, _Options, _train, **shared.CLASS_FIGURES)
 def classify_pigments(options: _Options, job: Job) -> Results:
-    """Map pigments in a multispectral or hyperspectral image, from a few samples of each.
+    """Map pigments in a multispectral or hyperspectral image, from a few samples of each pigment.
 
-    The default keeps thin lines, allows for shade, dust and paint thickness, and marks as unknown what no sample shows.
-    Samples may come from a painted reference board: save the model, and apply it to the mural.
+    The automatic method keeps thin lines, and allows for shade, dust and the thickness of the paint. Anything that
+    resembles none of the samples is marked as unknown. You can also take the samples from a painted reference board,
+    save the model, and use 'Apply a model' on the mural.
     """
     return map_pigments(options.method, options, job)

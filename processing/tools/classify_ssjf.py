@@ -28,8 +28,9 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 
 @tool("Classify pigments with SSJF", shared.PIGMENTS, _Options, _train, **shared.CLASS_FIGURES)
 def classify_ssjf(options: _Options, job: Job) -> Results:
-    """Map pigments with the space-spectrum joint feature network: an LSTM on the spectrum, a CNN on its surroundings.
+    """Map pigments with the published space-spectrum joint feature network (SSJF).
 
-    It needs torch, and trains in a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
+    It reads each pixel's spectrum with an LSTM, and its surroundings with a CNN. The networks must have been installed
+    at set-up. Training takes a minute or two on a laptop. 'Classify pigments' is faster, and usually more accurate.
     """
     return map_pigments(SSJF_ABLATIONS[options.ablation], options, job)

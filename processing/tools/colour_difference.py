@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 class _Options(MapOptions, LightOptions, CubeOptions):
     input: str = changed(
         shared.CUBE,
-        label="Reflectance cube or colour photograph",
-        help="A photograph is read through its colour profile.",
+        label="Reflectance image or colour photograph",
+        help="If a photograph has a colour profile, it is taken into account.",
     )
     reference: str | None = parameter(
-        Kind.RASTER_OR_LAYER, "Reference", "A layer that marks sound surface, or an earlier image of the same wall."
+        Kind.RASTER_OR_LAYER,
+        "Reference",
+        "What to compare with: a layer that marks undamaged surface, or an earlier image of the same wall.",
     )
-    reference_lab: str | None = parameter(Kind.TEXT, "Reference colour", "L,a,b, instead of a layer or image.")
+    reference_lab: str | None = parameter(
+        Kind.TEXT, "Reference colour", "To compare with one colour instead, type it as L,a,b, such as 62.5,3.1,14."
+    )
     align: bool = parameter(
         Kind.SWITCH,
         "Align an earlier image",
@@ -31,11 +35,24 @@ class _Options(MapOptions, LightOptions, CubeOptions):
         True,
         advanced=True,
     )
-    formula: str = parameter(Kind.CHOICE, "Formula", "CIE ΔE of that year.", "2000", choices=("2000", "94", "76"))
+    formula: str = parameter(
+        Kind.CHOICE,
+        "Formula",
+        "The CIE formula by which the colour difference ΔE is calculated.",
+        "2000",
+        choices={"2000": "CIEDE2000 (recommended)", "94": "CIE94", "76": "CIE76"},
+        advanced=True,
+    )
     min_area: float = changed(OutlineOptions.min_area, default=25.0)
-    output: Output = shared.raster_output("Colour difference", "ΔE.")
+    output: Output = shared.raster_output(
+        "Colour difference", "Each pixel holds its colour difference ΔE from the reference."
+    )
     grades: Output | None = parameter(
-        Kind.RASTER_OUT, "Grades", "Six classes, parted at 0.5, 1.5, 3, 6 and 12.", choices=shared.TIFF, usual=True
+        Kind.RASTER_OUT,
+        "Grades",
+        "A map of six grades, whose limits are ΔE 0.5, 1.5, 3, 6 and 12.",
+        choices=shared.TIFF,
+        usual=True,
     )
     polygons: Output | None = changed(MapOptions.polygons, usual=False)
     dxf: Output | None = changed(MapOptions.dxf, usual=False)
@@ -43,10 +60,10 @@ class _Options(MapOptions, LightOptions, CubeOptions):
 
 @tool("Colour difference", shared.COLOUR, _Options, mean_difference="Mean ΔE", largest_shift="Largest shift, in pixels")
 def colour_difference(options: _Options, job: Job) -> Results:
-    """Map the colour difference from sound surface, from a Lab value or from an earlier date, and grade it.
+    """Map and grade how far each pixel's colour differs from undamaged surface, a given colour or an earlier image.
 
-    An earlier image is aligned first, and refused if it does not match. Shade and a change of lighting count as
-    differences, so calibrate both images, or use 'Map change'.
+    An earlier image is aligned first, and is refused if it does not show the same wall. Shade and changes of lighting
+    count as differences too, so calibrate both images first, or use 'Map change'.
     """
     from contextlib import closing
 
@@ -68,7 +85,8 @@ def colour_difference(options: _Options, job: Job) -> Results:
     else:
         comparison = with_earlier(colours, options.reference, options, options, options.align)
     about = tr(
-        "The grades are measured and not learnt, so they are as accurate as the images' calibration and registration."
+        "The grades come straight from the measured colours, so their accuracy depends on how well the images are "
+        "calibrated and aligned."
     )
     with closing(comparison.graded(options.output, options.formula)) as chunks:
         results = finish(

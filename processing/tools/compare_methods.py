@@ -21,33 +21,50 @@ class _Options(NetworkOptions, SampleOptions, CubeOptions):
     methods: str = parameter(
         Kind.TEXT,
         "Methods",
-        "Names with commas between, or all. With torch there are also cnn, lstm, hybridsn, ssrn, ssjf, "
-        "ssjf_single_scale, attention_vit, no_attention and no_vit, which take minutes for each repeat.",
+        "List the methods with commas between them, or give all. If the networks are installed, you can also list "
+        "cnn, lstm, hybridsn, ssrn, ssjf, ssjf_single_scale, attention_vit, no_attention and no_vit. Each of those "
+        "takes minutes for every repeat.",
         ",".join(PLAIN_METHODS),
     )
     split: str = parameter(
         Kind.CHOICE,
-        "Hold-out",
-        "spatial tests on places that training never saw. random is the papers' split of pixels, which flatters.",
+        "How to choose the test samples",
+        "Testing on separate places gives a fair estimate. A random split tests on the neighbours of the training "
+        "pixels, so it overstates the accuracy.",
         "spatial",
-        choices=("spatial", "random"),
+        choices={"spatial": "Separate places (recommended)", "random": "Random pixels, as in the papers"},
     )
     train_share: float = parameter(
-        Kind.NUMBER, "Share of the samples to train on", "The papers use 0.1 and 0.8.", 0.6, least=0.01, most=0.99
+        Kind.NUMBER,
+        "Share of the samples to train on",
+        "The rest of the samples are used for testing. The papers train on 0.1 and on 0.8.",
+        0.6,
+        least=0.01,
+        most=0.99,
+        advanced=True,
     )
-    repeats: int = parameter(Kind.INTEGER, "Repeats", "Each with another split.", 3, least=1, most=100)
+    repeats: int = parameter(
+        Kind.INTEGER, "Repeats", "Each repeat divides the samples differently.", 3, least=1, most=100, advanced=True
+    )
     reference: str | None = parameter(
-        Kind.RASTER, "Reference map", "True classes on the input's pixels, for RMSE, PSNR and SSIM."
+        Kind.RASTER,
+        "Reference map",
+        "A map of the true classes, with the same pixels as the input. Each method's map is then compared with it by "
+        "RMSE, PSNR and SSIM.",
+        advanced=True,
     )
     report: Output = changed(shared.REPORT, required=True)
-    table: Output | None = parameter(Kind.FILE_OUT, "Table of figures", "One row for each method.", choices=(".csv",))
+    table: Output | None = parameter(
+        Kind.FILE_OUT, "Table of figures", "The table has one row for each method.", choices=(".csv",)
+    )
 
 
 @tool("Compare methods", shared.PIGMENTS, _Options, best_method=Text("Most accurate method"))
 def compare_methods(options: _Options, job: Job) -> Results:
-    """Run several methods for pigments on your own image and samples, and set their accuracy and maps side by side.
+    """Try several methods of classifying pigments on your own image and samples, and compare their maps and accuracy.
 
-    Gives OA, AA, kappa, precision, recall and F1 as mean and spread over repeats, and the time of each method.
+    The report gives each method's time, and its overall accuracy, average accuracy, kappa, precision, recall and F1, as
+    a mean and a standard deviation over the repeats.
     """
     from ..classify.class_colours import in_pigment_colours
     from ..classify.comparison import chosen_methods, hold_out_splits, trial

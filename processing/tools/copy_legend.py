@@ -14,14 +14,21 @@ if TYPE_CHECKING:
 
 class _Options(Options):
     legend: str = parameter(
-        Kind.CHOICE, "Legend of damage", "caihua is for painted timber.", "mural", choices=shared.LEGENDS
+        Kind.CHOICE,
+        "Legend of damage",
+        "Choose the built-in legend to start from.",
+        "mural",
+        choices=shared.LEGEND_LABELS,
     )
     output: Output = parameter(Kind.FILE_OUT, "Legend to edit", required=True, choices=(".xlsx", ".csv"))
 
 
 @tool("Copy a legend", shared.CONDITION, _Options)
 def copy_legend(options: _Options, job: Job) -> Results:
-    """Write a built-in legend of damage as a table. Edit its names, symbols and colours, and give it as 'legend'."""
+    """Save a built-in legend of damage as a table that you can edit.
+
+    Change its names, symbols and colours in a spreadsheet, and then choose that file as the legend in another tool.
+    """
     from ..vector.legend_files import write_legend
 
     write_legend(options.output, options.legend)

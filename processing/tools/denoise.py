@@ -17,27 +17,41 @@ if TYPE_CHECKING:
 class _Options(CubeOptions):
     input: str = parameter(Kind.RASTER, "Picture or spectral image", required=True)
     method: str = parameter(
-        Kind.CHOICE, "Method", "See the description.", "reconstruction", choices=("reconstruction", "spectral", "mnf")
+        Kind.CHOICE,
+        "Method",
+        "Removing flecks suits photographs. The other two methods need a spectral image of at least five bands.",
+        "reconstruction",
+        choices={
+            "reconstruction": "Remove flecks (morphological reconstruction)",
+            "spectral": "Smooth each spectrum (Savitzky-Golay)",
+            "mnf": "Minimum noise fraction (MNF)",
+        },
     )
     radius: int | None = parameter(
         Kind.INTEGER,
         "Radius",
-        "In pixels for reconstruction (by default 1), and in bands for spectral (by default 3).",
+        "For removing flecks it is in pixels, and 1 by default. For smoothing spectra it is in bands, and 3 by "
+        "default.",
         least=1,
         most=16,
     )
     components: int | None = parameter(
-        Kind.INTEGER, "Components that mnf keeps", "By default: those with more signal than noise.", least=1, most=4096
+        Kind.INTEGER,
+        "Components that MNF keeps",
+        "By default it keeps the components that have more signal than noise.",
+        least=1,
+        most=4096,
+        advanced=True,
     )
     output: Output = shared.raster_output("Denoised image")
 
 
 @tool("Denoise", shared.IMAGES, _Options)
 def denoise(options: _Options, job: Job) -> Results:
-    """Remove flecks or noise without blurring any outline.
+    """Remove flecks or noise without blurring the outlines.
 
-    reconstruction removes bright and dark spots that are too narrow for the radius. spectral smooths each spectrum
-    (Savitzky-Golay). mnf keeps the components of minimum noise fraction, and suits cubes of many bands.
+    Morphological reconstruction removes bright and dark spots that are too narrow for the radius. Savitzky-Golay
+    smoothing works along each pixel's spectrum. Minimum noise fraction (MNF) suits spectral images with many bands.
     """
     from ..images.cube import as_cube
     from ..images.opening import open_raster

@@ -18,7 +18,7 @@ class _Options(CubeOptions):
 
 @tool("Describe a raster", shared.SPECTRAL, _Options, description=Text("Description"))
 def describe_raster(options: _Options, job: Job) -> Results:
-    """Say what the tools understand of a raster: its size, units, wavelengths, scale and no-data, and what it lacks."""
+    """Show how Danqing reads a raster: its size, units, wavelengths, scale and no-data, and anything that it lacks."""
     from ..images.describing import describe
     from ..images.opening import open_raster
 

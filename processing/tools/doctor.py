@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @tool("Diagnose Danqing", shared.SET_UP, description=Text("Findings"))
 def doctor(_options: Options, _job: Job) -> Results:
-    """Check that the libraries, the coordinate systems, the disk and the fast code are in order."""
+    """Check that Danqing's libraries, coordinate systems and compiled code are in order, and that the disk has room."""
     from ..installation.diagnosis import diagnose
 
     return {"description": diagnose()}

@@ -16,22 +16,28 @@ if TYPE_CHECKING:
 
 class _Options(MapOptions, CubeOptions):
     input: str = changed(
-        shared.CUBE, label="Later image", help="A photograph or a reflectance cube, from about the same place."
+        shared.CUBE,
+        label="Later image",
+        help="A photograph or a reflectance image, taken from about the same position as the earlier one.",
     )
     reference: str = parameter(
         Kind.RASTER,
         "Earlier image",
-        "The results lie on this one. In a batch: a folder whose images have the same names as the later ones.",
+        "The results are drawn in this image's coordinates. In a batch, give a folder whose images have the same "
+        "names as the later ones.",
         required=True,
     )
     smallest: float | None = parameter(
-        Kind.NUMBER, "Smallest change, in millimetres across", "Smaller patches are left out.", least=0
+        Kind.NUMBER,
+        "Smallest change, in millimetres across",
+        "Changed patches that are smaller than this are left out. The picture must have a true scale or a pixel size.",
+        least=0,
     )
     caution: float = parameter(
         Kind.NUMBER,
         "Caution",
-        "2 asks for twice the difference before anything counts as changed. Less than 1 finds fainter changes, and "
-        "more false ones.",
+        "At 2, a difference must be twice as large to count as a change. Below 1, fainter changes are found, but so "
+        "are more false ones.",
         1.0,
         least=0.5,
         most=10,
@@ -49,10 +55,16 @@ class _Options(MapOptions, CubeOptions):
     )
     pixel_size: float | None = changed(shared.PIXEL_SIZE, label="Pixel size of the earlier image, in metres")
     regularise: bool = False
-    output: Output = shared.raster_output("Map of change", "0 is unchanged, and 1 is changed.")
-    polygons: Output | None = changed(MapOptions.polygons, help="Of the changes only, the largest first.")
+    output: Output = shared.raster_output(
+        "Map of change", "A pixel is 1 where the wall has changed, and 0 where it has not."
+    )
+    polygons: Output | None = changed(
+        MapOptions.polygons, help="The outlines of the changed areas, with the largest first."
+    )
     dxf: Output | None = changed(MapOptions.dxf, usual=False)
-    report: Output | None = changed(shared.REPORT, help="Before and after, with the largest changes from close by.")
+    report: Output | None = changed(
+        shared.REPORT, help="A web page that shows both dates, with close-ups of the largest changes."
+    )
 
 
 def _opened(options: _Options, job: Job) -> TwoDates:
@@ -74,15 +86,16 @@ def _opened(options: _Options, job: Job) -> TwoDates:
     shared.CONDITION,
     _Options,
     changed_area="Changed area",
-    changed_share="Changed share of what both dates show",
-    least_difference="Least ΔE that would have been found",
+    changed_share="Changed share of the area that both images show",
+    least_difference="Smallest colour change that can be detected, ΔE",
 )
 def map_change(options: _Options, job: Job) -> Results:
-    """Map what has changed between two photographs or cubes of one wall, such as new losses, cracks and stains.
+    """Map what has changed between two photographs or spectral images of one wall, such as new losses, cracks and
+    stains.
 
-    The later image is aligned with the earlier by itself, even where the wall is not flat. Light, shade, white balance
-    and sharpness are evened out with no chart. The least change that would have been found is stated. Two images of
-    different walls are refused.
+    The later image is aligned with the earlier one automatically, even where the wall is not flat. Differences in
+    lighting, shade, white balance and sharpness are evened out, and no colour chart is needed. The log states the
+    faintest change that could be detected. Images of two different walls are refused.
     """
     from contextlib import closing
 

@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 class _Options(ShareMapOptions):
     input: str = shared.SPECTRA
     model: str = parameter(
-        Kind.FILE, "Model", "From 'Train a concentration model'.", required=True, handed_on="concentration"
+        Kind.FILE,
+        "Model",
+        "A model that 'Train a concentration model' has saved.",
+        required=True,
+        handed_on="concentration",
     )
     steps: int = parameter(
         Kind.INTEGER,
-        "Bands of concentration",
-        "For the class map, the polygons and the drawing.",
+        "Number of concentration classes",
+        "The concentrations are divided into this many classes for the class map, the polygons and the drawing.",
         5,
         least=2,
         most=50,
@@ -29,16 +33,21 @@ class _Options(ShareMapOptions):
     ground: str = shared.GROUND
     output: Output = shared.SHARES
     uncertainty: Output | None = parameter(
-        Kind.RASTER_OUT, "Uncertainty", "One standard deviation of each share.", choices=shared.TIFF
+        Kind.RASTER_OUT,
+        "Uncertainty",
+        "The uncertainty of each pigment's share, as one standard deviation.",
+        choices=shared.TIFF,
     )
 
 
 @tool("Map concentration", shared.CONCENTRATION, _Options, answered="Share of the spectra that got an answer")
 def map_concentration(options: _Options, job: Job) -> Results:
-    """Find each pigment's share, and how far to trust it, at every pixel of a cube or for every spectrum of a table.
+    """Estimate each pigment's share and its uncertainty, at every pixel of a spectral image or for every row of a
+    table.
 
-    Shares lie within 0 to 1 and sum to 1. A spectrum that is no mixture of the model's pigments, or is far outside the
-    ladder's range, gets no-data. A table gains the columns predicted, uncertainty, low_90 and high_90.
+    The shares lie between 0 and 1, and add up to 1. A spectrum gets no-data if it is not a mixture of the model's
+    pigments, or lies far outside the concentrations that the model learnt from. A table is written out with the extra
+    columns predicted, uncertainty, low_90 and high_90.
     """
     from ..class_maps.outputs import check_outputs
     from ..images.cube import open_cube

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Results, changed, parameter, tool
+from ..framework.declaration import AUTOMATIC, Kind, Results, changed, parameter, tool
 from ..framework.options import SampleOptions, SpectralMapOptions
 
 if TYPE_CHECKING:
@@ -20,32 +20,32 @@ if TYPE_CHECKING:
     from ..images.picture import Picture
     from ..raster.raster import Raster
 
-METHODS = (
-    "auto",
-    "delta_e_pca_rf",
-    "spectrum_rf",
-    "pca_rf",
-    "delta_e_rf",
-    "delta_e_pca_knn",
-    "delta_e_pca_bp",
-    "delta_e_pca_rbf",
-)
+_LABELS = {
+    "auto": AUTOMATIC,
+    "delta_e_pca_rf": "Random forest on ΔE and principal components (published)",
+    "spectrum_rf": "Random forest on the whole spectrum",
+    "pca_rf": "Random forest on principal components",
+    "delta_e_rf": "Random forest on ΔE",
+    "delta_e_pca_knn": "k-nearest neighbours on ΔE and principal components",
+    "delta_e_pca_bp": "Back-propagation network on ΔE and principal components",
+    "delta_e_pca_rbf": "Radial basis function network on ΔE and principal components",
+}
+METHODS = tuple(_LABELS)
 
 
 class _Options(SpectralMapOptions, SampleOptions):
     samples: str = changed(
-        shared.SAMPLES, required=True, help="About ten points or small polygons on each kind of surface."
+        shared.SAMPLES,
+        required=True,
+        help="Mark about ten points or small polygons on each kind of surface, including undamaged stone.",
     )
     class_field: str | None = shared.CLASS_FIELD
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate: linear discriminant analysis with Student-t class models and self-training. "
-        "delta_e_pca_rf is the published method: a random forest on ΔE and principal components. The rest change its "
-        "features, or take k-nearest neighbours (knn), a multilayer perceptron (bp) or a radial basis function "
-        "network (rbf).",
+        "The automatic method is the most accurate. The published method and its variants are offered for comparison.",
         "auto",
-        choices=METHODS,
+        choices=_LABELS,
     )
     model: Output | None = shared.MODEL
 
@@ -98,19 +98,20 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 def map_weathering(options: _Options, job: Job) -> Results:
     """Map kinds and grades of weathering, such as salt and dust, from a spectral image and a few samples of each.
 
-    Sample sound stone as a class too. The default goes by the shape of the spectrum, so the shading of carved relief
-    does not mislead it. An ordinary colour photograph is mapped as 'Map damage' does it.
+    Sample the undamaged stone as a class too. The automatic method compares the shapes of the spectra, so the shadows
+    of a carved relief do not mislead it. An ordinary colour photograph is mapped in the same way as by 'Map damage'.
     """
     from ..class_maps.outputs import check_outputs, finish
     from ..classify.predict import predict
     from ..classify.survey_samples import marked_image
     from ..classify.training_report import feature_importance
     from ..images.cube import as_cube
+    from ..images.finished_maps import unless_class_map
     from ..images.opening import open_raster
     from ..images.picture import as_picture
 
     job.progress.stage("Learning", 0.2)
-    raster = open_raster(options, job.workspace)
+    raster = unless_class_map(open_raster(options, job.workspace))
     if _is_photograph(raster, options):
         picture = as_picture(raster)
         check_outputs(options, picture)

@@ -15,16 +15,23 @@ if TYPE_CHECKING:
 
 class _Options(CubeOptions):
     input: str = shared.CUBE
-    count: int = parameter(Kind.INTEGER, "Components", "At most as many as there are bands.", 3, least=1, most=4096)
+    count: int = parameter(
+        Kind.INTEGER,
+        "Components",
+        "How many components to keep. There cannot be more than the image has bands.",
+        3,
+        least=1,
+        most=4096,
+    )
     output: Output = shared.raster_output("Components", "Each band is named with its share of the variance.")
     table: Output | None = parameter(
-        Kind.FILE_OUT, "Variance and loadings", "A row for each component.", choices=(".csv",)
+        Kind.FILE_OUT, "Variance and loadings", "The table has one row for each component.", choices=(".csv",)
     )
 
 
 @tool("Principal components", shared.SPECTRAL, _Options, total_explained="Share of the variance explained")
 def principal_components(options: _Options, job: Job) -> Results:
-    """Condense a cube into the few bands that hold most of its variation."""
+    """Condense a spectral image into a few bands that hold most of its variation."""
     from ...algorithms.filters import pca
     from ..images.cube import open_cube
     from ..images.writing import write_linear

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
+from ..framework.declaration import AUTOMATIC, Kind, Results, Text, changed, parameter, tool
 from ..framework.messages import UserError
 from ..framework.options import ChartOptions, RasterOptions
 
@@ -13,24 +13,40 @@ if TYPE_CHECKING:
     from ..framework.job import Job
     from ..framework.output import Output
 
-METHODS = ("auto", "multi_kernel_svr", "svr", "polynomial", "pseudo_inverse", "kernel_ridge")
+_LABELS = {
+    "auto": AUTOMATIC,
+    "multi_kernel_svr": "Multi-kernel support vector regression (published)",
+    "svr": "Support vector regression (SVR)",
+    "polynomial": "Polynomial regression",
+    "pseudo_inverse": "Pseudo-inverse",
+    "kernel_ridge": "Kernel ridge regression",
+}
+METHODS = tuple(_LABELS)
 
 
 class _Options(ChartOptions, RasterOptions):
     input: str = changed(
-        shared.CUBE, label="Camera image", help="Three bands or more, evenly lit, with the chart in it."
+        shared.CUBE,
+        label="Camera image",
+        help="The image must have at least three bands, be evenly lit, and show the colour chart.",
     )
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto takes whichever validates best. multi_kernel_svr is the published one.",
+        "By default every method is tested on the chart, and the most accurate one is used.",
         "auto",
-        choices=METHODS,
+        choices=_LABELS,
     )
     saturation: float | None = shared.SATURATION
-    output: Output = shared.raster_output("Reflectance", "At the chart's wavelengths, thinned to about 10 nm.")
+    output: Output = shared.raster_output(
+        "Reflectance", "It has the same wavelengths as the chart's spectra, reduced to about one every 10 nm."
+    )
     validation: Output | None = parameter(
-        Kind.FILE_OUT, "Validation table", "Each method's errors on held-out patches.", choices=(".csv",), usual=True
+        Kind.FILE_OUT,
+        "Validation table",
+        "A table of each method's errors on patches that it was not fitted to.",
+        choices=(".csv",),
+        usual=True,
     )
 
 
@@ -43,10 +59,10 @@ class _Options(ChartOptions, RasterOptions):
     delta_e="Held-out ΔE 2000",
 )
 def reconstruct_reflectance(options: _Options, job: Job) -> Results:
-    """Estimate each pixel's reflectance spectrum from a camera's bands, learning from a chart of known spectra.
+    """Estimate each pixel's reflectance spectrum from a camera's few bands, using a colour chart of known spectra.
 
-    The errors are measured by cross-validation, on patches that the fit has not seen. Materials unlike any patch may
-    do worse.
+    The stated errors are measured on patches that were left out of the fit (cross-validation). They may be larger for
+    materials that resemble none of the patches.
     """
     from ...algorithms.spectral.reflectance import fit_reconstruction
     from ..images.cube import open_cube, unsaturated

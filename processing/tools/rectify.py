@@ -21,25 +21,30 @@ class _Options(ControlOptions, RasterOptions):
     photograph: str | None = parameter(
         Kind.RASTER,
         "Photograph that the drawing was made on",
-        "For a layer or a DXF. It shows where the lens's centre is.",
+        "This applies when the input is a layer or a DXF. It tells Danqing where the centre of the lens was.",
         advanced=True,
     )
     resolution: float | None = parameter(
         Kind.NUMBER,
         "Pixel size of the result, in metres",
-        "By default: as fine as the input.",
+        "By default the result keeps as much detail as the input.",
         least=1e-7,
         advanced=True,
     )
     output: Output = parameter(
         Kind.FILE_OUT,
-        "Rectified",
-        "A raster for a raster, a layer for a layer, and DXF or DWG for a DXF.",
+        "Rectified result",
+        "The result is of the same kind as the input: a .tif for a picture or class map, a layer for a layer, and DXF "
+        "or DWG for a DXF.",
         required=True,
         choices=(*shared.TIFF, *shared.LAYERS, *shared.CAD),
     )
     residuals: Output | None = parameter(
-        Kind.FILE_OUT, "Residuals", "How far each control point lands from its place.", choices=(".csv",), usual=True
+        Kind.FILE_OUT,
+        "Residuals",
+        "A table of how far each control point lands from its true position.",
+        choices=(".csv",),
+        usual=True,
     )
 
 
@@ -63,11 +68,14 @@ def _endings_for(source: str) -> tuple[str, ...]:
     expected_error="Expected error of unrolling, m",
 )
 def rectify(options: _Options, job: Job) -> Results:
-    """Put a photograph, a class map or a finished drawing into wall coordinates.
+    """Correct the perspective of a photograph, a class map or a finished drawing, and put it into true wall
+    coordinates.
 
-    Give control points, or the four corners of a rectangle with its true size. A picture is cut to those corners.
+    Give either control points, or the four corners of a rectangle together with its true width and height. A picture is
+    cropped to those corners.
 
-    Seven points or more also remove a lens's distortion. With a radius, a round beam or column is unrolled.
+    With seven control points or more, lens distortion is removed too. If you give a radius, a round beam or column is
+    unrolled.
     """
     from ..images.opening import open_raster, open_source
 

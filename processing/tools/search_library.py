@@ -16,22 +16,32 @@ if TYPE_CHECKING:
 
 class _Options(CubeOptions):
     library: str = shared.LIBRARY
-    colour: str | None = parameter(Kind.TEXT, "Colour to find", "As L,a,b or as #rrggbb.")
+    colour: str | None = parameter(
+        Kind.TEXT, "Colour to find", "Type the colour as L,a,b, such as 62.5,3.1,14, or as #rrggbb."
+    )
     input: str | None = changed(  # type: ignore[assignment]
-        shared.SPECTRA, required=False, label="Spectra to find", help="A file of spectra, or a reflectance cube."
+        shared.SPECTRA,
+        required=False,
+        label="Spectra to find",
+        help="To search by spectrum instead of by colour, give a file of spectra or a reflectance image.",
     )
     samples: str | None = changed(
-        shared.SAMPLES, label="Places in the cube", help="Each feature gives one mean spectrum."
+        shared.SAMPLES,
+        label="Places in the spectral image",
+        help="If the input is an image, mark the places to look up. Each feature gives one mean spectrum.",
     )
     class_field: str | None = changed(
-        shared.CLASS_FIELD, label="Field with the name", help="By default: name, class or id."
+        shared.CLASS_FIELD,
+        label="Field with the name",
+        help="By default Danqing looks for a field called name, class or id.",
     )
     count: int = parameter(Kind.INTEGER, "Swatches to list", "", 10, least=1, most=1000)
     max_misfit: float = shared.MAX_MISFIT
     output: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
-        "Ranked by ΔE 2000 for a colour. For a spectrum, by the angle that thickness, dust and shade do not explain.",
+        "Matches for a colour are ranked by ΔE 2000. Matches for a spectrum are ranked by the spectral angle, after "
+        "allowing for thickness, dust and shade.",
         choices=(".csv",),
         usual=True,
     )
@@ -48,7 +58,8 @@ class _Options(CubeOptions):
 def search_library(options: _Options, job: Job) -> Results:
     """List the swatches of a library that are nearest to a colour, or to measured spectra.
 
-    Each is said to be a match or not. With neither a colour nor spectra, the swatch sheet shows the whole library.
+    The list says whether each swatch is close enough to count as a match. If you give neither a colour nor spectra, the
+    swatch sheet shows the whole library.
     """
     from ..images.cube import open_cube
     from ..paint.searching import (

@@ -17,26 +17,34 @@ class _Options(RasterOptions):
     input: str = parameter(
         Kind.FOLDER,
         "Band images",
-        "A folder, a pattern such as wall/band_*.tif, or a cube or a TIFF stack to register.",
+        "A folder with an image for each band, or a pattern such as wall/band_*.tif. It may also be a spectral image "
+        "or a multi-page TIFF whose bands need aligning.",
         required=True,
     )
     wavelengths: str | None = changed(
         shared.WAVELENGTHS,
         advanced=False,
-        help="400,420,440 or 400-940, in the counting order of the file names. By default: from the names.",
+        help="List the wavelengths, as in 400,420,440, or give an evenly spaced range, as in 400-940, in the "
+        "numerical order of the file names. By default they are read from the file names.",
     )
-    register: bool = parameter(Kind.SWITCH, "Register the bands", "Switch this off for white and dark frames.", True)
+    register: bool = parameter(
+        Kind.SWITCH,
+        "Register the bands",
+        "This aligns the bands with one another. Switch it off for white and dark frames, which have no detail to "
+        "align.",
+        True,
+    )
     saturation: float | None = shared.SATURATION
     output: Output = shared.raster_output("Cube")
 
 
 @tool("Stack bands", shared.SPECTRAL, _Options, band_count="Bands", largest_shift="Largest shift, in pixels")
 def stack_bands(options: _Options, job: Job) -> Results:
-    """Join band images into one cube with their wavelengths, and line the bands up to a fraction of a pixel.
+    """Join the images of single bands into one spectral image (a cube), and align them to a fraction of a pixel.
 
-    Each band may be shifted, turned and magnified, and is bent where several lenses saw a relief from different sides.
-    The rim that not all bands then cover, and saturated pixels, become no-data. A shot from a colour camera gives its
-    brightest channel.
+    Each band may be shifted, turned and scaled. It is also warped where several lenses saw a relief from different
+    sides. Saturated pixels, and the rim that some bands do not cover, become no-data. If a band was shot with a colour
+    camera, its brightest channel is used.
     """
     from ..images.cube import as_cube
     from ..images.opening import open_raster

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Options, Results, parameter, tool
+from ..framework.declaration import AUTOMATIC, Kind, Options, Results, parameter, tool
 from ..framework.options import CubeOptions
 
 if TYPE_CHECKING:
@@ -16,27 +16,37 @@ if TYPE_CHECKING:
 class _Options(Options):
     input: str = parameter(
         Kind.FILE,
-        "Ladder",
-        "A table of spectra with their concentrations, or a swatch library.",
+        "Ladder of mixed swatches",
+        "A ladder is a series of swatches mixed in known proportions. Give a table of their spectra and "
+        "concentrations, or a swatch library.",
         required=True,
     )
     target: str | None = parameter(
         Kind.TEXT,
         "Column with the concentration",
-        "Several, with commas between, for more than two pigments; or pigments of a library's compositions. By "
-        "default: concentration.",
+        "By default the column called concentration is used. For more than two pigments, list their columns with "
+        "commas between them. For a library, list the pigments' names.",
     )
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate. boa_frnn is the published method, and the rest are its rivals.",
+        "The automatic method is the most accurate. The published method, and those that its paper compares it with, "
+        "are offered too.",
         "auto",
-        choices=("auto", "boa_frnn", "kubelka_munk", "frnn", "boa_svm", "svm", "bp"),
+        choices={
+            "auto": AUTOMATIC,
+            "boa_frnn": "BOA-FRNN: Bayesian-optimised regression network (published)",
+            "kubelka_munk": "Kubelka-Munk theory alone",
+            "frnn": "FRNN: regression network, not tuned",
+            "boa_svm": "BOA-SVM: Bayesian-optimised support vector machine",
+            "svm": "Support vector machine (SVM)",
+            "bp": "Back-propagation network (BP)",
+        },
     )
     model: Output = parameter(
         Kind.FILE_OUT,
         "Model",
-        "For 'Map concentration'.",
+        "Give this file to 'Map concentration'.",
         required=True,
         choices=shared.MODELS,
         handed_on="concentration",
@@ -45,7 +55,7 @@ class _Options(Options):
     compare: bool = parameter(
         Kind.SWITCH,
         "Compare all methods in the report",
-        "It takes about half a minute.",
+        "This adds about half a minute to the run.",
         True,
         advanced=True,
     )
@@ -54,12 +64,18 @@ class _Options(Options):
     seed: int = shared.SEED
 
 
-@tool("Train a concentration model", shared.CONCENTRATION, _Options, rmse="RMSE on held-out swatches, in points")
+@tool(
+    "Train a concentration model",
+    shared.CONCENTRATION,
+    _Options,
+    rmse="RMSE on held-out swatches, in percentage points",
+)
 def train_concentration(options: _Options, job: Job) -> Results:
-    """Learn the concentration of pigments from a ladder of mixed swatches.
+    """Learn to estimate the concentration of pigments, from a ladder of swatches mixed in known proportions.
 
-    Eleven steps with a few replicates each give about one point of error. Three steps will do for a rough figure, and
-    thin paint is then best measured over black and over white, with names that end in _ob and _ow.
+    Eleven steps, each measured a few times, give an error of about one percentage point. Three steps are enough for a
+    rough figure. With so few, measure thin paint over both black and white, and end those swatches' names in _ob and
+    _ow.
     """
     from ...algorithms.mixing.calibration import error_figures, fit_concentration
     from ..paint.concentration_file import ConcentrationModel

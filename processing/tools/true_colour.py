@@ -15,13 +15,17 @@ if TYPE_CHECKING:
 
 class _Options(LightOptions, CubeOptions):
     input: str = changed(shared.CUBE, label="Reflectance")
-    output: Output = shared.raster_output("sRGB picture", "As seen in daylight (D65).")
-    lab: Output | None = parameter(Kind.RASTER_OUT, "Lab", "Three bands: L*, a* and b*.", choices=shared.TIFF)
+    output: Output = shared.raster_output(
+        "sRGB picture", "The picture shows the surface as it looks in daylight (D65)."
+    )
+    lab: Output | None = parameter(
+        Kind.RASTER_OUT, "Lab", "A raster with the three bands L*, a* and b*.", choices=shared.TIFF
+    )
 
 
 @tool("True colour", shared.COLOUR, _Options)
 def true_colour(options: _Options, job: Job) -> Results:
-    """Compute what a reflectance cube looks like, as an sRGB picture and as CIE Lab."""
+    """Calculate the colours of a reflectance image, as an ordinary sRGB picture and as CIE Lab values."""
     from ..images.cube import open_cube
     from ..imaging.true_colour import write_true_colour
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Results, Text, changed, parameter, tool
+from ..framework.declaration import AUTOMATIC, Kind, Results, Text, changed, parameter, tool
 from ..framework.messages import UserError
 from ..framework.options import ShareMapOptions
 
@@ -20,34 +20,46 @@ MIXTURE_MISFIT = 2.0
 class _Options(ShareMapOptions):
     input: str | None = changed(shared.SPECTRA, required=False)  # type: ignore[assignment]
     library: str = shared.LIBRARY
-    colour: str | None = parameter(Kind.TEXT, "Colour to mix", "In place of an input: L,a,b or #rrggbb.")
+    colour: str | None = parameter(
+        Kind.TEXT,
+        "Colour to mix",
+        "To get a recipe for one colour, type it as L,a,b or as #rrggbb, and leave the input empty.",
+    )
     pigments: str | None = parameter(
         Kind.TEXT,
         "Pigments to choose from",
-        "Names, parts of names or Chinese names, with commas between. By default: all.",
+        "List the likely pigments with commas between them. Parts of names and Chinese names are understood. By "
+        "default the whole library is used.",
     )
     max_pigments: int = parameter(Kind.INTEGER, "Most pigments in one mixture", "", 3, least=1, most=4)
     theory: str = parameter(
         Kind.CHOICE,
         "Kubelka-Munk theory",
-        "auto takes two constants if the library has mixtures, and finite layers if it has films over black and white.",
+        "By default two constants are used if the library has mixtures, and layers of finite thickness if it has "
+        "paint measured over black and white.",
         "auto",
-        choices=("auto", "single_constant", "two_constant", "finite"),
+        choices={
+            "auto": AUTOMATIC,
+            "single_constant": "Single constant",
+            "two_constant": "Two constants",
+            "finite": "Layers of finite thickness",
+        },
         advanced=True,
     )
     saunderson: str = parameter(
         Kind.CHOICE,
         "Saunderson's correction for gloss",
-        "auto applies it where constants are fitted.",
+        "By default it is applied whenever the pigments' constants are fitted to the library's swatches.",
         "auto",
-        choices=("auto", "yes", "no"),
+        choices={"auto": AUTOMATIC, "yes": "Yes", "no": "No"},
         advanced=True,
     )
     ground: str = shared.GROUND
     max_residual: float = parameter(
         Kind.NUMBER,
         "Largest residual of a known pigment",
-        "RMS reflectance, beyond shade and dust. Nothing with a larger residual is a match.",
+        "A mixture is rejected if its reflectance differs from the measured one by more than this (RMS), after "
+        "allowing for shade and dust.",
         0.05,
         least=0.0001,
         most=1,
@@ -58,7 +70,7 @@ class _Options(ShareMapOptions):
     residual: Output | None = parameter(
         Kind.RASTER_OUT,
         "Residual",
-        "The RMS difference from the fitted spectrum, beyond shade and dust.",
+        "How far each pixel's spectrum is from the fitted mixture (RMS), after allowing for shade and dust.",
         choices=shared.TIFF,
     )
     concentration_unit: str = shared.CONCENTRATION_UNIT
@@ -75,11 +87,12 @@ class _Options(ShareMapOptions):
     delta_e="Predicted ΔE",
 )
 def unmix_pigments(options: _Options, job: Job) -> Results:
-    """Explain each spectrum as a mixture of a few library pigments, with no ladder; or propose a recipe for a colour.
+    """Find which mixture of a library's pigments gives each spectrum, or propose a recipe for a colour.
 
-    A cube gives maps of the shares, the residual and the dominant pigment. A table of spectra, or a colour, gives
-    recipes for retouching, with their predicted ΔE. A spectrum that no mixture explains gets no shares. A small library
-    of likely pigments gives far surer answers than a large one.
+    No ladder of mixed swatches is needed. A spectral image gives maps of the shares, the residual and the dominant
+    pigment. A table of spectra, or a colour, gives recipes for retouching with their predicted ΔE. A spectrum that fits
+    no mixture is left without shares. A small library of likely pigments gives far more reliable answers than a large
+    one.
     """
     from ...algorithms.mixing.acceptance import Limits
     from ...algorithms.mixing.paint_box import Theory

@@ -102,7 +102,7 @@ def test_mistakes_are_refused_once(small):
     survey(small, 1)
     values = {"input": "in", "output": "out"}
     Path("out/.danqing").mkdir(parents=True)
-    refused(danqing.batch, "folder of their own", tool="denoise", input="in", output="in")
+    refused(danqing.batch, "separate folder", tool="denoise", input="in", output="in")
     refused(danqing.batch, "has no parameter 'samples'", tool="denoise", samples=small.samples, **values)
     refused(danqing.batch, "'model' is missing", tool="apply_model", **values)
     refused(danqing.batch, "must end in", tool="segment_painting", polygons="kml", **values)

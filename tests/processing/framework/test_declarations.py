@@ -2,7 +2,8 @@ import re
 
 import pytest
 from danqing.processing.framework.catalogue import all_tools
-from danqing.processing.framework.declaration import OUTPUTS, Kind
+from danqing.processing.framework.declaration import OUTPUTS, Kind, parameter
+from danqing.processing.framework.parameters import LEGEND
 
 TYPES = {
     Kind.INTEGER: "int",
@@ -20,7 +21,23 @@ def test_each_parameter_is_annotated_as_it_arrives(name):
     annotations = {
         key: text for base in tool.options.__mro__[::-1] for key, text in vars(base).get("__annotations__", {}).items()
     }
-    for parameter in tool.parameters:
-        optional = not parameter.required and parameter.default is None
-        assert re.sub(r" \| None$", "", annotations[parameter.name]) == TYPES.get(parameter.kind, "str"), parameter.name
-        assert annotations[parameter.name].endswith("None") or not optional, parameter.name
+    for one in tool.parameters:
+        optional = not one.required and one.default is None
+        assert re.sub(r" \| None$", "", annotations[one.name]) == TYPES.get(one.kind, "str"), one.name
+        assert annotations[one.name].endswith("None") or not optional, one.name
+
+
+def test_a_choice_shows_its_labels_and_keeps_its_values(monkeypatch):
+    (method,) = (one for one in all_tools()["classify_pigments"].parameters if one.name == "method")
+    assert method.checked("SAM") == "sam" and method.checked(None) == "auto"
+    assert method.form.startswith("auto = Automatic (recommended); mdc = Minimum distance; ")
+    monkeypatch.setenv("DANQING_LANGUAGE", "zh_CN")
+    assert method.captions["auto"] == "自动（推荐）" and tuple(method.captions) == method.choices
+
+
+def test_a_choice_needs_no_labels():
+    assert parameter(Kind.CHOICE, "Side", choices=("left", "right")).form == "left; right"
+
+
+def test_a_built_in_legend_is_no_file():
+    assert [LEGEND.names_file(value) for value in ("mural", "mural.csv", None)] == [False, True, False]

@@ -109,7 +109,7 @@ def test_a_title_that_states_a_quantity(title):
 
 @pytest.mark.parametrize(
     ("heading", "cause"),
-    [("nm,log(K/S)", "logarithm"), ("nm,ln F(R)", "logarithm"), ("Values for K/S\nnm,a", "Head the values")],
+    [("nm,log(K/S)", "logarithm"), ("nm,ln F(R)", "logarithm"), ("Values for K/S\nnm,a", "Give them the heading")],
 )
 def test_a_doubtful_quantity_is_refused(heading, cause):
     refused(danqing.build_library, cause, input=down("t.csv", heading, A), output="l.gpkg")
@@ -158,7 +158,7 @@ def test_rs_heading_with_no_corner():
     assert read(save("t.csv", NM, ["a", *A], ["b", *B]))[0] == [("a", 0.1), ("b", 0.7)]
     assert read(save("t.csv", NM, [1, *A], [2, *B]))[0] == [("1", 0.1), ("2", 0.7)]
     assert read(save("t.csv", ["name", *NM], [1, "a", *A], [2, "b", *B]))[0] == [("a", 0.1), ("b", 0.7)]
-    with pytest.raises(danqing.UserError, match="not as many cells"):
+    with pytest.raises(danqing.UserError, match="not have as many cells"):
         read(save("t.csv", ["id", *NM], [1, *A, 0.5], [2, *B, 0.5]))
 
 

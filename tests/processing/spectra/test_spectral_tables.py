@@ -151,7 +151,7 @@ def test_one_glint_does_not_make_a_table_percent():
     Path("t.csv").write_text(columns(NM, np.where(NM == 700, 2.4, red())))
     (swatch,), remarks = read_file(Path("t.csv"), None)
     assert_red(swatch, NM[:-1])
-    assert remarks == ["Values in t.csv that no reflectance can have were left out: 1."]
+    assert remarks == ["Values in t.csv were left out because they are impossible for reflectance: 1."]
 
 
 FULL = np.arange(350, 2501, 5)

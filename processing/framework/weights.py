@@ -49,7 +49,7 @@ SAM2 = Weights(
     155_908_064,
     "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
 )
-ALL_WEIGHTS = (DINOV2,)
+ALL_WEIGHTS = (DINOV2, SAM2)
 
 
 @cache
@@ -71,10 +71,12 @@ def is_address(source: str) -> bool:
 
 
 def in_folder(folder: Path, weights: Weights) -> Path | None:
-    """The file itself if that was named, or else the one with set-up's name for it, or with the hub's."""
-    for path in (folder, folder / weights.saved_name):
-        if path.is_file():
-            return path
+    """The file with set-up's name for it, or with the hub's. Or the named file, unless that is another network's."""
+    if folder.is_file():
+        others = {other.size for other in ALL_WEIGHTS} - {weights.size}
+        return None if folder.stat().st_size in others else folder
+    if (folder / weights.saved_name).is_file():
+        return folder / weights.saved_name
     downloaded = folder / weights.file
     # Most networks' files have this one name, so one of another size is not ours.
     return downloaded if downloaded.is_file() and downloaded.stat().st_size == weights.size else None
@@ -136,3 +138,11 @@ def lacking(weights: Weights = DINOV2) -> str | None:
             "elsewhere, run danqing set-up. Both take a mirror or a folder as 'weights'."
         )
     return None
+
+
+def needed_weights(weights: Weights) -> Path:
+    """The file, for a tool that cannot work without this network."""
+    path = None if (missing := lacking(weights)) else find_weights(weights)
+    if not path:
+        raise LackingNetworkError("{cause}", cause=missing)
+    return path

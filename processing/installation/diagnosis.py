@@ -94,7 +94,7 @@ def _networks() -> str:
 
 
 def _weights() -> str:
-    return "; ".join(lacking(weights) or str(find_weights(weights)) for weights in ALL_WEIGHTS)
+    return "; ".join(f"{weights.repository}: {lacking(weights) or find_weights(weights)}" for weights in ALL_WEIGHTS)
 
 
 CHECKS: dict[str, Callable[[], str]] = {

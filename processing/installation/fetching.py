@@ -136,14 +136,36 @@ def _named_mirror() -> str:
     return named if is_address(named) else ""
 
 
-def fetch_weights(weights: Weights, source: str, progress: Progress) -> Path:
-    """The file that the tools will find. Unless it is there and intact, it comes from `source`, or else the hub."""
+def _has_only_others(source: str, weights: Weights, progress: Progress) -> bool:
+    """Whether a folder or a file has another network's weights and not these, which the user is told."""
+    if not source or is_address(source):
+        return False
+    held = [one for one in ALL_WEIGHTS if in_folder(Path(source).expanduser(), one)]
+    if weights in held or not held:
+        return False
+    progress.note(
+        "{source} does not have the weights of {name}, so they were left out. To add them, run set-up again with "
+        "their file, or with a folder that holds it as {saved}.",
+        source=source,
+        name=weights.repository,
+        saved=weights.saved_name,
+    )
+    return True
+
+
+def fetch_weights(weights: Weights, source: str, progress: Progress) -> Path | None:
+    """The file that the tools will find. Unless it is there and intact, it comes from `source`, or else the hub.
+
+    It is None if the source has only other networks, which may be brought one at a time.
+    """
     place = own_place(weights)
     if place is None or not find_spec("torch"):
         raise UserError("{cause}", cause=no_libraries())
     present = present_file(weights)
     if present and is_intact(present, weights):
         return present
+    if _has_only_others(source, weights, progress):
+        return None
     _bring(weights, source or _named_mirror(), place, progress)
     return place
 
@@ -153,13 +175,17 @@ def save_weights(weights: Weights, source: str, folder: Path, progress: Progress
     present = present_file(weights)
     if present and is_intact(present, weights):
         source = str(present)
-    _bring(weights, source or _named_mirror(), folder / weights.saved_name, progress)
+    if not _has_only_others(source, weights, progress):
+        _bring(weights, source or _named_mirror(), folder / weights.saved_name, progress)
 
 
 class _Printed(Feedback):
     def progress(self, share: float, doing: str) -> None:
         if share:
             print(f"{doing}: {share:.0%}", file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Outlining objects from clicks and boxes."""

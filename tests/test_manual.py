@@ -1,4 +1,4 @@
-"""The manual's commands, run as they are printed, on files of the names that they use."""
+"""The manual: its commands run as they are printed, its links lead somewhere, and its two languages agree."""
 
 import re
 import shlex
@@ -6,10 +6,12 @@ import shutil
 from pathlib import Path
 
 import danqing
+import geopandas as gpd
 import numpy as np
 import pytest
 from brushwork import files_of_the_manual, files_of_the_page_on_cracks
 from cubes import NM, grotto, write_cube
+from danqing.algorithms.demo_beam import PAINTS
 from danqing.processing.framework.command import main
 from paints import BANDS, PIGMENTS, board, ladder, mural, spectra, table
 from PIL import Image
@@ -60,23 +62,71 @@ PAGES = {
     "pigments": paint,
     "concentration": paint,
 }
+DOCS = ROOT / "docs"
+ENGLISH = {ROOT / "README.zh.md": ROOT / "README.md"} | {page: DOCS / page.name for page in DOCS.glob("zh/*.md")}
+"""The English page of each Chinese one."""
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_the_commands_of_a_page(page, no_weights):
-    PAGES[page]()
-    commands = re.findall(r"^danqing (.+)", (ROOT / "docs" / f"{page}.md").read_text("utf-8"), re.MULTILINE)
+def commands_of(page, programs="danqing"):
+    return re.findall(rf"^(?:{programs}) (.+)", page.read_text("utf-8"), re.MULTILINE)
+
+
+def run_commands_of(page):
+    commands = commands_of(page)
     assert commands
     for command in commands:
         assert main(shlex.split(command)) == 0, command
         assert all(Path(name).exists() for name in re.findall(r"--output (\S+)", command)), command
 
 
-def test_every_link_leads_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            target = page.parent / name if name else page
-            assert target.exists(), (page.name, name)
-            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE) if anchor else []
-            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-            assert not anchor or anchor in slugs, (page.name, anchor)
+def links_of(page):
+    """The file and the anchor of each link and picture."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in found]
+
+
+def files_linked_from(*pages):
+    return {target for page in pages for target, _ in links_of(page)}
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_commands_of_a_page(page, no_weights):
+    PAGES[page]()
+    run_commands_of(DOCS / f"{page}.md")
+
+
+def test_the_demo_makes_its_three_sheets_from_nothing(no_weights):
+    run_commands_of(ROOT / "README.md")
+    assert {sheet.stem for sheet in Path().glob("*.pdf")} == {"colour", "lines", "condition"}
+    assert set(gpd.read_file("paints.gpkg")["name"]) >= set(PAINTS)
+    assert gpd.read_file("ink.gpkg").length.sum() > 2  # In metres: the ink around the petals alone is longer.
+
+
+def test_every_link_and_picture_leads_somewhere():
+    pages = *ROOT.glob("*.md"), *DOCS.rglob("*.md")
+    broken = [
+        (str(page.relative_to(ROOT)), target.name, anchor)
+        for page in pages
+        for target, anchor in links_of(page)
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert not broken
+
+
+def test_every_page_is_in_its_readme_and_every_picture_on_a_page():
+    assert not set(DOCS.glob("*.md")) - files_linked_from(ROOT / "README.md")
+    assert not set(DOCS.glob("zh/*.md")) - files_linked_from(ROOT / "README.zh.md")
+    assert not set(DOCS.rglob("*.png")) - files_linked_from(ROOT / "README.md", *DOCS.rglob("*.md"))
+
+
+@pytest.mark.parametrize("chinese", sorted(ENGLISH), ids=lambda page: page.stem)
+def test_a_chinese_page_has_the_english_commands_and_each_links_to_the_other(chinese):
+    english, programs = ENGLISH[chinese], "danqing|qgis_process|pip"
+    assert commands_of(chinese, programs) == commands_of(english, programs)
+    assert english in files_linked_from(chinese)
+    assert chinese in files_linked_from(english)

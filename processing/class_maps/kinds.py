@@ -22,8 +22,18 @@ def is_condition_legend(legend: Legend) -> bool:
     return any(entry.drawn_as.pattern for entry in legend)
 
 
+def outline_of(drawing: Drawing) -> shapely.Geometry:
+    """Of all the polygons of a class map, which is the surface that was looked at."""
+    frame = shapely.box(*shapely.total_bounds(drawing.geometries)) if len(drawing.geometries) else shapely.Polygon()
+    fills_frame = shapely.area(drawing.geometries).sum() >= (1 - 1e-6) * frame.area
+    return frame if fills_frame else shapely.simplify(shapely.coverage_union_all(drawing.geometries), 0)
+
+
 def by_kind(drawing: Drawing, surveyed_area: float) -> Drawing:
-    """A kind that occurs only together with others takes the code and the symbol of that class."""
+    """The damage, on the `surface` that was looked at.
+
+    A kind that occurs only together with others takes the code and the symbol of that class.
+    """
     legend = [entry for entry in drawing.legend if len(kinds_in(entry.name)) == 1 and not is_sound(entry.name)]
     members: dict[str, list[int]] = {spelling(entry.name): [] for entry in legend}
     for label, entry in enumerate(drawing.legend):
@@ -39,7 +49,8 @@ def by_kind(drawing: Drawing, surveyed_area: float) -> Drawing:
         polygons.append(shapely.get_parts(shapely.coverage_union_all(own)) if len(labels) > 1 and len(own) else own)
     labels_of_kinds = np.repeat(np.arange(len(polygons)), list(map(len, polygons)))
     geometries = np.concatenate(polygons)
-    return replace(drawing, geometries=geometries, labels=labels_of_kinds, legend=legend, surveyed_area=surveyed_area)
+    surveyed = replace(drawing, surface=outline_of(drawing), surveyed_area=surveyed_area)
+    return replace(surveyed, geometries=geometries, labels=labels_of_kinds, legend=legend)
 
 
 def without_smaller(options: Options, millimetres: float | None, grid: Grid) -> Options:

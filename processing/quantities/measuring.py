@@ -13,6 +13,7 @@ from ..framework.messages import tr
 from ..georeferencing.grid import moved
 from ..vector.damage import is_sound
 from ..vector.legend import LINE, POLYGON, meaning
+from .surface import ROUNDING, surveyed_polygons
 from .zones import PlacedZones
 
 ALL, IN_ZONES, OUTSIDE = -1, -2, -3
@@ -100,19 +101,22 @@ def _counted(sizes: pd.DataFrame, shapes: Array, features: pd.DataFrame) -> pd.D
     return levels.groupby(KEYS).agg(count=("feature", "nunique"), length=("length", "sum"))
 
 
-def _surface_areas(drawing: Drawing, shapes: Array, zones: PlacedZones) -> dict[int, float]:
-    """What shares are taken of. Without zones that is known only if the layer records it, or maps sound surface too."""
+def _surface_areas(drawing: Drawing, zones: PlacedZones) -> dict[int, float]:
+    """What shares are taken of: the part of each zone that was looked at. The zones are at true size."""
     areas = {int(zone): covered_area(zones.polygons[zones.labels == zone]) for zone in np.unique(zones.labels)}
     if len(zones.polygons):
         areas[IN_ZONES] = covered_area(zones.polygons)
-    is_area = drawing.dimensions == POLYGON
-    if drawing.surveyed_area:
-        areas[ALL] = drawing.surveyed_area
-        if IN_ZONES in areas:  # What nobody looked at is not known to be sound.
-            areas[IN_ZONES] = min(areas[IN_ZONES], drawing.surveyed_area)
-    elif any(is_sound(drawing.legend[label].name) for label in np.unique(drawing.labels[is_area])):
-        areas[ALL] = covered_area(shapes[is_area])
-    return areas
+    if (surveyed := surveyed_polygons(drawing)) is not None:
+        alike = pd.DataFrame(0, range(len(surveyed)), KEYS[1:])
+        seen, _ = _overlaid(moved(surveyed, drawing.to_true_size()), alike, zones)
+        seen = seen[seen["kind"] == ALL].groupby("zone")["area"].sum()
+        return {zone: float(seen.get(zone, 0)) for zone in (*areas, ALL)}
+    if not drawing.surveyed_area:
+        return areas
+    if areas.get(IN_ZONES, 0) > (1 + ROUNDING) * drawing.surveyed_area:
+        # Some zones reach beyond what was looked at, and nothing says which.
+        areas = dict.fromkeys(areas, np.nan)
+    return areas | {ALL: drawing.surveyed_area}
 
 
 def measure(drawing: Drawing, zones: PlacedZones) -> pd.DataFrame:
@@ -131,7 +135,7 @@ def measure(drawing: Drawing, zones: PlacedZones) -> pd.DataFrame:
     areas, sizes = _overlaid(shapes, features, zones)
     counted = _counted(_with_outside(sizes, ["shape"], "size"), shapes, features)
     table = counted.join(_with_outside(areas, KEYS[1:], "area").set_index(KEYS))
-    surfaces = _surface_areas(drawing, everything, zones)
+    surfaces = _surface_areas(drawing, zones)
     totals = pd.MultiIndex.from_tuples([(zone, ALL, ALL) for zone in {*surfaces, ALL}], names=KEYS)
     table = table.reindex(table.index.union(totals)).fillna(0).reset_index()
     return table.assign(area=table["area"].clip(0), surface=table["zone"].map(surfaces))

@@ -15,7 +15,7 @@ from ..georeferencing.scale import is_picture_crs
 from ..vector.damage import first_grades, kinds_in
 from .measuring import is_damage
 from .options import QuantityOptions
-from .surveys import Survey, layer_files, pooled, read_damage, surveys_of
+from .surveys import Reader, Survey, layer_files, pooled, surveys_of
 from .table import quantities
 from .zones import Zones
 
@@ -25,20 +25,20 @@ def _is_mapped(drawing: Drawing) -> bool:
     return bool(drawing.crs) and not is_picture_crs(drawing.crs)
 
 
-def _surveys(options: QuantityOptions, zones: Zones | None, progress: Progress) -> tuple[Iterable[Survey], bool]:
+def _surveys(options: QuantityOptions, zones: Zones | None, reader: Reader) -> tuple[Iterable[Survey], bool]:
     """The surfaces, and whether they are those of a batch."""
     source = options.folder or options.input
     if not source or (options.folder and options.input):
         raise UserError("Give either 'input', a layer of damage, or 'folder', which holds many.")
     files = layer_files(source, but=options.zones)
     if files is None:
-        layers = [read_damage(source, options.class_field, options.pixel_size, progress)]
+        layers = [reader.read(source, options.class_field)]
         if options.lines:
-            layers.append(read_damage(options.lines, None, options.pixel_size, progress))
+            layers.append(reader.read(options.lines, None))
         return [Survey("", pooled(layers))], False
     if options.lines:
         raise UserError("'lines' goes with a single layer. Put the layers of cracks into the folder instead.")
-    surveys = surveys_of(files, options.class_field, options.pixel_size, progress)
+    surveys = surveys_of(files, options.class_field, reader)
     first = next(surveys)
     if zones and not zones.by_image and _is_mapped(first.drawing):
         return [Survey("", pooled([first.drawing, *(survey.drawing for survey in surveys)]))], False
@@ -76,9 +76,11 @@ def _merged(survey: Survey, legend: str | None, progress: Progress) -> Survey:
 def measure_layers(options: QuantityOptions, progress: Progress) -> pd.DataFrame:
     """The table that `quantities` makes."""
     zones = Zones(options.zones, options.zone_field) if options.zones else None
-    surveys, in_batch = _surveys(options, zones, progress)
+    reader = Reader(options.pixel_size, progress)
+    surveys, in_batch = _surveys(options, zones, reader)
     merged = (_merged(survey, options.legend, progress) for survey in surveys)
     table = quantities(merged, zones, options.legend, in_batch, progress.note)
+    reader.check_pixel_size()
     if not zones and table["share"].isna().any():
         progress.note(
             "The area of the whole surface is not known, so its shares are empty. Give its outline as 'zones'."

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...algorithms.outlines.overlay import covered_area
 from ..framework.messages import later, tr
 from ..framework.output import Output
+from ..georeferencing.scale import Scale
 from ..tables.writing import write_table, write_workbook
 from ..vector.damage import first_grades, first_names, severity_order
 from ..vector.layers import Note
 from .measuring import ALL, IN_ZONES, OUTSIDE, measure
+from .surface import ROUNDING
 from .surveys import Survey
 from .zones import PlacedZones, Zones
 
@@ -35,20 +38,26 @@ _SUMS = ["count", "area", "length"]
 _FORMATS = {"area": "0.0000##", "length": "0.000#", "surface": "0.0000##", "share": "0.00%", "share_of_damage": "0.00%"}
 
 
+def _tell_of_unseen(seen: pd.Series, zoned: float, scale: Scale, note: Note) -> None:
+    """`seen` is the true area of the zones that was looked at, and `zoned` all their area on the map."""
+    if seen.isna().any():
+        note(
+            later(
+                "The zones cover more than was mapped, and the layer does not record which part that was, so their "
+                "shares are empty. Map the damage again, or cut the zones to the mapped part."
+            )
+        )
+    elif (seen < (1 - ROUNDING) * zoned * scale.x * scale.y).any():
+        note(later("Some zones reach beyond what was mapped. Their shares are of the part that was mapped."))
+
+
 def _of_survey(survey: Survey, zones: Zones | None, in_batch: bool, note: Note) -> pd.DataFrame:
     """With the names of kinds and severities, and None for all of them."""
     drawing = survey.drawing
     nowhere = PlacedZones(np.empty(0, object), np.empty(0, int))
-    table = measure(drawing, zones.placed(drawing, survey.name if in_batch else None, note) if zones else nowhere)
-    parts = table[(table["zone"] >= 0) & (table["kind"] == ALL)]["surface"].sum()
-    capped = (table["surface"][table["zone"] == IN_ZONES] == drawing.surveyed_area).any()
-    if capped and parts > 1.02 * (drawing.surveyed_area or 0):
-        note(
-            later(
-                "The zones cover more than was mapped, so the shares of those that reach beyond it are too low. The "
-                "total's share is of the mapped surface."
-            )
-        )
+    placed = zones.placed(drawing, survey.name if in_batch else None, note) if zones else nowhere
+    table = measure(drawing, placed)
+    _tell_of_unseen(table[table["zone"] == IN_ZONES]["surface"], covered_area(placed.polygons), drawing.scale, note)
     kinds = np.array([*(entry.name for entry in drawing.legend), None], object)
     return table.assign(
         kind=kinds[table["kind"]],
@@ -117,7 +126,7 @@ def quantities(
     is_graded = table.groupby([*place, "kind"])["severity"].transform("max") >= 0
     named = table.assign(
         is_total=table["kind"] == ALL,
-        share=table["area"] / table["surface"],
+        share=table["area"] / table["surface"].where(table["surface"] > 0),
         share_of_damage=table["area"] / damaged.where(damaged > 0),
         count=table["count"].astype(int),
         image=np.array([*images, total], object)[table["image"]],

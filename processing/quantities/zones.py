@@ -14,6 +14,7 @@ from ..vector.image_field import on_image, placed_parts
 from ..vector.labels import class_field, field_named
 from ..vector.layers import Note, read_layer, single_parts
 from ..vector.legend import POLYGON, tidy
+from .fields import naming_fields
 
 ZONE_FIELDS = ("zone", "区域", "分区", "部位", "构件", "构件名称", "name", "名称", "编号")
 
@@ -34,7 +35,7 @@ class Zones:
         if self.layer.empty:
             raise UserError("{path} holds no polygons, so it has no zones.", path=source)
         self.by_image = field_named(layer, "image") is not None
-        others = [name for name in layer if name != layer.geometry.name and name.casefold() != "image"]
+        others = naming_fields(layer) or [name for name in layer if str(name).casefold() == "id"]
         field = field or field_named(layer, *ZONE_FIELDS) or (others[0] if len(others) == 1 else None)
         if not field and others and not field_named(layer, "label", "layer"):
             raise UserError(
@@ -48,13 +49,14 @@ class Zones:
         self.names, self._labels = list(places), np.array([places[name] for name in names])
 
     def placed(self, drawing: Drawing, image: str | None, note: Note) -> PlacedZones:
-        """Those that are for an `image` of a batch, or else all. Of a single layer's, some must touch the damage."""
+        """Those that are for an `image` of a batch, or else all. Of a single layer's, some must touch the surface."""
         own = on_image(self.layer, f"{image}.-") if image else np.ones(len(self.layer), bool)
-        if len(drawing.geometries):
+        has_place = len(drawing.geometries) or drawing.surface
+        if has_place:
             grid = grid_over(drawing)
             parts, owners = placed_parts(self.layer, own, grid, self.source, "", note, may_miss=bool(image))
             parts = moved(parts, grid.transform)
-        if not len(drawing.geometries) or not len(parts):
+        if not has_place or not len(parts):
             parts, index = single_parts(self.layer.geometry.to_numpy()[own])
             owners = np.flatnonzero(own)[index]
         kept = shapely.get_dimensions(parts) == POLYGON

@@ -58,6 +58,13 @@ class Prompt(NamedTuple):
         return Prompt(clicks, tuple(corners.clip(0, 1).ravel().tolist()))
 
 
+class Mask(NamedTuple):
+    """A square of `logits`, and the overlap with the true object that the network expects of it."""
+
+    logits: Array
+    confidence: float
+
+
 def _covers(logits: Array, prompt: Prompt) -> Array:
     """Whether a square mask covers each click."""
     cells = np.array([(click.y, click.x) for click in prompt.clicks]).reshape(-1, 2).T * len(logits) - 0.5
@@ -68,32 +75,33 @@ def _disobeyed(logits: Array, prompt: Prompt) -> int:
     return int(np.count_nonzero(_covers(logits, prompt) != [click.inside for click in prompt.clicks]))
 
 
-def _best_mask(decode: Decode, prompt: Prompt, earlier: Array | None) -> Array:
+def _best_mask(decode: Decode, prompt: Prompt, earlier: Array | None) -> Mask:
     """Of the masks that obey the most clicks, the network's choice."""
     places = np.vstack([np.reshape(prompt.box or (), (-1, 2)), *(click[:2] for click in prompt.clicks)])
     roles = np.array([*(CORNERS if prompt.box else ()), *(click.inside for click in prompt.clicks)], int)
     masks, overlaps = decode(places, roles, earlier)
     # The first mask was trained only on prompts that leave no doubt, and the others only on single clicks.
-    overlaps[0] += -1 if len(places) == 1 and earlier is None else 1
-    return np.array(masks[min(range(len(masks)), key=lambda i: (_disobeyed(masks[i], prompt), -overlaps[i]))])
+    merits = overlaps + np.eye(len(masks))[0] * (-1 if len(places) == 1 else 1)
+    best = min(range(len(masks)), key=lambda i: (_disobeyed(masks[i], prompt), -merits[i]))
+    return Mask(masks[best].copy(), float(overlaps[best]) / (1 + _disobeyed(masks[best], prompt)))
 
 
-def next_mask(decode: Decode, prompt: Prompt, earlier: Array | None) -> Array:
-    """The logits of the object's mask, given those of the prompt's `earlier` stage. Places run from 0 to 1.
+def next_mask(decode: Decode, prompt: Prompt, earlier: Mask | None) -> Mask:
+    """The object's mask, given that of the prompt's `earlier` stage. Places run from 0 to 1.
 
     The network may ignore a click. What was clicked is then outlined by itself, and added or taken away.
     """
-    logits = _best_mask(decode, prompt, earlier)
-    if earlier is None or not _disobeyed(logits, Prompt(prompt.clicks[-1:])):
-        return logits
-    last = prompt.clicks[-1]
+    mask = _best_mask(decode, prompt, earlier.logits if earlier else None)
+    if not earlier or not _disobeyed(mask.logits, Prompt(prompt.clicks[-1:])):
+        return mask
+    last, covered = prompt.clicks[-1], mask.logits > 0
     opposed = (click._replace(inside=False) for click in prompt.clicks if click.inside != last.inside)
     alone = Prompt((last._replace(inside=True), *opposed))
-    part = _best_mask(decode, alone, None)
-    changed = np.count_nonzero((part > 0) & ((logits > 0) != last.inside))
-    if _disobeyed(part, alone) or changed > np.count_nonzero(logits > 0) * (2 if last.inside else 0.5):
-        return logits
-    return np.asarray(np.maximum(logits, part) if last.inside else np.minimum(logits, -part))
+    part = _best_mask(decode, alone, None).logits
+    changed = np.count_nonzero((part > 0) & (covered != last.inside))
+    if _disobeyed(part, alone) or changed > np.count_nonzero(covered) * (2 if last.inside else 0.5):
+        return mask
+    return mask._replace(logits=np.maximum(mask.logits, part) if last.inside else np.minimum(mask.logits, -part))
 
 
 def _labels_at(labels: Array, places: Array, reach: int) -> Array:

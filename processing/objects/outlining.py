@@ -1,5 +1,7 @@
 """The outline of one object: choosing what the network looks at, and bringing its mask to the picture's pixels."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 from PIL import Image
@@ -9,7 +11,7 @@ from ...algorithms.kernel import Array
 from ...algorithms.segmentation.object_edges import by_colour, enclosed, on_edge, zero_rings
 from ...algorithms.segmentation.prompting import Prompt, meant_parts
 from ..georeferencing.grid import Grid, overlap, spanning
-from .views import View, Viewer
+from .views import SMALL_VIEW, View, Viewer
 
 FIRST_SIDE, LEAST_SIDE = 512, 64
 """Pixels across the first view around a click, whose object may have any size; and across the smallest view."""
@@ -17,6 +19,8 @@ ROOM = 2.5
 """A view is at least so many times as wide as its object."""
 ZOOM = 4
 """A view gives way only to one that is so many times wider or narrower."""
+SURE = 0.85
+"""The network's confidence from which no closer view is tried."""
 _WORKING_SIDE, _MARGIN = 512, 6
 """The most pixels across at which an object's colours are compared, and the cells around it that they come from."""
 
@@ -25,17 +29,22 @@ def _side_for(bounds: Array, least: int) -> int:
     return int(2 ** np.ceil(np.log2(max(ROOM * (bounds[2:] - bounds[:2]).max(), least))))
 
 
+def _first_side(prompt: Prompt) -> int:
+    return _side_for(prompt.bounds, LEAST_SIDE if prompt.box else FIRST_SIDE)
+
+
 def window_around(bounds: Array, side: int, grid: Grid) -> Window:
     """A view for an object within these bounds. Views lie on a lattice, so that neighbours share one."""
     lengths = np.array([grid.width, grid.height])
     sides = np.where(lengths <= 1.5 * side, lengths, side)
-    starts = (np.round((bounds[:2] + bounds[2:]) / side - 1) * side / 2).clip(0, lengths - sides)
+    step = side / (2 if side > SMALL_VIEW else 8)  # Small views are quick, and need not be shared.
+    starts = (np.round((bounds[:2] + bounds[2:] - side) / 2 / step) * step).clip(0, lengths - sides)
     return spanning(*starts[::-1], *(starts + sides)[::-1])
 
 
 def first_window(prompt: Prompt, grid: Grid) -> Window:
     """The view in which an object is first looked for."""
-    return window_around(prompt.bounds, _side_for(prompt.bounds, LEAST_SIDE if prompt.box else FIRST_SIDE), grid)
+    return window_around(prompt.bounds, _first_side(prompt), grid)
 
 
 def _bounds(logits: Array, window: Window, margin: int = 0) -> Array:
@@ -45,34 +54,67 @@ def _bounds(logits: Array, window: Window, margin: int = 0) -> Array:
     return np.asarray(cells / len(logits) * (window.width, window.height) + (window.col_off, window.row_off)).ravel()
 
 
-def _is_cut_off(logits: Array, window: Window, grid: Grid) -> bool:
-    """Whether a mask reaches an edge of its view beyond which the picture goes on."""
+class _Look(NamedTuple):
+    """An object's mask in a view of a `side`. It `is_cut_off` at an edge beyond which the picture goes on."""
+
+    side: int
+    view: View
+    logits: Array
+    confidence: float
+    is_cut_off: bool
+
+    @property
+    def is_background(self) -> bool:
+        """Whether the network has found no object, and has taken the wall around the click instead."""
+        return sum(_reached_edges(self.logits)) >= 3 and bool((self.logits > 0).mean() > 0.2)
+
+
+def _reached_edges(logits: Array) -> list[bool]:
+    """Top, bottom, left and right."""
+    return [bool((edge > 0).any()) for edge in (logits[:2], logits[-2:], logits[:, :2], logits[:, -2:])]
+
+
+def _look_in(viewer: Viewer, prompt: Prompt, window: Window, side: int = 0) -> _Look:
+    view, grid = viewer.view(window), viewer.picture.raster.grid
+    logits, confidence = viewer.mask(view, prompt)
     (top, bottom), (left, right) = window.toranges()
-    edges = (logits[:2], logits[-2:], logits[:, :2], logits[:, -2:])
     goes_on = (top > 0, bottom < grid.height, left > 0, right < grid.width)
-    return any(is_open and (edge > 0).any() for is_open, edge in zip(goes_on, edges, strict=True))
+    is_cut_off = bool(np.logical_and(goes_on, _reached_edges(logits)).any())
+    return _Look(side, view, logits, confidence if (logits > 0).any() else 0, is_cut_off)
 
 
-def _in_own_view(viewer: Viewer, prompt: Prompt) -> tuple[View, Array]:
-    """The view widens until it holds the object, and then closes in if that is small."""
-    grid = viewer.picture.raster.grid
-    side = _side_for(prompt.bounds, LEAST_SIDE if prompt.box else FIRST_SIDE)
-    while True:
-        view = viewer.view(window_around(prompt.bounds, side, grid))
-        logits = viewer.mask(view, prompt)
-        if prompt.box or not _is_cut_off(logits, view.window, grid):
-            break
-        side *= ZOOM
-    if (logits > 0).any():
-        # Or the closer look might settle on a part of the object.
-        found = np.reshape([prompt.bounds, _bounds(logits, view.window)], (4, 2))
-        prompt = prompt._replace(box=(*found.min(0).tolist(), *found.max(0).tolist()))
-    closer = _side_for(prompt.bounds, LEAST_SIDE)
-    if closer * ZOOM > side:
-        return view, logits
-    close_view = viewer.view(window_around(prompt.bounds, closer, grid))
-    close_logits = viewer.mask(close_view, prompt)
-    return (close_view, close_logits) if (close_logits > 0).any() else (view, logits)
+def _look_around(viewer: Viewer, prompt: Prompt, side: int) -> _Look:
+    return _look_in(viewer, prompt, window_around(prompt.bounds, side, viewer.picture.raster.grid), side)
+
+
+def _found(viewer: Viewer, prompt: Prompt) -> _Look:
+    """A click says nothing of its object's size. If the first view leaves doubt, a closer or a wider one is tried."""
+    look = _look_around(viewer, prompt, _first_side(prompt))
+    if prompt.box:
+        return look
+    closer = _side_for(prompt.bounds, FIRST_SIDE // ZOOM)
+    whole_from_close = None
+    if (look.confidence < SURE or look.is_background) and closer * ZOOM <= look.side:
+        close_look = _look_around(viewer, prompt, closer)
+        whole_from_close = close_look if close_look.confidence and not close_look.is_cut_off else None
+    if whole_from_close and whole_from_close.confidence > look.confidence:
+        return whole_from_close
+    while look.is_cut_off:
+        look = _look_around(viewer, prompt, look.side * ZOOM)
+    return whole_from_close if whole_from_close and look.is_background else look
+
+
+def _closed_in(viewer: Viewer, prompt: Prompt, look: _Look) -> _Look:
+    """An object that is small in its view is looked at again, with a box so that the network takes all of it."""
+    if not look.confidence:
+        return look
+    corners = np.reshape([prompt.bounds, _bounds(look.logits, look.view.window)], (4, 2))
+    boxed = prompt._replace(box=(*corners.min(0).tolist(), *corners.max(0).tolist()))
+    closer = _side_for(boxed.bounds, LEAST_SIDE)
+    if closer * ZOOM > look.side:
+        return look
+    close_look = _look_around(viewer, boxed, closer)
+    return close_look if close_look.confidence else look
 
 
 def _resampled(image: Image.Image, box: Array, size: Array) -> Array:
@@ -107,11 +149,16 @@ def _shows(window: Window, prompt: Prompt) -> bool:
 
 def outline(viewer: Viewer, prompt: Prompt, window: Window | None = None) -> shapely.Geometry:
     """An object's area in the picture's pixels, perhaps empty. A `window` is its view, if it is marked within that."""
-    raster = viewer.picture.raster
-    if not window or not _shows(window, prompt):
-        return traced(viewer, *_in_own_view(viewer, prompt), prompt)
-    view = viewer.view(window)
-    logits = viewer.mask(view, prompt)
-    if _is_cut_off(logits, window, raster.grid):
-        raster.workspace.progress.note("An outline ends at the edge of the view. For all of it, choose a wider view.")
-    return traced(viewer, view, logits, prompt)
+    note = viewer.picture.raster.workspace.progress.note
+    if window and _shows(window, prompt):
+        look = _look_in(viewer, prompt, window)
+        if look.is_cut_off:
+            note(
+                "An outline reaches the edge of the view. If it takes in too much, zoom in or draw a box around the "
+                "object. If the object goes on, zoom out."
+            )
+    else:
+        look = _closed_in(viewer, prompt, _found(viewer, prompt))
+        if look.is_background and not prompt.box:
+            note("An outline reaches across the whole picture. If that is not what you meant, draw a box instead.")
+    return traced(viewer, look.view, look.logits, prompt)

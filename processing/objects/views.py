@@ -15,7 +15,7 @@ from rasterio.windows import Window
 from scipy import ndimage
 
 from ...algorithms.kernel import Array
-from ...algorithms.segmentation.prompting import Prompt, meant_parts, next_mask
+from ...algorithms.segmentation.prompting import Mask, Prompt, meant_parts, next_mask
 from ..framework.kept import Kept
 from ..framework.messages import UserError
 from ..georeferencing.grid import overlap
@@ -40,8 +40,8 @@ class View:
     embedding: Embedding
 
 
-_views: Kept[View] = Kept(4)
-_masks: Kept[Array] = Kept(128)
+_views: Kept[View] = Kept(6)
+_masks: Kept[Mask] = Kept(128)
 _tiles: Kept[Array] = Kept(400)
 
 
@@ -77,23 +77,23 @@ class Viewer:
         """Of a window inside the picture. This takes seconds, unless it has been kept."""
         return _views.get((self.version, window), lambda: self._look(window))
 
-    def mask(self, view: View, prompt: Prompt) -> Array:
-        """The logits of an object, as a square over the view. Each stage is kept, so one more click costs only one."""
+    def mask(self, view: View, prompt: Prompt) -> Mask:
+        """Of an object, as a square over the view. Each stage is kept, so one more click costs only one."""
         workspace = self.picture.raster.workspace
 
         def decode(places: Array, roles: Array, earlier: Array | None) -> tuple[Array, Array]:
             workspace.progress.pulse()
             return self.network.decode(view.embedding, places, roles, earlier, workspace.threads)
 
-        def after(earlier: Array | None, stage: Prompt) -> Array:
+        def after(earlier: Mask | None, stage: Prompt) -> Mask:
             return _masks.get((self.version, view.window, stage), lambda: next_mask(decode, stage, earlier))
 
         placed = prompt.within(*view.window.flatten())
         first, *later = placed.stages
-        logits = after(None, first)
+        mask = after(None, first)
         for stage in later:
-            logits = after(logits, stage)
-        return meant_parts(logits, placed)
+            mask = after(mask, stage)
+        return mask._replace(logits=meant_parts(mask.logits, placed))
 
     def _tile(self, across: int, down: int) -> Array:
         """With the next row and column, so that no interpolation needs two tiles."""

@@ -1,74 +1,73 @@
-"""A list that shows each choice's label, and gives its value.
+"""QGIS's own widgets, made to show the labels of choices while they still give the values.
 
-QGIS's own list of static strings shows the values themselves. Its list of labels gives positions, which would change
-the meaning of saved models whenever a choice is added. So the parameter keeps its values, and only the widget is ours.
+A list of static strings shows the values themselves. A list of labels gives positions, which would change the meaning
+of saved models and commands. A wrapper written in Python is no way out: the registry's binding wraps it a second time,
+and QGIS then crashes.
 """
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-from qgis import gui
-from qgis.core import QgsProcessingParameters
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QWidget
+from qgis.core import QgsApplication, QgsProcessingContext
+from qgis.gui import QgsGui, QgsProcessingParameterWidgetFactoryInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMenu
 
 from ..processing.framework.messages import tr
 from .widgets import CHOICES_WIDGET
 
 
-class _Choices(gui.QgsAbstractProcessingParameterWidgetWrapper):
-    """For a text the list can be typed in too, and for a file it has a button to browse."""
-
-    def createWidget(self) -> QWidget:
-        definition = self.parameterDefinition()
-        details = definition.metadata()["widget_wrapper"]
-        self.box = QComboBox()
-        self.box.setEditable(definition.type() == "string")
-        self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.box.setMinimumContentsLength(24)
-        if details["optional"]:
-            self.box.addItem("" if self.box.isEditable() else tr("Default"))
-        for value, caption in zip(details["values"], details["captions"]):
-            self.box.addItem(caption, value)
-        self.box.currentTextChanged.connect(self._changed)
-        widget = QWidget()
-        widget.setToolTip(definition.toolTip())
-        row = QHBoxLayout(widget)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.box)
-        if details["browse"]:
-            button = QToolButton()
-            button.setText("…")
-            button.clicked.connect(self._browse)
-            row.addWidget(button)
-        return widget
-
-    def _changed(self) -> None:
-        self.widgetValueHasChanged.emit(self)
-
-    def _browse(self) -> None:
-        if path := QFileDialog.getOpenFileName(self.box, self.parameterDefinition().description())[0]:
-            self.box.setEditText(path)
-
-    def setWidgetValue(self, value: Any, context: Any) -> None:
-        text = QgsProcessingParameters.parameterAsString(self.parameterDefinition(), value, context)
-        index = self.box.findData(text)
-        self.box.setCurrentIndex(max(index, 0))
-        if self.box.isEditable():
-            self.box.setEditText(self.box.itemText(index) if index >= 0 else text)
-
-    def widgetValue(self) -> str | None:
-        text = self.box.currentText()
-        index = self.box.findText(text)
-        return (self.box.itemData(index) if index >= 0 else text) or None
+def _fill(menu: QMenu, text: str) -> None:
+    menu.parentWidget().setText(text)
 
 
-class ChoicesFactory(gui.QgsProcessingParameterWidgetFactoryInterface):
+def _browse(menu: QMenu) -> None:
+    if path := QFileDialog.getOpenFileName(menu.parentWidget())[0]:
+        _fill(menu, path)
+
+
+def _drop_down(menu: QMenu) -> None:
+    line = menu.parentWidget()
+    menu.setMinimumWidth(line.width())
+    menu.popup(line.mapToGlobal(line.rect().bottomLeft()))
+
+
+def _add_list(line: QLineEdit, captions: dict[str, str], browse: bool) -> None:
+    """An arrow at the end of a text, with a list that fills it in. The slots reach the text through their menu."""
+    menu = QMenu(line)
+    for value, caption in captions.items():
+        menu.addAction(caption, partial(_fill, menu, value))
+    if browse:
+        menu.addSeparator()
+        menu.addAction(tr("Choose a file…"), partial(_browse, menu))
+    arrow = line.addAction(
+        QgsApplication.getThemeIcon("mActionArrowDown.svg"), QLineEdit.ActionPosition.TrailingPosition
+    )
+    arrow.triggered.connect(lambda: _drop_down(menu))
+    line.setPlaceholderText(tr("Type, or choose from the list"))
+
+
+class ChoicesFactory(QgsProcessingParameterWidgetFactoryInterface):
     """The dialog, the batch table and the modeller all ask it for the parameters that name `CHOICES_WIDGET`."""
 
     def parameterType(self) -> str:
         return CHOICES_WIDGET
 
-    def createWidgetWrapper(self, parameter: Any, kind: Any) -> _Choices:
-        return _Choices(parameter, kind)
+    def createWidgetWrapper(self, parameter: Any, kind: Any) -> Any:
+        metadata = parameter.metadata()
+        parameter.setMetadata({})  # Or the registry would ask this factory again.
+        wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(parameter, kind)
+        parameter.setMetadata(metadata)
+        widget = wrapper.createWrappedWidget(QgsProcessingContext())  # The dialog will be given this same one.
+        sip.transferto(widget, None)
+        details = metadata["widget_wrapper"]
+        captions = dict(zip(details["values"], details["captions"]))
+        if isinstance(widget, QComboBox):
+            for value, caption in captions.items():
+                widget.setItemText(widget.findData(value), caption)
+            widget.view().setMinimumWidth(widget.view().sizeHintForColumn(0))  # A batch table's column is narrow.
+        else:
+            _add_list(widget, captions, details["browse"])
+        return wrapper

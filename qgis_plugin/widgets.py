@@ -97,7 +97,6 @@ def _listed(parameter: Parameter) -> dict[str, Any]:
         "widget_type": CHOICES_WIDGET,
         "values": list(parameter.choices),
         "captions": list(parameter.captions.values()),
-        "optional": not parameter.required and parameter.default is None,
         "browse": parameter.kind is Kind.LEGEND,
     }
 

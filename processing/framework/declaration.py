@@ -221,13 +221,18 @@ class Options:
 
     @classmethod
     def declared(cls) -> tuple[Parameter, ...]:
-        """The input, the class's own parameters, those of its bases, and then the outputs with the main one first."""
+        """The input, the class's own parameters, those of its bases, and then the outputs with the main one first.
+
+        A field follows its layer.
+        """
         found: dict[str, Parameter] = {}
         for base in cls.__mro__:
             for name, value in vars(base).items():
                 if isinstance(value, Parameter):
                     found.setdefault(name, replace(value, name=name))
-        return tuple(sorted(found.values(), key=lambda one: (one.kind in OUTPUTS, one.name not in ("input", "output"))))
+        order = sorted(found.values(), key=lambda one: (one.kind in OUTPUTS, one.name not in ("input", "output")))
+        places = {one.name: place for place, one in enumerate(order)}
+        return tuple(sorted(order, key=lambda one: (places.get(one.parent, places[one.name]), bool(one.parent))))
 
 
 Results = dict[str, Any]

@@ -1,17 +1,34 @@
 """From reflectance or sRGB to CIE XYZ and Lab. The channel is the first axis."""
 
 import warnings
-from functools import cache
 from itertools import pairwise
 from types import ModuleType
 
 import numpy as np
+import scipy
 
 from ..kernel import Array, kernel
+from .daylight import D65_2, SEEN
 
 OBSERVERS = {"2": "CIE 1931 2 Degree Standard Observer", "10": "CIE 1964 10 Degree Standard Observer"}
 VISIBLE, WIDEST_GAP = (420, 680), 70
 """Bands must span this range, in nanometres, with no wider gap. The eye's response beyond it is under 2%."""
+_SPRAGUE_ENDS = np.array([(884, -1960, 3033, -2648, 1080, -180), (508, -540, 488, -367, 144, -24)]) / 209
+"""From the first six values, the two that are supposed before them."""
+_SPRAGUE_POWERS = (
+    np.array(
+        [
+            (0, 0, 24, 0, 0, 0),
+            (2, -16, 0, 16, -2, 0),
+            (-1, 16, -30, 16, -1, 0),
+            (-9, 39, -70, 66, -33, 7),
+            (13, -64, 126, -124, 61, -12),
+            (-5, 25, -50, 50, -25, 5),
+        ]
+    )
+    / 24
+)
+"""From six values, the coefficients of the polynomial between the third and the fourth."""
 
 
 def science() -> ModuleType:
@@ -35,27 +52,42 @@ def resampling(source: Array, target: Array) -> Array:
     return (1 - np.abs(places[:, None] - np.arange(len(source)))).clip(0)
 
 
-def xyz_weights(wavelengths: Array, illuminant: str = "D65", observer: str = "2") -> Array:
-    """The matrix (3, bands) from reflectance to XYZ, with Y = 1 for white."""
+def _sprague(source: Array, target: Array) -> Array:
+    """As `resampling`, by Sprague's quintic, for at least six evenly spaced wavelengths and targets between them."""
+    count = len(source)
+    padded = np.eye(count + 4, count, -2)
+    padded[:2, :6], padded[-2:, -6:] = _SPRAGUE_ENDS, _SPRAGUE_ENDS[::-1, ::-1]
+    steps, shares = np.divmod(np.interp(target, source, np.arange(count)).clip(max=count - 1 - 1e-12), 1)
+    weights = np.vander(shares, 6, increasing=True) @ _SPRAGUE_POWERS
+    return np.asarray(np.einsum("tk,tks->ts", weights, padded[steps.astype(int)[:, None] + np.arange(6)]))
+
+
+def _lit_eye(illuminant: str, observer: str) -> Array:
+    """(wavelengths, 3): the colour-matching functions times the light, at each nanometre of `SEEN`."""
+    if (illuminant.upper(), observer) == ("D65", "2"):
+        return D65_2
     colour = science()
-    shape = colour.SpectralShape(360, 780, 1)
+    shape = colour.SpectralShape(SEEN[0], SEEN[-1], 1)
     with warnings.catch_warnings(action="ignore"):
         eye = colour.MSDS_CMFS[OBSERVERS[observer]].copy().align(shape).values
-        eye = eye * colour.SDS_ILLUMINANTS[illuminant.upper()].copy().align(shape).values[:, None]
-        steps, between = np.diff(wavelengths), resampling(wavelengths, shape.wavelengths)
-        if np.median(steps) > 4 and len(wavelengths) >= 6 and steps.max() < 2 * steps.min():  # As CIE 167 advises.
-            inside = (shape.wavelengths > wavelengths[0]) & (shape.wavelengths < wavelengths[-1])
-            curve = colour.SpragueInterpolator if np.ptp(steps) < 1e-6 else colour.CubicSplineInterpolator
-            between[inside] = np.stack(
-                [curve(wavelengths, unit)(shape.wavelengths[inside]) for unit in np.eye(len(wavelengths))], 1
-            )
+        return eye * colour.SDS_ILLUMINANTS[illuminant.upper()].copy().align(shape).values[:, None]
+
+
+def xyz_weights(wavelengths: Array, illuminant: str = "D65", observer: str = "2") -> Array:
+    """The matrix (3, bands) from reflectance to XYZ, with Y = 1 for white."""
+    eye, steps, between = _lit_eye(illuminant, observer), np.diff(wavelengths), resampling(wavelengths, SEEN)
+    if np.median(steps) > 4 and len(wavelengths) >= 6 and steps.max() < 2 * steps.min():  # As CIE 167 advises.
+        inside = (wavelengths[0] < SEEN) & (wavelengths[-1] > SEEN)
+        if np.ptp(steps) < 1e-6:
+            between[inside] = _sprague(wavelengths, SEEN[inside])
+        else:
+            between[inside] = scipy.interpolate.CubicSpline(wavelengths, np.eye(len(wavelengths)))(SEEN[inside])
     return eye.T @ between / eye[:, 1].sum()
 
 
-@cache
 def srgb_to_xyz() -> Array:
-    """The matrix from linear sRGB."""
-    return science().RGB_COLOURSPACES["sRGB"].matrix_RGB_to_XYZ
+    """The matrix from linear sRGB (IEC 61966-2-1)."""
+    return np.array([(0.4124, 0.3576, 0.1805), (0.2126, 0.7152, 0.0722), (0.0193, 0.1192, 0.9505)])
 
 
 def linear(srgb: Array) -> Array:

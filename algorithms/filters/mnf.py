@@ -10,9 +10,14 @@ from scipy.linalg import eigh
 from ..kernel import Array
 
 
+def _pixels(patches: Array, chosen: Array) -> Array:
+    """As `patches[:, chosen]`, but each band stays in one piece, which is quicker."""
+    return patches.reshape(len(patches), -1).compress(chosen.ravel(), 1)
+
+
 def _steps(patches: Array, valid: Array) -> Array:
     """The differences (bands, m) between valid neighbours in a row."""
-    return np.diff(patches)[:, valid[..., 1:] & valid[..., :-1]]
+    return _pixels(np.diff(patches), valid[..., 1:] & valid[..., :-1])
 
 
 def _transform(signal: Array, noise: Array) -> tuple[Array, Array, Array]:
@@ -30,7 +35,7 @@ def noise_covariance(patches: Array, valid: Array, level: float) -> Array:
     if steps.shape[1] > 2 * len(patches):
         usual = np.median(np.abs(steps[:, ::5]), 1, keepdims=True) + 0.001 * level
         sizes = np.linalg.norm(steps / usual, axis=0)
-        small = steps[:, sizes <= np.quantile(sizes, 0.6)]
+        small = _pixels(steps, sizes <= np.quantile(sizes, 0.6))
         noise += small @ small.T / (2 * small.shape[1])
     return noise
 
@@ -41,7 +46,7 @@ def mnf_axes(patches: Array, valid: Array, spectra: Array, most: int = 24) -> tu
     The known `spectra` (bands, n) count as much as all the `patches`.
     """
     level = float(np.sqrt(np.mean(np.square(spectra)))) + 1e-20
-    seen = patches[:, valid]
+    seen = _pixels(patches, valid)
     # Any smooth shape gets a little room, or a pigment that was not seen might cast the same shadow as one that was.
     along = np.linspace(0, 1, len(patches))
     smooth = (0.02 * level) ** 2 * np.exp(-np.abs(along - along[:, None]) / 0.3)

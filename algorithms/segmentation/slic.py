@@ -11,37 +11,73 @@ from ..regions import label_regions, number_sets, root, unite
 STEPS = (4, 6, 8, 11, 15, 20)
 COMPACTNESSES = (5.0, 10.0, 20.0)
 ROUNDS = 10
+STRIP = 8
+"""Rows whose pixels are held together. One row of a superpixel is too short for vector instructions."""
+
+
+def _in_strips(planes: Array) -> Array:
+    """(..., rows, columns) as (..., strips, a strip's pixels column by column), filled up with zeros."""
+    *others, height, width = planes.shape
+    if height % STRIP:
+        planes = np.pad(planes, [*[(0, 0)] * len(others), (0, -height % STRIP), (0, 0)])
+    return planes.reshape(*others, -1, STRIP, width).swapaxes(-1, -2).copy().reshape(*others, -1, STRIP * width)
 
 
 @kernel
+def _recount(lab: Array, clusters: Array, moved: Array, counted: Array, sums: Array) -> None:
+    """Bring each cluster's `sums` of 1, y, x, L, a and b up to date, for the pixels that `moved` since `counted`."""
+    for pixel in moved:
+        strip, k = divmod(np.uint32(pixel), np.uint32(clusters.shape[1]))
+        new, old = clusters[strip, k], counted[strip, k]
+        counted[strip, k] = new
+        for row, sign in ((new, 1.0), (old, -1.0)):
+            sums[row, 0] += sign
+            sums[row, 1] += sign * (strip * STRIP + k % STRIP)
+            sums[row, 2] += sign * (k // STRIP)
+            for band in range(3):
+                sums[row, 3 + band] += sign * lab[band, strip, k]
+
+
+@kernel
+def _assign(
+    lab: Array, places: Array, numbers: Array, centres: Array, step: int, weight: float, clusters: Array
+) -> None:
+    """Give each pixel the number of the nearest of the `centres` (y, x, L, a, b) that lie within a `step` of it.
+
+    `places` are the rows and columns of the pixels of the first strip.
+    """
+    nearest = np.full(clusters.shape, np.inf, np.float32)
+    for i in range(len(numbers)):
+        cy, cx, light, a, b = centres[i, 0], centres[i, 1], centres[i, 2], centres[i, 3], centres[i, 4]
+        number, middle, reach = numbers[i], np.floor(cy), np.float32(step)
+        start, stop = max(int(cx) - step, 0) * STRIP, min((int(cx) + step + 1) * STRIP, clusters.shape[1])
+        for strip in range(max(int(cy) - step, 0) // STRIP, min((int(cy) + step) // STRIP + 1, len(clusters))):
+            for k in range(np.uint64(start), np.uint64(stop)):
+                y = np.float32(strip * STRIP) + places[0, k]
+                far = weight * ((y - cy) ** 2 + (places[1, k] - cx) ** 2)
+                far += (lab[0, strip, k] - light) ** 2 + (lab[1, strip, k] - a) ** 2 + (lab[2, strip, k] - b) ** 2
+                far = far if abs(y - middle) <= reach else np.float32(np.inf)
+                least, own = nearest[strip, k], clusters[strip, k]
+                clusters[strip, k] = own + (number - own) * (far < least)
+                nearest[strip, k] = min(far, least)
+
+
 def _cluster(lab: Array, valid: Array, step: int, compactness: float) -> Array:
+    """k-means in colour and place, from a grid of squares."""
     height, width = valid.shape
-    across = -(-width // step)
-    clusters = np.empty((height, width), np.int32)
-    for y in range(height):
-        clusters[y] = y // step * across + np.arange(width) // step
-    sums, nearest = np.empty((clusters[-1, -1] + 1, 6)), np.empty((height, width), np.float32)
-    weight = np.float32((compactness / step) ** 2)
+    rows, columns = (np.arange(size, dtype=np.int32) // step for size in valid.shape)
+    clusters = _in_strips(rows[:, None] * (columns[-1] + 1) + columns)
+    colours, usable = _in_strips(lab), _in_strips(valid)
+    places = _in_strips(np.indices((STRIP, width), np.float32))[:, 0]
+    counted = np.full_like(clusters, -1)
+    sums = np.zeros((clusters.max() + 2, 6))  # The last row is for the cluster -1.
     for _ in range(ROUNDS):
-        sums[:], nearest[:] = 0, np.inf
-        for y in range(height):
-            for x in range(width):
-                if valid[y, x]:
-                    i = clusters[y, x]
-                    sums[i, 0], sums[i, 1], sums[i, 2] = sums[i, 0] + 1, sums[i, 1] + y, sums[i, 2] + x
-                    for band in range(3):
-                        sums[i, 3 + band] += lab[band, y, x]
-        for i in np.flatnonzero(sums[:, 0]):
-            cy, cx = np.float32(sums[i, 1] / sums[i, 0]), np.float32(sums[i, 2] / sums[i, 0])
-            light = np.float32(sums[i, 3] / sums[i, 0])
-            a, b = np.float32(sums[i, 4] / sums[i, 0]), np.float32(sums[i, 5] / sums[i, 0])
-            for y in range(max(int(cy) - step, 0), min(int(cy) + step + 1, height)):
-                for x in range(np.uint64(max(int(cx) - step, 0)), np.uint64(min(int(cx) + step + 1, width))):
-                    far = weight * ((np.float32(y) - cy) ** 2 + (np.float32(x) - cx) ** 2)
-                    far += (lab[0, y, x] - light) ** 2 + (lab[1, y, x] - a) ** 2 + (lab[2, y, x] - b) ** 2
-                    clusters[y, x] = i if far < nearest[y, x] else clusters[y, x]
-                    nearest[y, x] = min(far, nearest[y, x])
-    return np.where(valid, clusters, np.int32(-1))
+        _recount(colours, clusters, np.flatnonzero((clusters != counted) & usable), counted, sums)
+        numbers = np.flatnonzero(sums[:-1, 0]).astype(np.int32)
+        centres = (sums[numbers, 1:] / sums[numbers, :1]).astype(np.float32)
+        _assign(colours, places, numbers, centres, step, np.float32((compactness / step) ** 2), clusters)
+    in_rows = clusters.reshape(-1, width, STRIP).swapaxes(1, 2).reshape(-1, width)[:height]
+    return np.ascontiguousarray(np.where(valid, in_rows, np.int32(-1)))
 
 
 @kernel

@@ -1,8 +1,5 @@
 """How far spectra are from references: by distance, angle or divergence."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from ..kernel import Array
@@ -22,24 +19,13 @@ def _squares(spectra: Array) -> Array:
     return np.einsum("ij,ij->j", spectra, spectra) + np.float32(1e-30)
 
 
-def _shaded_angles(references: Array, handicaps: Array | int) -> Callable[[Array], Array]:
-    """All of the distance is one product of matrices."""
-    brights = np.float32(SHADE / 2) * np.log(theirs := _squares(references))
-    terms = np.c_[-2 * (references / np.sqrt(theirs)).T, brights**2 + 2, -2 * brights, brights**0]
-    terms *= np.reshape(handicaps, (-1, 1))
-
-    def far(spectra: Array) -> Array:
-        bright = np.float32(SHADE / 2) * np.log(own := _squares(spectra))
-        return terms @ np.vstack([spectra / np.sqrt(own), bright**0, bright, bright**2])
-
-    return far
-
-
-def distances_from(measure: str, references: Array, handicaps: Array | int = 1) -> Callable[[Array], Array]:
-    """As `distances`, for many spectra in turn. Those of auto are multiplied by the references' `handicaps`."""
-    if measure == "auto":
-        return _shaded_angles(references.astype(np.float32), handicaps)
-    return partial(distances, measure, references)
+def embedded(measure: str, spectra: Array) -> Array:
+    """Spectra (bands, n) as points whose squared Euclidean distances are the `distances` of mdc, sam or auto."""
+    if measure == "mdc":
+        return spectra
+    squares = _squares(spectra)
+    directions = spectra / np.sqrt(squares)
+    return directions if measure == "sam" else np.vstack([directions, np.float32(SHADE / 2) * np.log(squares)])
 
 
 def distances(measure: str, references: Array, spectra: Array) -> Array:
@@ -50,7 +36,7 @@ def distances(measure: str, references: Array, spectra: Array) -> Array:
     """
     references = references.astype(np.float32)
     if measure == "auto":
-        return _shaded_angles(references, 1)(spectra)
+        return distances("mdc", embedded(measure, references), embedded(measure, spectra))
     if measure == "sid":
         (p, log_p), (q, log_q) = _shares(spectra), _shares(references)
         return (p * log_p).sum(0) + (q * log_q).sum(0)[:, None] - log_q.T @ p - q.T @ log_p

@@ -22,11 +22,14 @@ BLUR_LEFT = 0.15
 
 def detail_at(bands: Array, valid: Array, rows: Array, columns: Array) -> Array:
     """(bands, ...): how pixels differ from the mean of the valid ones among their three by three."""
-    own = bands[:, rows, columns]
+    flat, width = bands.reshape(len(bands), -1), valid.shape[1]
+    own = flat.take(rows * width + columns, 1)
     sums, counts = np.zeros_like(own), np.zeros(own.shape[1:], np.float32)
     for down, right in product((-1, 0, 1), repeat=2):
         usable = valid[rows + down, columns + right]
-        sums += np.where(usable, bands[:, rows + down, columns + right], 0)
+        near = flat.take((rows + down) * width + columns + right, 1)
+        near[:, ~usable] = 0
+        sums += near
         counts += usable
     return own - sums / counts
 
@@ -54,9 +57,9 @@ class Identifier(NamedTuple):
         widest = limits(spectra, noise, self.max_misfit)
         fits = np.zeros(rows.shape, bool)
         for rank in range(2):
-            tried = np.flatnonzero(~fits[0] & (rows[rank] >= 0) & (angles[rank] <= self.max_angle))
-            entries = self.matcher.owners[rows[rank, tried]]
-            fits[rank, tried] = misfits(self.library, self.owners, spectra[:, tried], entries) <= widest[tried]
+            tried = ~fits[0] & (rows[rank] >= 0) & (angles[rank] <= self.max_angle)
+            entries = np.where(tried, self.matcher.owners[rows[rank]], -1)
+            fits[rank] = tried & (misfits(self.library, self.owners, spectra, entries) <= widest)
         return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits[0] | fits[1])
 
     def judge_pixels(self, bands: Array, valid: Array, wanted: Array, noise: float) -> Verdict:
@@ -64,7 +67,7 @@ class Identifier(NamedTuple):
 
         The lens mixes two paints at an edge, so a pixel with no match is judged again with the blur taken out.
         """
-        spectra = bands[:, wanted]
+        spectra = bands.reshape(len(bands), -1).compress(wanted.ravel(), 1)
         verdict = self.judge(spectra, noise)
         rejected = np.flatnonzero(~verdict.matched)
         if not len(rejected):
@@ -77,7 +80,7 @@ class Identifier(NamedTuple):
         noises = np.hypot(noise, BLUR_LEFT * contrasts)
         for strength in SHARPENINGS:
             tried = on_edge & ~verdict.matched[rejected]
-            again = self.judge(spectra[:, rejected[tried]] + strength * detail[:, tried], noises[tried])
+            again = self.judge(spectra.take(rejected[tried], 1) + strength * detail.compress(tried, 1), noises[tried])
             for old, new in zip(verdict, again, strict=True):
                 old[..., rejected[tried][again.matched]] = new[..., again.matched]
         return verdict

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, kernel
-from .distances import distances_from
+from .distances import distances, embedded
 from .dust import COVERS, under_dust
+from .nearest_entries import nearest_entries
 
 RUN = 700_000
 """Distances at a time, which stay in the processor's cache."""
@@ -39,6 +40,27 @@ def two_best(far: Array, owners: Array) -> tuple[Array, Array]:
     return rows, np.maximum(least, np.float32(0))
 
 
+@kernel
+def class_sums(bands: Array, labels: Array, classes: int) -> Array:
+    """(classes, bands): the sum of the spectra (bands, rows, columns) that have each label. -1 is none."""
+    sums = np.zeros((classes, len(bands)))
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label >= 0:
+                for band in range(len(bands)):
+                    sums[label, band] += bands[band, y, x]
+    return sums
+
+
+def _angles(references: Array, spectra: Array, rows: Array) -> Array:
+    """In degrees, between each of `spectra` (bands, n) and the references that `rows` (2, n) name."""
+    units = (references / (np.linalg.norm(references, axis=0) + 1e-30)).astype(np.float32)
+    cosines = np.array([np.einsum("bn,bn->n", units.take(some, 1), spectra) for some in rows])
+    cosines /= np.sqrt(np.einsum("bn,bn->n", spectra, spectra)) + 1e-30
+    return np.degrees(np.arccos(cosines.clip(-1, 1)))
+
+
 class Matcher(NamedTuple):
     """Library `spectra` (bands, n), each one's entry in `owners`, its `dust` and its handicap; and `axes` for them."""
 
@@ -60,6 +82,11 @@ class Matcher(NamedTuple):
         axes = np.linalg.eigh(spectra @ spectra.T)[1][:, -32:].T if few else np.eye(len(spectra))
         return cls(measure, spectra, owners, dust, (1 + dust).astype(np.float32), axes.astype(np.float32))
 
+    def distances(self, spectra: Array) -> Array:
+        """(library spectra, n), with the handicaps, for a few spectra (bands, n)."""
+        places = self.axes @ spectra.astype(np.float32, copy=False)
+        return distances(self.measure, self.axes @ self.spectra, places) * self.handicaps[:, None]
+
     def favouring(self, sample: Array) -> "Matcher":
         """Of entries that fit alike, `auto` then takes the commoner in the image of which (bands, n) is a `sample`.
 
@@ -68,8 +95,7 @@ class Matcher(NamedTuple):
         if self.measure != "auto" or not sample.size:
             return self
         sample = sample[:, :: sample.shape[1] // min(4000, 10**7 // len(self.owners) + 1) + 1].astype(np.float32)
-        far = distances_from("auto", self.axes @ self.spectra, self.handicaps)(self.axes @ sample)
-        far = np.minimum.reduceat(far, np.flatnonzero(np.diff(self.owners, prepend=-1))).clip(1e-6)
+        far = np.minimum.reduceat(self.distances(sample), np.flatnonzero(np.diff(self.owners, prepend=-1))).clip(1e-6)
         likelihoods, shares = (far.min(0) / far).astype(float) ** 5, np.ones(len(far))
         for _ in range(30):
             shares = shares * (likelihoods @ (1 / (shares @ likelihoods))) + 1e-9
@@ -78,11 +104,18 @@ class Matcher(NamedTuple):
 
     def match(self, spectra: Array) -> tuple[Array, Array]:
         """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees."""
-        places, references = self.axes @ spectra.astype(np.float32), self.axes @ self.spectra
-        far = distances_from(self.measure, references, self.handicaps)
-        run = max(RUN // len(self.owners), 32)
-        starts = range(0, max(places.shape[1], 1), run)
-        rows = np.concatenate([two_best(far(places[:, start : start + run]), self.owners)[0] for start in starts], 1)
-        units = (references / (np.linalg.norm(references, axis=0) + 1e-30)).T.astype(np.float32)
-        cosines = np.einsum("knb,bn->kn", units[rows], places) / (np.linalg.norm(places, axis=0) + 1e-30)
-        return rows, np.degrees(np.arccos(cosines.clip(-1, 1)))
+        places, references = self.axes @ spectra.astype(np.float32, copy=False), self.axes @ self.spectra
+        if self.measure == "sid":
+            runs = np.array_split(places, places.shape[1] // max(RUN // len(self.owners), 32) + 1, 1)
+            rows = np.concatenate([two_best(distances("sid", references, run), self.owners)[0] for run in runs], 1)
+        else:
+            known, seen = (embedded(self.measure, part) for part in (references, places))
+            rows = nearest_entries(known, self.handicaps, self.owners, seen)
+        return rows, _angles(references, places, rows)
+
+    def match_as(self, spectra: Array, entries: Array) -> tuple[Array, Array]:
+        """As `match` for a few spectra, but each one's best is of its given entry. With no other, the second is -1."""
+        far, own = self.distances(spectra), self.owners[:, None] == entries
+        rows = np.array([np.where(chosen, far, np.inf).argmin(0) for chosen in (own, ~own)], np.int32)
+        rows[1, own.all(0)] = -1
+        return rows, _angles(self.axes @ self.spectra, self.axes @ spectra.astype(np.float32), rows) * (rows >= 0)

@@ -4,10 +4,10 @@ Each swatch is the centre of a Gaussian whose axes are what thickness, dust and 
 Mahalanobis distance from the nearest such centre, scaled to be the spectral angle where none of those can help.
 """
 
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import dct
 
 from ..kernel import Array
 from .dust import COVERS, dustier, sloping_veil, thicker, under_dust
@@ -56,21 +56,28 @@ def _changes(shades: Array, dust: float) -> Array:
 @cache
 def _cosines(bands: int) -> Array:
     """Orthonormal rows (terms, bands)."""
-    return dct(np.eye(bands), axis=0, norm="ortho")[:COSINES].astype(np.float32)
+    waves = np.cos(np.outer(np.arange(min(bands, COSINES)), np.arange(bands) + 0.5) * np.pi / bands)
+    return (waves / np.linalg.norm(waves, axis=1, keepdims=True)).astype(np.float32)
 
 
-def _pallor(lightest: Array, spectra: Array) -> Array:
-    """The misfit in radians for being pale where a pigment absorbs, without which a white passes for a thin grey."""
-    absorbed = lightest <= np.quantile(lightest, 0.25)
-    paler = spectra[absorbed].mean(0) - lightest[absorbed].mean()
-    return PALLOR_COST * np.maximum(paler - PALER, 0)
+class _Pigment(NamedTuple):
+    """What `_misfits` needs of one pigment, for each of its shades under each cover of dust."""
+
+    explaining: Array
+    deviations: Array
+    to_gain: Array
+    charges: Array
+    absorbed: Array
+    """The bands in which its lightest shade is darkest."""
+    absorbed_level: float
 
 
-def _misfits(shades: Array, spectra: Array) -> Array:
-    """In degrees, of `spectra` (bands, n) from the one pigment of which `shades` (shades, bands) were measured."""
-    cosines = _cosines(len(spectra))
+@lru_cache(1024)
+def _pigment(stored: bytes, bands: int) -> _Pigment:
+    """From the bytes of its shades (shades, bands). Every chunk asks for the same pigments again."""
+    shades = np.frombuffer(stored).reshape(-1, bands)
     shades = shades[np.argsort(np.linalg.norm(shades, axis=1))]
-    changes = np.concatenate([_changes(shades, dust) for dust in COVERS]) @ cosines.T
+    changes = np.concatenate([_changes(shades, dust) for dust in COVERS]) @ _cosines(bands).T
     lengths = np.linalg.norm(changes[:, -1], axis=1, keepdims=True) / GAIN + 1e-6
     changes /= lengths[..., None]
     triangles = np.linalg.cholesky(changes @ changes.mT + np.eye(changes.shape[1]))
@@ -79,33 +86,46 @@ def _misfits(shades: Array, spectra: Array) -> Array:
     deviations = (GAIN / triangles[:, -1, -1:]).astype(np.float32)
     to_gain = (deviations / lengths).astype(np.float32)
     charges = np.square(DUST_COST * np.repeat(COVERS, len(shades)), dtype=np.float32)[:, None]
+    absorbed = shades[-1] <= np.quantile(shades[-1], 0.25)
+    return _Pigment(explaining, deviations, to_gain, charges, absorbed, shades[-1, absorbed].mean())
 
-    places = cosines @ spectra
-    sizes = np.linalg.norm(places, axis=0) + np.float32(1e-9)
+
+def _pallor(pigment: _Pigment, spectra: Array) -> Array:
+    """The misfit in radians for being pale where a pigment absorbs, without which a white passes for a thin grey."""
+    paler = spectra[pigment.absorbed].mean(0) - pigment.absorbed_level
+    return PALLOR_COST * np.maximum(paler - PALER, 0)
+
+
+def _misfits(pigment: _Pigment, spectra: Array) -> Array:
+    """In degrees, of `spectra` (bands, n) from one pigment."""
+    explaining = pigment.explaining
+    places = _cosines(len(spectra)) @ spectra
+    sizes = np.sqrt(np.einsum("ij,ij->j", places, places)) + np.float32(1e-9)
     places /= sizes
-    least = np.empty_like(sizes)
-    run = RUN // explaining[..., 0].size + 1
-    for start in range(0, len(sizes), run):
-        part = slice(start, start + run)
-        explained = (explaining.reshape(-1, len(cosines)) @ places[:, part]).reshape(*explaining.shape[:2], -1)
-        left = 1 - np.einsum("swn,swn->sn", explained, explained)
-        gains = np.log(np.maximum(to_gain * explained[:, -1] * sizes[part], 1e-3))
-        beyond = gains - gains.clip(*np.log(LIGHT, dtype=np.float32))
-        reach = np.where(beyond < 0, np.float32(SHADOW_REACH), np.float32(GLARE_REACH))
-        least[part] = (left + charges + beyond**2 / (deviations**2 + reach**2)).min(0)
-    return np.degrees(np.sqrt(least.clip(0) + _pallor(shades[-1], spectra) ** 2))
+    explained = (explaining.reshape(-1, len(places)) @ places).reshape(*explaining.shape[:2], -1)
+    left = 1 - np.einsum("swn,swn->sn", explained, explained)
+    gains = np.log(np.maximum(pigment.to_gain * explained[:, -1] * sizes, 1e-3))
+    beyond = gains - gains.clip(*np.log(LIGHT, dtype=np.float32))
+    reach = np.where(beyond < 0, np.float32(SHADOW_REACH), np.float32(GLARE_REACH))
+    least = (left + pigment.charges + beyond**2 / (pigment.deviations**2 + reach**2)).min(0)
+    return np.degrees(np.sqrt(least.clip(0) + _pallor(pigment, spectra) ** 2))
 
 
 def misfits(library: Array, owners: Array, spectra: Array, chosen: Array) -> Array:
-    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment.
+    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment, or infinite if that is -1.
 
     `owners` has the pigment of each shade of the `library` (shades, bands).
     """
-    found = np.empty(len(chosen), np.float32)
-    order = np.argsort(chosen, kind="stable")
+    spectra = np.ascontiguousarray(spectra, np.float32)
+    found = np.full(len(chosen), np.inf, np.float32)
+    order = np.argsort(chosen, kind="stable")[np.count_nonzero(chosen < 0) :]
     pigments, starts = np.unique(chosen[order], return_index=True)
-    for pigment, some in zip(pigments, np.split(order, starts[1:]), strict=False):
-        found[some] = _misfits(library[owners == pigment].astype(float), spectra[:, some].astype(np.float32))
+    for owner, members in zip(pigments, np.split(order, starts[1:]), strict=False):
+        pigment = _pigment(library[owners == owner].astype(float).tobytes(), len(spectra))
+        run = RUN // (pigment.explaining[..., 0].size + len(spectra)) + 1
+        for start in range(0, len(members), run):
+            some = members[start : start + run]
+            found[some] = _misfits(pigment, spectra.take(some, 1))
     return found
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial.distance import cdist
 
 from ..classification.protocol import Labelling
 from ..classification.self_training import self_train
@@ -75,7 +74,7 @@ class PigmentModel(NamedTuple):
             rows, columns = np.nonzero((far < 3).repeat(3, 0).repeat(3, 1)[: len(valid), : valid.shape[1]] & valid)
             core = filtered[:, *nearest[:, rows // 3, columns // 3]]
             pixels = mixed(self.axes, bands[:, rows, columns])
-            to_classes = cdist(pixels.T, self.classes.means, "sqeuclidean").min(1)
+            to_classes = np.min([np.square(pixels.T - mean).sum(1) for mean in self.classes.means], 0)
             to_core = np.square(pixels - core).sum(0)
             unknown[rows, columns] = to_core < np.minimum(to_classes, alike + 0.05 * np.square(core).sum(0))
         return unknown

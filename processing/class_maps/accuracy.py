@@ -5,8 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from rasterio.windows import Window
 
 from ...algorithms.classification.metrics import agreement, confusion
+from ...algorithms.kernel import Array
 from ..framework.messages import UserError, tr
 from ..framework.progress import Progress
 from ..images.classes import ClassRaster
@@ -46,12 +48,17 @@ def assess(classes: ClassRaster, marks: Marks, source: str, progress: Progress) 
         progress.note(
             "These classes are not in the map, so all their pixels count as wrong: {names}.", names=", ".join(added)
         )
-    matrix = np.zeros((len(legend), len(legend)), np.int64)
-    unmapped = 0
-    for window, (rows, columns, labels, _) in marks.pixels(classes.raster.area, progress):
-        found = classes.read(window)[rows - window.row_off, columns - window.col_off]
-        matrix += confusion(np.array(indices)[labels[found >= 0]], found[found >= 0], len(legend))
-        unmapped += int(np.count_nonzero(found < 0))
+    rows = np.array(indices)
+
+    def compared(window: Window, labels: Array) -> Array:
+        """The confusion matrix, with no-data as its first class."""
+        marked = np.flatnonzero(labels >= 0)
+        return confusion((rows + 1).take(labels.take(marked)), classes.read(window).take(marked) + 1, len(legend) + 1)
+
+    counts = np.zeros((len(legend) + 1,) * 2, np.int64)
+    for block in marks.map_blocks(compared, classes.raster.area, classes.raster.workspace):
+        counts += block
+    matrix, unmapped = counts[1:, 1:], int(counts[:, 0].sum())
     if not matrix.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
     if unmapped:

@@ -63,12 +63,14 @@ class Cube:
 
     def scaled(self, values: Array, valid: Array) -> tuple[Array, Array]:
         """True values from stored ones, 0 where they are not valid; and validity."""
-        header, values = self.raster.header, values.astype(np.float32, copy=False)
+        header = self.raster.header
         factors, offsets = (
             part[list(self.raster.bands)].astype(np.float32) for part in (header.factors, header.offsets)
         )
         along = (slice(None), *[None] * valid.ndim)
-        values = values * factors[along] if (factors != 1).any() else values
+        if (factors != 1).any():
+            values = np.multiply(values, factors[along], dtype=np.float32, casting="unsafe")
+        values = values.astype(np.float32, copy=False)
         return ((values + offsets[along]) * valid if offsets.any() else values), valid
 
     def read(self, window: Window) -> tuple[Array, Array]:
@@ -95,7 +97,8 @@ class Cube:
     def level(self) -> float:
         """The value that 99% of the raster is below."""
         values, valid = self.survey(wanted=False)
-        return float(np.quantile(values[:, valid][:, :: values.size // 300_000 + 1], 0.99))
+        some = np.flatnonzero(valid)[:: values.size // 300_000 + 1]
+        return float(np.quantile(values.reshape(len(values), -1).take(some, 1), 0.99))
 
     def is_reflectance(self, level: float) -> bool:
         """Whether values that reach this `level` are on a scale of 0 to 1. Unscaled whole numbers never are."""

@@ -11,7 +11,7 @@ from ...algorithms.classification.protocol import Labelling
 from ...algorithms.filters.mnf import mnf_axes
 from ...algorithms.kernel import Array
 from ...algorithms.spectral.identification import Identifier, Verdict
-from ...algorithms.spectral.library_matching import Matcher
+from ...algorithms.spectral.library_matching import Matcher, class_sums
 from ..framework.output import Output
 from ..georeferencing.grid import blocks, within
 from ..images.cube import Cube
@@ -99,18 +99,6 @@ def match_regions(cube: Cube, library: References, identifier: Identifier, regio
     return ranks, Found(zones.names(), zones.counts, spectra, verdict)
 
 
-def _nearest_among(matcher: Matcher, chosen: Array, spectrum: Array) -> tuple[int, float]:
-    """The best of the matcher's rows that are flagged as `chosen`, or -1 if none is; and the angle to it."""
-    rows = np.flatnonzero(chosen)
-    if not len(rows):
-        return -1, 0
-    some = matcher._replace(
-        spectra=matcher.spectra[:, rows], owners=matcher.owners[rows], handicaps=matcher.handicaps[rows]
-    )
-    found, angles = some.match(spectrum[:, None])
-    return rows[found[0, 0]], angles[0, 0]
-
-
 def _classes_found(legend: Legend, matcher: Matcher, counts: Array, sums: Array) -> Found:
     """The classes of a map of pixels, commonest first. Each one's best entry is that which the map names.
 
@@ -119,10 +107,8 @@ def _classes_found(legend: Legend, matcher: Matcher, counts: Array, sums: Array)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     means = sums[order] / counts[order, None]
     verdict = Verdict(*matcher.match(means.T), order < len(legend))
-    for i in np.flatnonzero(verdict.matched):
-        own = matcher.owners == order[i]
-        for rank, chosen in ((BEST, own), (RUNNER_UP, ~own)):
-            verdict.rows[rank, i], verdict.angles[rank, i] = _nearest_among(matcher, chosen, means[i])
+    named = verdict.matched
+    verdict.rows[:, named], verdict.angles[:, named] = matcher.match_as(means[named].T, order[named])
     names = [entry.name for entry in with_unknown(legend)]
     return Found([names[i] for i in order], counts[order], means, verdict)
 
@@ -148,7 +134,7 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
         best = favouring.ranks(favouring.judge_pixels(chunk.values, chunk.valid, wanted, noise))
         found = np.full((3, *chunk.wanted.shape), -1, np.int32)
         found[:, wanted[chunk.core]] = best
-        return found, np.stack([np.bincount(best[BEST], band[wanted], entries) for band in chunk.values], 1)
+        return found, class_sums(chunk.values[:, *chunk.core], found[BEST], entries)
 
     ranks = Ranks(cube.raster, library.legend)
     totals = np.zeros((entries, len(patches)))

@@ -90,7 +90,7 @@ class Raster:
         valid = np.ones(every.shape[1:], bool)
         if self.dtype.kind == "f":
             # Some programs write a huge number for no-data, and do not declare it.
-            valid &= (values.max(0) < 1e18) & (values.min(0) > -1e18)
+            valid &= np.einsum("ijk,ijk->jk", values, values) < 1e36
         for nodata in self.nodata:
             valid &= (values != nodata).any(0)
         if self.alpha is not None:
@@ -187,10 +187,12 @@ class Raster:
 
     def squares(self, windows: list[Window]) -> tuple[Array, Array]:
         """Values (bands, n, side, side) and validity (n, side, side) of many small windows, read in few pieces."""
-        reach = 512 if len(self.bands) <= 32 else 128
-        groups: dict[tuple[int, int], list[int]] = {}
+        # A thread takes the windows of one of the file's likely blocks. Of a cube, it reads little between them.
+        block, reach = (512, 512) if len(self.bands) <= 32 else (128, 16)
+        groups: dict[tuple[int, int], dict[tuple[int, int], list[int]]] = {}
         for i, window in enumerate(windows):
-            groups.setdefault((window.row_off // reach, window.col_off // reach), []).append(i)
+            pieces = groups.setdefault((window.row_off // block, window.col_off // block), {})
+            pieces.setdefault((window.row_off // reach, window.col_off // reach), []).append(i)
         side = windows[0].width if windows else 1
         values = np.empty((len(self.bands), len(windows), side, side), self.dtype)
         valid = np.empty((len(windows), side, side), bool)
@@ -203,7 +205,7 @@ class Raster:
                 rows, columns = within(windows[i], outer).toslices()
                 values[:, i], valid[i] = piece[:, rows, columns], piece_valid[rows, columns]
 
-        list(self.workspace.each(fill, (groups[key] for key in sorted(groups))))
+        list(self.workspace.each(lambda key: list(map(fill, groups[key].values())), sorted(groups)))
         return values, valid
 
 

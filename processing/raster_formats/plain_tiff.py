@@ -7,6 +7,7 @@ import tifffile
 from rasterio.enums import Interleaving
 from rasterio.io import DatasetReader
 
+from ...algorithms.filters.interleaving import deinterleave
 from ...algorithms.kernel import Array
 from ..raster.pixels import Pixels
 
@@ -38,6 +39,8 @@ def plain_pixels(source: DatasetReader) -> Pixels | None:
     if not whole or page.bitspersample != 8 * stored.itemsize:
         return None
 
+    bits = np.dtype(f"u{stored.itemsize}")
+
     def read(rows: slice, columns: slice) -> Array:
         values = np.empty((count, rows.stop - rows.start, columns.stop - columns.start), stored.newbyteorder("="))
         tops, lefts = (
@@ -48,9 +51,9 @@ def plain_pixels(source: DatasetReader) -> Pixels | None:
                 first, last = max(rows.start, top), min(rows.stop, top + down)
                 start, stop = max(columns.start, left), min(columns.stop, left + across)
                 offset = offsets[top // down * columns_of_blocks + left // across] + (first - top) * line
-                block = np.asarray(np.memmap(file, stored, "r", int(offset), (last - first, across, count)))
-                for row, pixels in enumerate(block[:, start - left : stop - left], first - rows.start):
-                    values[:, row, start - columns.start : stop - columns.start] = pixels.T
-        return values
+                block = np.asarray(np.memmap(file, bits, "r", int(offset), (last - first, across, count)))
+                corner = first - rows.start, start - columns.start
+                deinterleave(block, start - left, stop - left, values.view(bits), *corner)
+        return values if stored.isnative else values.byteswap(inplace=True)
 
     return Pixels((count, height, width), stored.newbyteorder("="), read)

@@ -5,6 +5,7 @@ import shapely
 from rasterio import Affine, features
 from rasterio.windows import Window
 
+from ...algorithms.filters.scanline_fill import fill_polygons
 from ...algorithms.kernel import Array
 
 
@@ -20,32 +21,41 @@ class Rasterizer:
         (top, bottom), (left, right) = window.toranges()
         return np.sort(self.tree.query(shapely.box(left, top, right, bottom)))
 
-    def rasterize(self, window: Window, values: Array | None = None, reverse: bool = False) -> Array:
-        """Each pixel's value (by default the geometry's index) or -1. Later geometries cover earlier ones.
+    def reaches(self, window: Window) -> bool:
+        """Whether any geometry may cover some of a window."""
+        return bool(len(self._near(window)))
+
+    def outermost(self, window: Window) -> Array:
+        """(2, rows, columns): the index of the first and of the last geometry on each pixel, or -1.
 
         Polygons cover the pixels whose centres they hold; one too small for that covers the pixel that it lies in.
         """
-        pixels = np.full((window.height, window.width), -1, np.int32)
-        near = self._near(window)[:: -1 if reverse else 1]
-        if not len(near):
-            return pixels
-        parts = self.parts[near]
-        marks = near if values is None else values[near]
-        thin = (shapely.get_dimensions(parts) == 2) & (shapely.area(parts) < shapely.length(parts) / 2)
-        shapes = []
-        for part, is_thin, mark in zip(parts, thin, marks.tolist(), strict=True):
-            shapes.append((part, mark))
-            if is_thin:
-                shapes.append((part.point_on_surface(), mark))
-        features.rasterize(shapes, out=pixels, transform=Affine.translation(window.col_off, window.row_off))
-        return pixels
+        found = np.full((2, window.height, window.width), -1, np.int32)
+        near = self._near(window)
+        parts, pieces = shapely.get_parts(self.parts[near], return_index=True)
+        marks, is_polygon = near[pieces], shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+        is_thin = is_polygon & (shapely.area(parts) < shapely.length(parts) / 2)
+        others = np.flatnonzero((~is_polygon | is_thin) & ~shapely.is_empty(parts))
+        if len(others):
+            shapes = np.where(is_thin[others], shapely.point_on_surface(parts[others]), parts[others])
+            marked = list(zip(shapes, marks[others].tolist(), strict=True))
+            for pixels, ordered in zip(found, (marked[::-1], marked), strict=True):
+                features.rasterize(ordered, out=pixels, transform=Affine.translation(window.col_off, window.row_off))
+        if is_polygon.any():
+            fill_polygons(parts[is_polygon], marks[is_polygon], window.row_off, window.col_off, *found)
+        return found
+
+    def rasterize(self, window: Window, values: Array | None = None) -> Array:
+        """Each pixel's value (by default the geometry's index) or -1. Later geometries cover earlier ones."""
+        last: Array = self.outermost(window)[1]
+        return last if values is None else np.append(values, -1).astype(np.int32)[last]
 
     def covered(self, window: Window) -> tuple[Array, Array, Array, Array]:
         """Rows and columns of the pixels that are covered, and the last and the first geometry on each."""
         (top, bottom), (left, right) = window.toranges()
         near = self._near(window)
         if shapely.get_dimensions(self.parts[near]).any():
-            last, first = self.rasterize(window), self.rasterize(window, reverse=True)
+            first, last = self.outermost(window)
             rows, columns = np.nonzero(last >= 0)
             return rows + top, columns + left, last[rows, columns], first[rows, columns]
         x, y = np.floor(shapely.get_coordinates(self.parts[near])).astype(np.int64).T

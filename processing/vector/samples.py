@@ -1,8 +1,8 @@
 """Labelled features laid on a raster: samples, reference data and corrections."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import geopandas as gpd
 import numpy as np
@@ -20,6 +20,8 @@ from .labels import read_labels
 from .layers import read_layer
 from .legend import Legend
 from .rasterize import Rasterizer
+
+T = TypeVar("T")
 
 
 class Pixels(NamedTuple):
@@ -59,8 +61,28 @@ class Marks:
             disputed += int(np.count_nonzero(~agreed))
             if agreed.any():
                 yield window, Pixels(rows, columns, self.labels[order[last]], order[last]).where(agreed)
-        if disputed:
-            progress.note("Pixels left out because they have two different labels: {count}.", count=disputed)
+        _note_disputed(disputed, progress)
+
+    def map_blocks(self, function: Callable[[Window, Array], T], area: Window, workspace: Workspace) -> Iterator[T]:
+        """What a function makes of each block near a mark and of its labels, which are -1 but for the `pixels`."""
+        order = np.argsort(self.labels, kind="stable")
+        rasterizer, labels = Rasterizer(self.parts[order]), np.append(self.labels[order], -1).astype(np.int32)
+
+        def work(window: Window) -> tuple[T, int]:
+            first, last = labels.take(rasterizer.outermost(window))
+            last[disputed := first != last] = -1
+            return function(window, last), int(np.count_nonzero(disputed))
+
+        total = 0
+        for result, disputed in workspace.each(work, filter(rasterizer.reaches, blocks(area, BLOCK))):
+            total += disputed
+            yield result
+        _note_disputed(total, workspace.progress)
+
+
+def _note_disputed(count: int, progress: Progress) -> None:
+    if count:
+        progress.note("Pixels left out because they have two different labels: {count}.", count=count)
 
 
 def read_marks(source: str, field: str | None, grid: Grid, image: str, workspace: Workspace) -> Marks:

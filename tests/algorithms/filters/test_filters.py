@@ -5,7 +5,7 @@ from danqing.algorithms.filters.mnf import mnf_axes, mnf_filter
 from danqing.algorithms.filters.morphology import remove_flecks
 from danqing.algorithms.filters.pca import principal_components
 from danqing.algorithms.filters.savitzky_golay import savitzky_golay_matrix
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.signal import savgol_filter
@@ -25,9 +25,18 @@ def test_the_bilateral_filter_reaches_no_further_than_it_says(seed):
     assert part[..., REACH:] == pytest.approx(bilateral_filter(points, valid)[..., 11 + REACH :], abs=1e-5)
 
 
-@given(arrays(np.uint8, SHAPES), st.integers(1, 2))
-def test_reconstruction_is_that_of_scikit_image(band, radius):
-    expected = band
+def winding():
+    """A thin line that leaves a broad patch, and goes back and forth more often than any sweep."""
+    band = np.zeros((24, 24), np.uint8)
+    band[:5, :5] = band[2::2] = band[3::4, -1] = band[5::4, 0] = 200
+    return band
+
+
+@given(arrays(np.uint8, SHAPES), st.integers(1, 4), st.sampled_from(["u1", "u2"]))
+@example(winding(), 1, "u1")
+@example(winding().T, 1, "u2")
+def test_reconstruction_is_that_of_scikit_image(band, radius, dtype):
+    expected = band = band.astype(dtype)
     for _ in range(2):
         expected = 255 - morphology.reconstruction(
             morphology.erosion(expected, morphology.disk(radius), mode="nearest"), expected

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from danqing.algorithms.spectral.distances import distances
 from danqing.algorithms.spectral.library_matching import two_best
+from danqing.algorithms.spectral.nearest_entries import nearest_entries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
@@ -29,3 +30,21 @@ def test_the_runner_up_is_of_another_entry(seed):
     best, second = two_best(far, owners)[0]
     assert (best == far.argmin(0)).all()
     assert (second == np.where(owners[:, None] == owners[best], 9, far).argmin(0)).all()
+
+
+@given(seeds, st.integers(1, 40), st.integers(1, 35), st.sampled_from([0, 1, 63, 700]), st.sampled_from([0, 0.01, 1]))
+@settings(max_examples=60)
+def test_the_pruned_search_finds_what_measuring_every_distance_does(seed, entries, axes, count, spread):
+    rng = np.random.default_rng(seed)
+    owners = np.arange(entries).repeat(rng.integers(1, 6, entries))
+    references = rng.normal(size=(axes, len(owners))) / np.arange(1, axes + 1)[:, None]
+    points = references[:, rng.integers(min(len(owners), 4), size=count)] + spread * rng.normal(size=(axes, count))
+    handicaps, each = rng.uniform(1, 3, len(owners)), np.arange(count)
+    far = cdist(references.T, points.T, "sqeuclidean") * handicaps[:, None]
+    best, second = nearest_entries(references, handicaps, owners, points)
+    assert far[best, each] == pytest.approx(far.min(0), rel=1e-4, abs=1e-7)
+    if entries == 1:
+        assert (second == -1).all()
+    else:
+        others = np.where(owners[:, None] == owners[best], np.inf, far)
+        assert others[second, each] == pytest.approx(others.min(0), rel=1e-4, abs=1e-7) and (second >= 0).all()

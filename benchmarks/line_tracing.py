@@ -65,13 +65,15 @@ def _seconds(job: Callable[[Path], object], photo: Path, repeats: int) -> list[s
     """The least wall time and processor time."""
     times = []
     for _ in range(repeats):
+        photo.touch()  # Or the process would keep its strokes from the last run.
         start = np.array([time.perf_counter(), time.process_time()])
         job(photo)
         times.append((time.perf_counter(), time.process_time()) - start)
     return [f"{seconds:.2f}" for seconds in np.min(times, 0)]
 
 
-def _mirrored(photo: Path, width: int, height: int) -> Path:
+def mirrored(photo: Path, width: int, height: int) -> Path:
+    """A tiled GeoTIFF of that size, with pixels of a millimetre."""
     path = WORK / f"lines-{photo.stem}-{width}x{height}.tif"
     if not path.exists():
         rgb = np.array(Image.open(photo))
@@ -86,15 +88,15 @@ def speed() -> None:
     """From the file to the layer, in a process that has run once before."""
     heading("Picture", "Danqing, s", "Its processor time", "Peer, s", "Its processor time")
     photo, ceiling = wall(SEEDS[0]) / "photo.png", DATA / "photos/baohedian_ceiling1000.jpg"
-    pictures = {"Wall, 1 MP": photo, "Wall, 6 MP": _mirrored(photo, 3000, 2000)}
-    for name, path in (pictures | {"Ceiling, 6 MP": _mirrored(ceiling, 3000, 2000)}).items():
+    pictures = {"Wall, 1 MP": photo, "Wall, 6 MP": mirrored(photo, 3000, 2000)}
+    for name, path in (pictures | {"Ceiling, 6 MP": mirrored(ceiling, 3000, 2000)}).items():
         own = _seconds(lambda path: danqing.trace_lines(input=path, output=OUT), path, 3)
         row([name, *own, *_seconds(_peer, path, 2)])
 
 
 def large() -> None:
     """The whole command on 100 MP. Without breaks, strokes end at blocks' borders no more often than elsewhere."""
-    photo = _mirrored(wall(SEEDS[0]) / "photo.png", 10_000, 10_000)
+    photo = mirrored(wall(SEEDS[0]) / "photo.png", 10_000, 10_000)
     seconds, gigabytes = timed(*ours("trace_lines", input=photo, output=OUT))
     strokes = gpd.read_file(OUT).dissolve("stroke").line_merge()
     pixels = np.abs(shapely.get_coordinates(strokes.boundary)) * 1000

@@ -68,13 +68,13 @@ def demands_for(usual: float, detail: float, base: Demands) -> Demands:
     return base._replace(faintest=faintest / detail**0.25, support=base.support / detail)
 
 
-def least_boldness(strokes: Sequence[Stroke], examples: Sequence[Stroke]) -> float:
-    """The contrast that a line must reach somewhere. Scratches and a wall's relief are far fainter than its lines.
+def least_boldness(usual: float, examples: Sequence[Stroke] = ()) -> float:
+    """The contrast that a line must reach somewhere. Scratches and a wall's relief are far fainter than is `usual`.
 
     It is never so much that a line like one of the `examples` would be left.
     """
-    usual = float(np.clip(0.55 * (usual_contrast(strokes) - 3.5), 1, 5))
-    return min([usual, *(0.7 * usual_contrast([example]) for example in examples)])
+    least = float(np.clip(0.55 * (usual - 3.5), 1, 5))
+    return min([least, *(0.7 * usual_contrast([example]) for example in examples)])
 
 
 def bold_enough(strokes: Sequence[Stroke], least: float) -> list[Stroke]:

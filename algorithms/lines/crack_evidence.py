@@ -58,11 +58,32 @@ def _deepest(depths: Array, cell: int) -> tuple[Array, Array, Array, Array]:
     return best, turns, crosswise, cells / np.float32(cell**2)
 
 
+def _logarithm(grey: Array) -> Array:
+    """Padded, so that every scale has whole cells."""
+    padded = np.pad(grey.astype(np.float32), [(0, -side % _WHOLE) for side in grey.shape], "edge")
+    darkest, middle = np.quantile(grey[::2, ::2], (0.001, 0.5)).tolist()
+    # Haze or a light exposure lifts the black that a crack would have.
+    return np.asarray(np.log((padded - min(darkest, middle / 2)).clip(0) + _FLARE))
+
+
+def _depths(logarithm: Array, reduction: int, size: int) -> Array:
+    small = ndimage.gaussian_filter(np.asarray(Image.fromarray(logarithm).reduce(reduction)), 0.6, radius=1)
+    return valley_depth(small, size)
+
+
+def valley_maps(grey: Array) -> tuple[Array, Array]:
+    """The depth of the valleys at each scale (scales, rows, columns), and the widths that those suit."""
+    logarithm, maps = _logarithm(grey), []
+    for reduction, size, _ in _SCALES:
+        depth = _depths(logarithm, reduction, size).max(0) * np.float32(1e-3 * reduction**-0.1)
+        maps.append(enlarged(depth, logarithm.shape) if reduction > 1 else depth)
+    return np.stack(maps)[:, : grey.shape[0], : grey.shape[1]], np.array([scale[2] for scale in _SCALES])
+
+
 def _at_scale(logarithm: Array, reduction: int, size: int) -> list[Array]:
     """The valleys' depth; that less half of what a pit has too; the usual depth, in any and in its direction."""
-    small = ndimage.gaussian_filter(np.asarray(Image.fromarray(logarithm).reduce(reduction)), 0.6, radius=1)
     cell = max(8 // reduction, 1)
-    depth, turns, crosswise, cells = _deepest(valley_depth(small, size), cell)
+    depth, turns, crosswise, cells = _deepest(_depths(logarithm, reduction, size), cell)
     depth, crosswise = (one * np.float32(1e-3) for one in (depth, crosswise))
     grain = ndimage.uniform_filter(depth, int(_GRAIN_SIDE / reduction**0.5))
     rows, columns = np.ogrid[: len(depth), : depth.shape[1]]
@@ -76,11 +97,8 @@ def _at_scale(logarithm: Array, reduction: int, size: int) -> list[Array]:
 def crack_evidence(grey: Array) -> Evidence:
     """For grey levels (rows, columns) from 0 to 255."""
     height, width = grey.shape
-    padded = np.pad(grey.astype(np.float32), ((0, -height % _WHOLE), (0, -width % _WHOLE)), "edge")
-    darkest, middle = np.quantile(grey[::2, ::2], (0.001, 0.5)).tolist()
-    # Haze or a light exposure lifts the black that a crack would have.
-    logarithm = np.log((padded - min(darkest, middle / 2)).clip(0) + _FLARE)
-    crest, deepest, contrast, clarity, weights, log_widths = np.zeros((6, *padded.shape), np.float32)
+    logarithm = _logarithm(grey)
+    crest, deepest, contrast, clarity, weights, log_widths = np.zeros((6, *logarithm.shape), np.float32)
     for reduction, size, suited in _SCALES:
         depth, lengthwise, grain, pattern = _at_scale(logarithm, reduction, size)
         crest += depth
@@ -92,4 +110,4 @@ def crack_evidence(grey: Array) -> Evidence:
         log_widths += weight * np.float32(np.log(suited))
     darkness = ndimage.uniform_filter(logarithm, _GROUND_SIDE) - ndimage.gaussian_filter(logarithm, 0.7)
     score = np.log(contrast + 0.01) + 0.3 * np.log(deepest / 0.4 + 0.01) + 0.8 * darkness.clip(-1, 1.5) - 2.1
-    return Evidence(*(one[:height, :width] for one in (score, clarity, crest, np.exp(log_widths / weights))))
+    return Evidence(*(one[:height, :width].copy() for one in (score, clarity, crest, np.exp(log_widths / weights))))

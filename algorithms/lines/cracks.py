@@ -6,9 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from ..kernel import Array
-from .crack_evidence import Evidence, crack_evidence
+from .crack_evidence import Evidence, crack_evidence, valley_maps
 from .cross_sections import valleys
+from .minimal_path import cheapest_pixels
 from .ridges import filled
+from .rough_paths import Leg
 from .smoothing import smoothed, tangents
 from .spanning_paths import best_paths
 from .strokes import FEWEST_POINTS, Stroke, View, runs
@@ -37,6 +39,8 @@ _ALLOWANCE = (1, 2, 7, 20), (1.8, 1, 1, 3)
 """Widths, and factors for their clarity. Blur takes from a hairline, and a wide line adds to the usual depth."""
 _PLAIN = (21.0, 26.0)
 """Clarities from which a line begins to be judged alone, and at which it is."""
+_CLEAR, _MOST_BENEFIT = 8.0, 0.65
+"""The clarity from which a line has the benefit of the doubt, and the most likeness to sound that this offsets."""
 
 
 def _gains(scores: Array, widths: Array) -> Array:
@@ -51,20 +55,26 @@ def _true_widths(seen: Array, depths: Array, floors: Array) -> Array:
     return np.asarray(np.maximum(by_darkness, resolved * seen))
 
 
-def _measured(grey: Array, path: Array, evidence: Evidence) -> Array:
-    """The `CRACK_POINT`s of a path of rows and columns, moved to the middle of its valley."""
-    at, ones = tuple(path.T), np.ones(len(path))
-    rough = ndimage.median_filter(evidence.width[at], 9, mode="nearest").astype(float)
-    stiffness = (max(np.median(rough), 3) / 2) ** 4
-    xy = smoothed(path[:, ::-1] + 0.5, ones, stiffness)
+def _across(grey: Array, xy: Array, rough: Array) -> tuple[Array, Array]:
+    """The offsets of a valley's middle from a path whose `rough` widths are known, and its widths, which may be NaN."""
     offsets, seen, depths, floors = valleys(grey, xy, (rough / 7).clip(0.5)).T
     solid = (depths > 0.4 * ndimage.maximum_filter1d(depths, 15)) & (np.abs(offsets) < 1 + rough / 2)
-    xy += (offsets * solid)[:, None] * tangents(xy)[:, ::-1] * (-1, 1)
-    points = np.empty(len(path), CRACK_POINT)
-    points["xy"] = smoothed(xy, 0.1 + 0.9 * solid, 2 * stiffness).clip(0, grey.shape[::-1])
-    points["width"] = np.where(solid, _true_widths(seen, depths, floors), np.nan)
-    points["score"] = ndimage.uniform_filter1d(evidence.score[at], _STEP)
-    points["clarity"] = evidence.clarity[at]
+    return offsets * solid, np.where(solid, _true_widths(seen, depths, floors), np.nan)
+
+
+def _steadied(widths: Array) -> Array:
+    return np.asarray(ndimage.median_filter(widths, 9, mode="nearest"), float)
+
+
+def _measured(grey: Array, path: Array, widths: Array, scores: Array, clarities: Array) -> Array:
+    """The `CRACK_POINT`s of a path of rows and columns with that evidence, moved to the middle of its valley."""
+    rough, points = _steadied(widths), np.empty(len(path), CRACK_POINT)
+    stiffness = (max(np.median(rough), 3) / 2) ** 4
+    xy = smoothed(path[:, ::-1] + 0.5, np.ones(len(path)), stiffness)
+    offsets, points["width"] = _across(grey, xy, rough)
+    xy += offsets[:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    points["xy"] = smoothed(xy, 0.1 + 0.9 * np.isfinite(points["width"]), 2 * stiffness).clip(0, grey.shape[::-1])
+    points["score"], points["clarity"] = ndimage.uniform_filter1d(scores, _STEP), clarities
     distances = np.r_[0, np.hypot(*np.diff(points["xy"], axis=0).T).cumsum()]
     wanted = np.linspace(0, distances[-1], round(distances[-1] / _STEP) + 1)
     return points[np.unique(np.searchsorted(distances, wanted))]
@@ -90,26 +100,68 @@ def _unbridged(path: Array, gains: Array) -> list[Array]:
     return [path[run] for run in runs(~gaps) if gains[run].sum() > _LEAST / 1.5]
 
 
-def _evidence(view: View) -> Evidence:
-    """Of the brightest channel: a crack is dark in all of them, which a red or a blue line is not."""
-    return crack_evidence(filled(view.rgb.max(0), view.valid))
+def _brightest(view: View) -> Array:
+    """A crack is dark in all channels, which a red or a blue line is not."""
+    return filled(view.rgb.max(0), view.valid)
 
 
-def width_in_middle(view: View) -> float:
-    """Roughly, of the likeliest crack within three pixels of a view's middle."""
-    evidence = _evidence(view)
+def _grey(view: View) -> Array:
+    return filled(view.rgb.mean(0, np.float32), view.valid)
+
+
+def evidence_of(view: View) -> Evidence:
+    """For cracks."""
+    return crack_evidence(_brightest(view))
+
+
+def _rough_widths(depths: Array, suited: Array) -> Array:
+    """From the depths (scales, points) of valleys that suit these widths."""
+    weights = depths.astype(float) ** 4 + 1e-12
+    return np.asarray(np.exp(np.log(suited) @ weights / weights.sum(0)))
+
+
+def _prices(crest: Array, valid: Array) -> Array:
+    """Of a pixel's length. They level off, so that a bold line is hardly worth a detour from a faint one."""
+    usual = np.quantile(crest[valid], 0.9) + 1e-3
+    return np.where(valid, 0.02 + 1 / (1 + (crest / usual) ** 2), 1)
+
+
+def crack_along(leg: Leg) -> list[Stroke]:
+    """The crack along a leg of a rough path, cut where the view is not valid."""
+    view = leg.view
+    depths, suited = valley_maps(_brightest(view))
+    path = cheapest_pixels(_prices(depths.sum(0), view.valid), leg)
+    points = _measured(_grey(view), path, _rough_widths(depths[:, *path.T], suited), *np.zeros((2, len(path))))
+    valid = view.valid_at(points["xy"])
+    points["xy"] += view.corner
+    return Stroke(points).parts(valid)
+
+
+def crack_under(view: View, xy: Array) -> Array:
+    """The `CRACK_POINT`s of a crack that is drawn through these places (points, 2), within a pixel or two."""
+    depths, suited = valley_maps(_brightest(view))
+    columns, rows = xy.astype(int).T
+    near = np.max([depths[:, rows + y - 1, columns + x - 1] for y, x in np.ndindex(3, 3)], 0)
+    grey, rough, points = _grey(view), _steadied(_rough_widths(near, suited)), np.zeros(len(xy), CRACK_POINT)
+    middle = xy + _across(grey, xy, rough)[0][:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    points["xy"], points["width"] = xy + view.corner, _across(grey, middle, rough)[1]
+    return points
+
+
+def in_middle(view: View) -> tuple[float, float]:
+    """Within three pixels of a view's middle: the rough width of the likeliest crack, and the greatest clarity."""
+    evidence = evidence_of(view)
     near = tuple(slice(side // 2 - 3, side // 2 + 4) for side in view.valid.shape)
-    return float(evidence.width[near].flat[evidence.score[near].argmax()])
+    return float(evidence.width[near].flat[evidence.score[near].argmax()]), float(evidence.clarity[near].max())
 
 
-def find_cracks(view: View, detail: float = 1.0, widest: float = np.inf, context: Array | None = None) -> list[Stroke]:
+def find_cracks(
+    view: View, evidence: Evidence, detail: float, widest: float, context: Array | None = None
+) -> list[Stroke]:
     """In the whole picture's pixels. The further a line is over the `widest`, the less likely it is taken.
 
     `context` is about 1 where the surface is like that at known cracks, and -1 elsewhere.
     """
-    if not view.valid.any():
-        return []
-    evidence = _evidence(view)
     heights, scores = evidence.crest * (evidence.crest > 0.04), evidence.score
     if context is not None:
         heights = heights * np.exp(1.3 * (context.clip(-1, 1) - 1))
@@ -123,8 +175,8 @@ def find_cracks(view: View, detail: float = 1.0, widest: float = np.inf, context
     gains = _gains(evidence.score, evidence.width)
     paths = best_paths(heights, gains, 0.7 * evidence.width + 2.5, _LEAST)
     paths = [piece for path in paths for piece in _unbridged(path, gains[tuple(path.T)])]
-    grey = filled(view.rgb.mean(0, np.float32), view.valid)
-    cracks = [_measured(grey, path, evidence) for path in paths]
+    grey, maps = _grey(view), (evidence.width, evidence.score, evidence.clarity)
+    cracks = [_measured(grey, path, *(one[*path.T] for one in maps)) for path in paths]
     for points in cracks:
         points["xy"] += view.corner
     return [Stroke(points) for points in cracks if len(points) >= FEWEST_POINTS]
@@ -158,6 +210,18 @@ def trimmed(crack: Stroke, scores: Array) -> list[Stroke]:
     """The stretches that are still cracks with these scores at its points."""
     gains = _STEP * _gains(scores, np.array(max(mean_width(crack), 2)))
     return crack.parts(_best_stretches(gains, _LEAST_KEPT))
+
+
+def not_ruled_out(crack: Stroke, margins: Array, sound_clarity: float) -> list[Stroke]:
+    """The stretches that sound samples do not rule out, given by how much each point is less like them than cracks.
+
+    Likeness changes with direction and ground. So a line that is clearer than what the sound samples usually lie on
+    has the benefit of the doubt, and a faint one has to be like the sampled cracks.
+    """
+    clarity = ndimage.uniform_filter1d(np.log1p(crack.points["clarity"]), 15, mode="nearest")
+    faintness = (np.log1p(_CLEAR) - clarity).clip(0)
+    benefit = (clarity - np.log1p(max(sound_clarity, _CLEAR))).clip(0, _MOST_BENEFIT)
+    return trimmed(crack, 7 * (margins + benefit - faintness))
 
 
 def _doubt(crack: Stroke) -> float:

@@ -19,6 +19,8 @@ _CHROMA = 2.5
 _ANGLE, _LARGEST_ANGLE = np.radians(6), np.radians(32)
 _SPREADS = np.array([0.7, 0.3, 0.45])
 """How much the logarithms of depth, width and wander vary within a kind."""
+_LIKE, _UNLIKE = 4, 12
+"""Squared distances, in those spreads, within which a stroke is surely of an example's kind, and may be."""
 
 
 class Click(NamedTuple):
@@ -128,7 +130,7 @@ class Examples:
         self.colours = np.array([own, pooled]).reshape(2, -1, 3)
 
     def kind_of(self, stroke: Stroke) -> int:
-        """`UNWANTED` if it is most like such an example, or like none. Its own kind stands if that has no examples."""
+        """`UNWANTED` if it is most like such an example, or of no kind's colour. A kind without examples stands."""
         angles = _angles(stroke, self.colours).min(0)
         # Black ink and shadow are on every wall, whether they were sampled or not.
         largest = min(float(_angles(stroke, np.zeros(3))) + _ANGLE, _LARGEST_ANGLE)
@@ -136,7 +138,10 @@ class Examples:
             # The crest of a raised line has no colour of its own.
             angles = np.where(np.isin(self.kinds, (stroke.kind, UNWANTED)), 0, np.pi)
         distances = (angles / _ANGLE) ** 2 + (((self.traits - _traits(stroke)) / _SPREADS) ** 2).sum(1)
+        is_unwanted = self.kinds == UNWANTED
         if stroke.kind not in self.kinds:
-            return UNWANTED if distances.min(initial=np.inf) < 4 else stroke.kind
-        kind = int(self.kinds[np.argmin(distances)])
-        return kind if angles[self.kinds == kind].min() <= largest else UNWANTED
+            return UNWANTED if distances.min(initial=np.inf) < _LIKE else stroke.kind
+        # A width or a depth that no example has is no reason to leave a line, but another colour is.
+        fits = np.isin(self.kinds, self.kinds[angles <= largest])
+        possible = np.where(is_unwanted, distances < _UNLIKE, fits)
+        return int(self.kinds[possible][np.argmin(distances[possible])]) if (fits & ~is_unwanted).any() else UNWANTED

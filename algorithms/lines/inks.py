@@ -30,13 +30,18 @@ class Ink(NamedTuple):
     colour: tuple[float, ...]
     section: int = VALLEY
 
+    @property
+    def is_pale(self) -> bool:
+        """Whether it is lighter than most grounds."""
+        return bool(np.mean(self.colour) > 150)
+
     def image(self, rgb: Array) -> Array:
         """How far bytes (3, rows, columns) are from the colour, from 0 to 1. Its lines are dark on any ground."""
         return _distance(np.ascontiguousarray(rgb), np.array(self.colour, np.float32))
 
     def logarithm(self, image: Array) -> Array:
         """Of its `image`, such that shade changes no contrast. For a pale ink that is minus the logarithm of light."""
-        return -np.log(1 + _VEIL - image) if np.mean(self.colour) > 150 else np.log(image + _VEIL)
+        return -np.log(1 + _VEIL - image) if self.is_pale else np.log(image + _VEIL)
 
 
 DARK, LIGHT = Ink((0, 0, 0)), Ink((255, 255, 255))

@@ -199,9 +199,9 @@ def _ground(brightness: Array) -> Array:
     return enlarged(ndimage.median_filter(brightness[2::4, 2::4], footprint=every_other), brightness.shape)
 
 
-def _grown(mask: Array) -> Array:
-    """By a pixel all round."""
-    for view in (mask, mask.T):
+def widened(mask: Array, by: int = 1) -> Array:
+    """By so many pixels all round, in place."""
+    for view in (mask, mask.T) * by:
         view[1:] |= view[:-1]
         view[:-1] |= view[1:]
     return mask
@@ -240,7 +240,7 @@ def _without_flakes(brightness: Array, valid: Array) -> tuple[Array, Array, Arra
     ground = _ground(brightness)
     grain = _grain(np.minimum(brightness, ground + _LIGHTEST_GRAIN), valid, _PROFILES[VALLEY])
     allowance = enlarged(_LIGHTEST_FLANK + 2 * (grain[1] - _QUIET).clip(0), brightness.shape)
-    lost = _grown((brightness - ground > _FLAKE) & (allowance < _LIGHTEST_FLANK + _QUIET * 1.2))
+    lost = widened((brightness - ground > _FLAKE) & (allowance < _LIGHTEST_FLANK + _QUIET * 1.2))
     return np.minimum(brightness, ground + allowance), grain, lost & valid
 
 

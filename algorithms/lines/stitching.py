@@ -43,6 +43,14 @@ def without_repeats(strokes: Sequence[Stroke], sources: Sequence[int], reach: fl
     return result
 
 
+def from_two_sizes(coarse: list[Stroke], fine: list[Stroke], fine_pixel: float, coarse_pixel: float) -> list[Stroke]:
+    """Each line once, as it was traced at the size that suits it. A fine size finds only the rims of a broad line."""
+    is_broad = [np.median(stroke.points["width"]) > max(9 * fine_pixel, 2 * coarse_pixel) for stroke in coarse]
+    ranked = [(0 if broad else 2, stroke) for stroke, broad in zip(coarse, is_broad, strict=True)]
+    ranked = sorted(ranked + [(1, stroke) for stroke in fine], key=lambda pair: pair[0])
+    return without_repeats([stroke for _, stroke in ranked], [rank for rank, _ in ranked], 3 * coarse_pixel)
+
+
 def _ends(strokes: Sequence[Stroke]) -> tuple[Array, Array]:
     """Places and outward directions (2 strokes, 2). Stroke i starts at row 2 i, and ends at the next."""
     tips = np.array([stroke.points["xy"][[0, 2, -1, -3]] for stroke in strokes]).reshape(-1, 2, 2)

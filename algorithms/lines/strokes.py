@@ -51,6 +51,13 @@ class Stroke(NamedTuple):
         least = np.maximum(0.6 * faintest, 0.2 * ndimage.minimum_filter1d(ndimage.maximum_filter1d(contrasts, 7), 7))
         return np.asarray((contrasts > least) | (strengths >= CROSSED))
 
+    def scaled(self, factor: float) -> "Stroke":
+        """In a picture that is so many times as large."""
+        points = self.points.copy()
+        points["xy"] *= factor
+        points["width"] *= factor
+        return Stroke(points, self.kind)
+
     def parts(self, kept: Array) -> list["Stroke"]:
         """The stretches of the points that are `kept`, but for very short ones."""
         return [Stroke(self.points[run], self.kind) for run in runs(kept) if run.stop - run.start >= FEWEST_POINTS]
@@ -89,10 +96,12 @@ class View(NamedTuple):
         image = filled(ink.image(self.rgb), self.valid)
         return image, ridge_strength(ink.logarithm(image), self.valid, ink.section)
 
-    def strokes(self, tracks: Sequence[Track], kind: int = 0) -> list[Stroke]:
-        """Its tracks with their colours, in the whole picture's pixels. They are cut where it is not valid."""
-        if not tracks:
-            return []
+    def valid_at(self, xy: Array) -> Array:
+        """For places (points, 2) in its own pixels."""
+        return _values_at(self.valid, xy, 0)
+
+    def points(self, tracks: Sequence[Track]) -> Array:
+        """The `POINT`s of its tracks, one after another, with their colours and in the whole picture's pixels."""
         xy = np.concatenate([track.middle.xy for track in tracks]).clip(0, self.valid.shape[::-1])
         points = np.zeros(len(xy), POINT)
         points["xy"] = xy + self.corner
@@ -103,8 +112,15 @@ class View(NamedTuple):
         aside = normals * (points["width"][:, None] / 2 + 2.5)
         points["colour"] = _colours_at(self.rgb, xy)
         points["ground"] = (_colours_at(self.rgb, xy + aside) / 2 + _colours_at(self.rgb, xy - aside) / 2).round()
+        return points
+
+    def strokes(self, tracks: Sequence[Track], kind: int = 0) -> list[Stroke]:
+        """Its tracks, cut where it is not valid."""
+        if not tracks:
+            return []
+        points = self.points(tracks)
         breaks = np.cumsum([len(track.strengths) for track in tracks[:-1]], dtype=int)
-        inside = np.split(_values_at(self.valid, xy, 0), breaks)
+        inside = np.split(self.valid_at(points["xy"] - self.corner), breaks)
         whole = (Stroke(own, kind) for own in np.split(points, breaks))
         return [part for stroke, kept in zip(whole, inside, strict=True) for part in stroke.parts(kept)]
 

@@ -1,6 +1,7 @@
 """A picture at the size at which its lines are traced."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -11,11 +12,15 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ...algorithms.lines.ridges import filled
 from ...algorithms.lines.strokes import View
+from ..framework.kept import Kept, version
+from ..framework.options import RasterOptions
+from ..framework.workspace import Workspace
 from ..georeferencing.grid import blocks, grown, overlap, spanning, within
-from ..images.picture import Picture
+from ..images.picture import Picture, open_picture
 
 _PIECE = 2048
 """The most pixels of the picture that are read at a time, along a side."""
+_has_data = Kept[bool](16)
 
 
 @dataclass(frozen=True)
@@ -23,10 +28,12 @@ class Canvas:
     """Each of its pixels is the mean of `reduction` by `reduction` of the picture's, counted from the first."""
 
     picture: Picture
-    reduction: float
+    reduction: float = 1
     """A whole number, or ½ for a picture that is enlarged."""
     whole: bool = False
-    """Whether to look outside the extent and the mask too, as for samples."""
+    """Whether to look outside the mask too, as for samples."""
+    extent: Window | None = None
+    """The pixels of the picture whose lines are wanted, if not all are. What is looked at does not depend on it."""
 
     @property
     def area(self) -> Window:
@@ -36,6 +43,23 @@ class Canvas:
             (raster.grid.whole if self.whole else raster.area).toranges(), self.reduction
         )
         return spanning(top, left, np.ceil(bottom), np.ceil(right))
+
+    @property
+    def frame(self) -> shapely.Polygon:
+        """Around what is wanted, in its pixels."""
+        (top, bottom), (left, right) = np.divide((self.extent or self.picture.raster.area).toranges(), self.reduction)
+        return shapely.box(left, top, right, bottom)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two canvases only if they give the same views."""
+        raster = self.picture.raster
+        mask = tuple(shapely.to_wkb(raster.stencil.parts)) if raster.stencil and not self.whole else None
+        return version(raster.name), repr(raster.nodata), mask, self.reduction
+
+    def reduced(self, reduction: float) -> "Canvas":
+        """The same picture at another size."""
+        return replace(self, reduction=reduction)
 
     @property
     def transform(self) -> Affine:
@@ -78,6 +102,22 @@ class Canvas:
                 )
         return View(rgb, valid, (window.col_off, window.row_off))
 
+    def look(self, left: int, top: int, right: int, bottom: int) -> View:
+        """The view with these sides."""
+        return self.view(spanning(top, left, bottom, right))
+
     def view_around(self, window: Window, halo: int) -> View:
         """Of a window in its area, and as much of a halo as that has."""
         return self.view(overlap(grown(window, halo), self.area))
+
+
+def open_canvas(options: RasterOptions, workspace: Workspace) -> tuple[Picture, Canvas]:
+    """A tool's `input`; and a canvas of it that looks past the extent, so that a part has the lines of the whole."""
+    whole = picture = open_picture(options, workspace)
+    if options.extent and options.mask:
+        whole = open_picture(RasterOptions(**vars(options) | {"extent": None}), workspace)
+    elif options.extent:
+        whole = replace(picture, raster=replace(picture.raster, area=picture.raster.grid.whole))
+    canvas = Canvas(whole, extent=picture.raster.area)
+    _has_data.get(canvas.identity, lambda: bool(whole.survey(8)))  # Raises if there is only no-data.
+    return picture, canvas

@@ -11,13 +11,23 @@ from ...algorithms.features.tokens import Tokens, neighbours, token_sides
 from ...algorithms.kernel import Array
 from ...algorithms.lines.strokes import Stroke, View
 from ...algorithms.segmentation.context import ContextModel
-from ..classify.describing import best_extractor, pixel_of, sides_on, tokens_of
-from ..images.picture import Picture
+from ..classify.describing import pixel_of, sides_on, tokens_of
 from ..vector.legend import LINE, POLYGON
 from .canvas import Canvas
 from .teaching import Lesson, marked_kinds
+from .tracing import seen_area
 
 _SURVEYED, _UNMARKED, _MOST_PLACES, _PLACES_EACH = 600, 80, 100, 8
+
+
+class Teacher(NamedTuple):
+    """What is learnt from the samples. Each model's first classes are the `kinds` of crack."""
+
+    among_all: ContextModel
+    """Tells them from all the rest of the picture, and so finds cracks like the sampled ones."""
+    against_sound: ContextModel | None
+    """Tells them from the sound samples alone, if there are both sorts, and so says what is ruled out."""
+    kinds: int
 
 
 class Context(NamedTuple):
@@ -79,8 +89,8 @@ def _without_cracks(
 
 def _along(lines: list[Stroke], canvas: Canvas) -> tuple[Array, Array]:
     """The rows and columns of their points in the picture, and the index of each one's line."""
-    places = np.concatenate([line.xy for line in lines])[:, ::-1] * canvas.reduction - 0.5
-    return places, np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
+    places = np.concatenate([np.empty((0, 2)), *(line.xy for line in lines)])[:, ::-1] * canvas.reduction - 0.5
+    return places, np.repeat(np.arange(len(lines)), np.array([len(line.points) for line in lines], int))
 
 
 def _without_sound(blank: ContextModel, tokens: Tokens, sound: Array, on_lines: Array) -> Array:
@@ -91,13 +101,13 @@ def _without_sound(blank: ContextModel, tokens: Tokens, sound: Array, on_lines: 
     return np.asarray(places[margins >= min(0, np.quantile(margins, 0.7))])
 
 
-def learn_context(lesson: Lesson, canvas: Canvas, found: list[Stroke]) -> Context:
-    """On a canvas. If all samples are of sound surface, the cracks `found` without them stand in for the others.
+def learn(lesson: Lesson, extractor: str, reduction: float, found: list[Stroke]) -> Teacher:
+    """If all samples are of sound surface, the cracks `found` without them at a `reduction` stand in for the others.
 
     Cracks are rare, so places at random count as a further class of sound surface.
     """
     sampled, shape = lesson.picture, lesson.picture.raster.grid.shape
-    extractor, sides = best_extractor(sampled), token_sides(shape)
+    sides = token_sides(shape)
     tokens = tokens_of(sampled, extractor, sides)
     anywhere = np.random.default_rng(0).uniform(0, shape, (_SURVEYED, 2))
     survey = tokens.at(*anywhere.T)
@@ -105,21 +115,28 @@ def learn_context(lesson: Lesson, canvas: Canvas, found: list[Stroke]) -> Contex
     cracks = [_places(lesson.shapes(label)) for label in lesson.wanted]
     sound = [_places(shapes) for shapes in [lesson.shapes(None)] if len(shapes)]
     if cracks:
-        rest = [_without_cracks(blank, tokens, cracks, sound, anywhere[:_UNMARKED])]
-    else:
-        on_found, owners = _along(found, canvas)
-        is_marked = np.isin(owners, list(marked_kinds(lesson, canvas, found)))
-        sound, rest = [np.r_[sound[0], _thinned(on_found[is_marked], _UNMARKED)]], []
-        # With no line left, the picture at large is all that there is to compare with.
-        others = np.c_[on_found, owners][~is_marked] if not is_marked.all() else np.c_[anywhere, np.arange(_SURVEYED)]
-        cracks = [_without_sound(blank, tokens, sound[0], _thinned(others, _UNMARKED))]
-    model, _ = _taught(blank, tokens, cracks + sound + rest)
-    if not lesson.is_on(canvas.picture):
-        tokens = _tokens_like(canvas.picture, sampled, model)
-    scores = np.stack([row.astype(np.float32) @ model.weights for row in model.likeness(tokens).levels[0]])
-    margins = scores[..., : len(cracks)] - scores[..., len(cracks) :].max(-1, keepdims=True)
+        rest = _without_cracks(blank, tokens, cracks, sound, anywhere[:_UNMARKED])
+        against_sound = _taught(blank, tokens, cracks + sound)[0] if sound else None
+        return Teacher(_taught(blank, tokens, [*cracks, *sound, rest])[0], against_sound, len(cracks))
+    canvas = Canvas(sampled, reduction)
+    on_found, owners = _along(found, canvas)
+    is_marked = np.isin(owners, list(marked_kinds(lesson, canvas, found)))
+    marked = np.r_[sound[0], _thinned(on_found[is_marked], _UNMARKED)]
+    # With no line left, the picture at large is all that there is to compare with.
+    others = np.c_[on_found, owners][~is_marked] if not is_marked.all() else np.c_[anywhere, np.arange(_SURVEYED)]
+    model = _taught(blank, tokens, [_without_sound(blank, tokens, marked, _thinned(others, _UNMARKED)), marked])[0]
+    return Teacher(model, None, 1)
+
+
+def context_on(canvas: Canvas, model: ContextModel, kinds: int, lesson: Lesson) -> Context:
+    """By one of a teacher's models, as far as the blocks see that the canvas's extent needs."""
+    picture = canvas.picture
+    sides = model.sides if lesson.is_on(picture) else sides_on(picture, model.sides, pixel_of(lesson.picture))
+    tokens = tokens_of(picture, model.extractor, sides)
+    down, across = (slice(*np.multiply(span, canvas.reduction).astype(int)) for span in seen_area(canvas).toranges())
+    likeness = model.likeness(tokens, (down, across)).levels[0]
+    rows, columns = tokens.around(0, (down, across))
+    margins = np.zeros((*likeness.shape[:2], kinds), np.float32)
+    scores = np.stack([row.astype(np.float32) @ model.weights for row in likeness[rows, columns]])
+    margins[rows, columns] = scores[..., :kinds] - scores[..., kinds:].max(-1, keepdims=True)
     return Context(Tokens([margins], tokens.shape), canvas.reduction)
-
-
-def _tokens_like(picture: Picture, sampled: Picture, model: ContextModel) -> Tokens:
-    return tokens_of(picture, model.extractor, sides_on(picture, model.sides, pixel_of(sampled)))

@@ -1,46 +1,71 @@
-"""From a picture, and perhaps samples or rough paths, to its strokes."""
+"""From a picture, and perhaps samples, rough paths and corrections, to its strokes."""
 
-from ...algorithms.lines.calibration import bold_enough, least_boldness
-from ...algorithms.lines.stitching import with_junctions
+from functools import partial
+
+import numpy as np
+import shapely
+
+from ...algorithms.lines.calibration import bold_enough
+from ...algorithms.lines.inks import DARK, FIELDS, LIGHT
+from ...algorithms.lines.minimal_path import line_along, line_under
+from ...algorithms.lines.rough_paths import as_drawn, follow_rough_path
+from ...algorithms.lines.stitching import from_two_sizes, with_junctions
 from ...algorithms.lines.strokes import Stroke
-from ..framework.options import RasterOptions
-from ..images.picture import Picture, open_picture
-from ..raster.surveying import survey
-from ..vector.samples import read_marks
-from .options import CentreLineOptions, LineOptions
-from .settings import Kind, Settings, surveyed
-from .teaching import Lesson, named, taught
+from ...algorithms.lines.tracking import Demands
+from .corrections import corrected, read_corrections
+from .guides import along_guides
+from .options import LineOptions
+from .settings import Kind, Settings
+from .teaching import Lesson, named
 from .tracing import drawn_once, trace
 
 
-def read_lesson(picture: Picture, options: CentreLineOptions) -> Lesson | None:
-    """The samples, on the picture that they were drawn on."""
-    if not options.samples:
-        return None
-    workspace = picture.raster.workspace
-    if options.sampled_image:
-        other = {"input": options.sampled_image, "extent": None, "mask": None}
-        picture = open_picture(RasterOptions(**vars(options) | other), workspace)
-    raster = picture.raster
-    return Lesson(picture, read_marks(options.samples, options.class_field, raster.grid, raster.name, workspace))
+def _at_one_size(settings: Settings, lesson: Lesson | None) -> list[Stroke]:
+    found = zip(settings.kinds, trace(settings), strict=True)
+    strokes = [stroke for kind, own in found for stroke in bold_enough(own, kind.least_boldness)]
+    return drawn_once(named(strokes, lesson, settings) if lesson else [strokes], settings)
 
 
-def choose_settings(
-    picture: Picture, lesson: Lesson | None, plain: Kind, options: LineOptions
-) -> tuple[Settings, list[Stroke]]:
-    """For the kinds that the samples name, with their examples; or else for the `plain` kind."""
-    if lesson and lesson.wanted:
-        survey(picture.raster, 8, 32)  # Raises if there is only no-data.
-        return taught(picture, lesson, options.line_width, options.detail, plain.demands)
-    return surveyed(picture, plain, options.line_width, options.detail), []
-
-
-def find_strokes(settings: Settings, lesson: Lesson | None, examples: list[Stroke], detail: float) -> list[Stroke]:
+def find_strokes(settings: Settings, lesson: Lesson | None) -> list[Stroke]:
     """All the wanted lines, each once."""
-    strokes = []
-    for kind, found in enumerate(trace(settings)):
-        least = least_boldness(found, [example for example in examples if example.kind == kind])
-        strokes += bold_enough(found, least / detail)
-    if lesson:
-        strokes = named(strokes, lesson, settings, examples)
-    return with_junctions(drawn_once(strokes, settings))
+    strokes = _at_one_size(settings, lesson)
+    if settings.other_reduction:
+        factor = settings.other_reduction / settings.canvas.reduction
+        others = [stroke.scaled(factor) for stroke in _at_one_size(settings.at_other_size(), lesson)]
+        coarse, fine = (others, strokes) if factor > 1 else (strokes, others)
+        strokes = from_two_sizes(coarse, fine, min(factor, 1), max(factor, 1))
+    return with_junctions(strokes)
+
+
+def _clearness(strokes: list[Stroke]) -> float:
+    return sum(float(np.log1p(stroke.contrasts).sum()) for stroke in strokes)
+
+
+def followed_strokes(settings: Settings, guides: str) -> list[Stroke]:
+    """The line along each rough path, of the kind that is clearest there."""
+    canvas = settings.canvas
+    followers = [partial(line_along, ink=kind.ink, demands=kind.demands) for kind in settings.kinds]
+
+    def clearest(rough: shapely.LineString) -> list[Stroke]:
+        tried = [follow_rough_path(canvas.look, rough, follower) for follower in followers]
+        best = int(np.argmax(list(map(_clearness, tried))))
+        return [stroke._replace(kind=best) for stroke in tried[best]]
+
+    return along_guides(guides, canvas, clearest)
+
+
+def with_corrections(strokes: list[Stroke], settings: Settings, options: LineOptions) -> tuple[list[Stroke], Settings]:
+    """Within the extent; and the settings with the kinds of line that the corrections add."""
+    canvas, known = settings.canvas, settings.kinds
+    marks = read_corrections(options, canvas.picture, [kind.entry for kind in known])
+    kinds = known + [Kind(entry, DARK, Demands()) for entry in marks.legend[len(known) :]]
+
+    def measure(line: shapely.LineString, number: int) -> list[Stroke]:
+        """A name says nothing sure of its ink, so the clearest is taken."""
+        kind = kinds[number]
+        inks = [FIELDS] if kind.ink == FIELDS else dict.fromkeys((kind.ink, DARK, LIGHT))
+        tried = (as_drawn(canvas.look, line, partial(line_under, ink=ink, demands=kind.demands)) for ink in inks)
+        return max(tried, key=_clearness)
+
+    measuring = tuple((kind.ink, kind.demands) for kind in kinds)
+    return corrected(strokes, marks, canvas, measure, measuring), settings._replace(kinds=kinds)

@@ -15,6 +15,7 @@ from ..drawing.formats import write_drawing
 from ..framework.declaration import Results
 from ..framework.parameters import LAYERS
 from ..georeferencing.grid import moved
+from ..images.picture import Picture
 from .canvas import Canvas
 from .options import LineOptions
 from .settings import Settings
@@ -72,9 +73,8 @@ def _by_stroke(drawing: Drawing) -> Drawing:
     return replace(drawing, geometries=geometries, labels=drawing.labels[firsts], attributes=attributes)
 
 
-def write_lines(drawing: Drawing, settings: Settings, options: LineOptions) -> Results:
+def write_lines(drawing: Drawing, picture: Picture, options: LineOptions) -> Results:
     """Write the outputs, and give the figures."""
-    picture = settings.canvas.picture
     workspace = picture.raster.workspace
     outputs = [output for output in (options.output, options.dxf) if output]
     if layers := [output for output in outputs if output.suffix in LAYERS]:

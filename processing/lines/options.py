@@ -21,6 +21,17 @@ class CentreLineOptions(DrawingOptions, RasterOptions):
         help="About five points on each kind of line, with its name. Points named sound mark what is not wanted.",
     )
     class_field: str | None = shared.CLASS_FIELD
+    guides: str | None = parameter(
+        Kind.LAYER,
+        "Rough paths to follow",
+        "Only these lines are then traced. A path may have just its two ends, or be two points.",
+    )
+    corrections: str | None = parameter(
+        Kind.LAYER,
+        "Corrections",
+        "A line with a name is added as you drew it. A polygon gives its name to the lines inside it, and a point to "
+        "the line under it. The name sound erases them.",
+    )
     detail: float = parameter(
         Kind.NUMBER,
         "Detail",
@@ -43,11 +54,6 @@ class CentreLineOptions(DrawingOptions, RasterOptions):
 class LineOptions(CentreLineOptions):
     """For painted lines."""
 
-    guides: str | None = parameter(
-        Kind.LAYER,
-        "Rough paths to follow",
-        "Only these lines are then traced. A path may have just its two ends, or be two points.",
-    )
     line_width: float | None = parameter(
         Kind.NUMBER,
         "Usual width of a line, in pixels",

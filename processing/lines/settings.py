@@ -1,22 +1,33 @@
 """What to trace, and how: from a look at a few parts of the picture."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.lines.calibration import Trial, best_trial, demands_for, reduction_for, usual_contrast
+from ...algorithms.lines.calibration import (
+    Trial,
+    best_trial,
+    demands_for,
+    least_boldness,
+    reduction_for,
+    usual_contrast,
+)
 from ...algorithms.lines.inks import DARK, FIELDS, LIGHT, RAISED, Ink
+from ...algorithms.lines.strokes import Stroke
 from ...algorithms.lines.tracking import Demands
+from ..framework.kept import Kept
 from ..framework.messages import later, tr
 from ..georeferencing.grid import grown
-from ..images.picture import Picture
 from ..raster.surveying import survey
 from ..vector.legend import Entry, Symbol
 from .canvas import Canvas
 
 _PATCH, _MOST_PATCHES = 192, 16
+_BOLDEST_GRAIN = 2.0
+"""The contrast that a border must reach somewhere."""
 _SMALL = 4e6
 """Pixels. A larger picture is searched thoroughly for the width of its lines."""
 
@@ -27,15 +38,33 @@ class Kind(NamedTuple):
     entry: Entry
     ink: Ink
     demands: Demands
+    least_boldness: float = 0.0
 
 
 class Settings(NamedTuple):
-    """The canvas to trace on, and the kinds of line to find there."""
+    """The canvas to trace on, the kinds of line to find there, and the stretches of line under the samples."""
 
     canvas: Canvas
     kinds: list[Kind]
+    examples: Sequence[Stroke] = ()
+    other_reduction: float | None = None
+    """At which to trace too, where the samples are much wider or finer than the picture's usual lines."""
+
+    def at_other_size(self) -> "Settings":
+        """For that second look."""
+        canvas = self.canvas.reduced(self.other_reduction or self.canvas.reduction)
+        examples = [example.scaled(self.canvas.reduction / canvas.reduction) for example in self.examples]
+        return Settings(canvas, self.kinds, examples)
 
 
+class Usual(NamedTuple):
+    """Of a picture's lines: the reduction that suits them, and their contrast. That is 0 if it has none."""
+
+    reduction: float
+    contrast: float
+
+
+_usual = Kept[Usual](64)
 _LOOKS = {
     "dark": (later("dark line"), "#000000", DARK),
     "light": (later("light line"), "#b8860b", LIGHT),
@@ -43,17 +72,12 @@ _LOOKS = {
 }
 
 
-def plain_kind(look: str) -> Kind:
-    """Dark, light or raised lines."""
-    name, colour, ink = _LOOKS[look]
-    return Kind(Entry(1, tr(name), colour), ink, Demands())
-
-
 def with_borders(settings: Settings, detail: float) -> Settings:
     """With the borders of colour fields as the last kind."""
     code = max(kind.entry.code for kind in settings.kinds) + 1
     entry = Entry(code, tr("border"), "#555555", Symbol(line_weight=0.18))
-    borders = Kind(entry, FIELDS, demands_for(0, detail, Demands(faintest=1.3, support=15.0, smoothness=100.0)))
+    demands = demands_for(0, detail, Demands(faintest=1.3, support=15.0, smoothness=100.0))
+    borders = Kind(entry, FIELDS, demands, _BOLDEST_GRAIN / detail)
     return settings._replace(kinds=[*settings.kinds, borders])
 
 
@@ -72,15 +96,14 @@ def _patches(canvas: Canvas, places: list[Window]) -> list[Window]:
     return [Window(*(middle // canvas.reduction).astype(int).tolist(), 1, 1) for middle in chosen]
 
 
-def surveyed(picture: Picture, kind: Kind, line_width: float | None, detail: float) -> Settings:
-    """For one kind of line. The `line_width`, in the picture's pixels, is found if it is not given."""
-    raster = picture.raster
+def _surveyed(whole: Canvas, ink: Ink, line_width: float | None) -> Usual:
+    raster = whole.picture.raster
     places = survey(raster, 100, 32)[2]
 
     def trial(reduction: float) -> Trial:
-        canvas = Canvas(picture, reduction)
+        canvas = whole.reduced(reduction)
         views = [canvas.view_around(grown(middle, _PATCH // 2 - 1), 0) for middle in _patches(canvas, places)]
-        found = raster.workspace.each(lambda view: view.trace(kind.ink, kind.demands), views)
+        found = raster.workspace.each(lambda view: view.trace(ink, Demands()), views)
         strokes = [stroke for some in found for stroke in some]
         return Trial(reduction, strokes, sum(int(view.valid.sum()) for view in views))
 
@@ -90,5 +113,17 @@ def surveyed(picture: Picture, kind: Kind, line_width: float | None, detail: flo
         height, width = raster.area_grid.shape
         best = best_trial(trial, min(height, width), thorough=height * width > _SMALL)
         reduction = reduction_for(best.width * best.reduction) if best else 1
-    demands = demands_for(usual_contrast(best.strokes if best else []), detail, kind.demands)
-    return Settings(Canvas(picture, reduction), [kind._replace(demands=demands)])
+    return Usual(reduction, usual_contrast(best.strokes if best else []))
+
+
+def usual_lines(canvas: Canvas, ink: Ink, line_width: float | None) -> Usual:
+    """Of the whole picture, whatever the extent. The `line_width`, in its pixels, is found if it is not given."""
+    return _usual.get((canvas.identity, ink, line_width), lambda: _surveyed(canvas, ink, line_width))
+
+
+def plain_settings(canvas: Canvas, look: str, line_width: float | None, detail: float) -> Settings:
+    """For dark, light or raised lines."""
+    name, colour, ink = _LOOKS[look]
+    reduction, contrast = usual_lines(canvas, ink, line_width)
+    demands, least = demands_for(contrast, detail, Demands()), least_boldness(contrast) / detail
+    return Settings(canvas.reduced(reduction), [Kind(Entry(1, tr(name), colour), ink, demands, least)])

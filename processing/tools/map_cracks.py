@@ -51,24 +51,30 @@ def map_cracks(options: _Options, job: Job) -> Results:
     leave mortar joints and painted lines.
     """
     from ..drawing.formats import check_drawings, write_drawing
-    from ..images.picture import open_picture
-    from ..lines.canvas import Canvas
-    from ..lines.cracks import Search, crack_drawing, crack_legend, mapped_cracks
-    from ..lines.finding import read_lesson
+    from ..lines.canvas import open_canvas
+    from ..lines.corrections import read_corrections
+    from ..lines.crack_search import Search, mapped_cracks
+    from ..lines.cracks import corrected_cracks, crack_drawing, crack_kinds, followed_cracks
+    from ..lines.reading import read_lesson
+    from ..vector.damage import symbolised
 
-    picture = open_picture(options, job.workspace)
-    picture.survey(8)  # Raises if there is only no-data.
+    picture, canvas = open_canvas(options, job.workspace)
     outputs = [output for output in (options.output, options.dxf, options.sheet) if output]
     check_drawings(outputs, options, picture)
-    canvas, lesson = Canvas(picture, -(-options.widest // _WIDEST)), read_lesson(picture, options)
-    legend = crack_legend(canvas, lesson, options.legend)
+    canvas, lesson = canvas.reduced(-(-options.widest // _WIDEST)), read_lesson(canvas.picture, options)
+    corrections = read_corrections(options, picture, crack_kinds(lesson))
+    legend = symbolised(corrections.legend, options.legend, job.progress.note)
     job.progress.stage("Following the cracks", 0.9)
-    cracks = mapped_cracks(canvas, lesson, Search(options.detail, options.widest / canvas.reduction))
+    if options.guides:
+        cracks = followed_cracks(canvas, lesson, options.guides)
+    else:
+        cracks = mapped_cracks(canvas, lesson, Search(options.detail, options.widest / canvas.reduction))
+    cracks = corrected_cracks(cracks, corrections, canvas)
     if not cracks:
         job.progress.note(
             "No cracks were found, so the output is empty. For faint ones raise 'detail', or give samples."
         )
-    elif not lesson:
+    elif not (lesson or options.guides):
         job.progress.note(
             "With no samples, dark joints, grooves and painted lines may be taken for cracks. If so, mark some cracks "
             "and some sound places."

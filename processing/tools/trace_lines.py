@@ -16,14 +16,14 @@ class _Options(LineOptions):
     look: str = parameter(
         Kind.CHOICE,
         "Lines to take, without samples",
-        "dark is ink and red, light is white and gold, and raised is a ridge with a lit side and a shaded one.",
+        "Raised lines are found by their lit side and their shaded one, so they need light from one side.",
         "dark",
-        choices=("dark", "light", "raised"),
+        choices={"dark": "Dark: ink and red", "light": "Light: white and gold", "raised": "Raised lines"},
     )
     borders: bool = parameter(
         Kind.SWITCH,
         "Borders of colour fields too",
-        "Where no line runs along them, as around hair or a dark robe.",
+        "Also draws the edge of a colour where no line was painted along it, as around hair or a dark robe.",
         False,
     )
 
@@ -44,28 +44,30 @@ def trace_lines(options: _Options, job: Job) -> Results:
     Given rough paths, only those lines are followed.
     """
     from ..drawing.formats import check_format
-    from ..images.picture import open_picture
-    from ..lines.finding import choose_settings, find_strokes, read_lesson
-    from ..lines.guides import follow, read_guides
+    from ..lines.canvas import open_canvas
+    from ..lines.finding import find_strokes, followed_strokes, with_corrections
     from ..lines.layer import as_drawing, write_lines
-    from ..lines.settings import plain_kind, with_borders
+    from ..lines.reading import read_lesson
+    from ..lines.settings import plain_settings, with_borders
+    from ..lines.teaching import taught
 
     job.progress.stage("Measuring the lines", 0.1)
-    picture = open_picture(options, job.workspace)
+    picture, canvas = open_canvas(options, job.workspace)
     for output in (options.output, options.dxf):
         check_format(output, options, picture.raster.grid.scale, has_photograph=True)
-    lesson = read_lesson(picture, options)
-    settings, examples = choose_settings(picture, lesson, plain_kind(options.look), options)
+    lesson = read_lesson(canvas.picture, options)
+    if lesson and lesson.wanted:
+        settings = taught(canvas, lesson, options.line_width, options.detail)
+    else:
+        settings = plain_settings(canvas, options.look, options.line_width, options.detail)
     if options.borders:
         settings = with_borders(settings, options.detail)
     job.progress.stage("Following the lines", 0.9)
-    if options.guides:
-        strokes = follow(read_guides(options.guides, picture), settings)
-    else:
-        strokes = find_strokes(settings, lesson, examples, options.detail)
+    strokes = followed_strokes(settings, options.guides) if options.guides else find_strokes(settings, lesson)
+    strokes, settings = with_corrections(strokes, settings, options)
     if not strokes:
         job.progress.note(
             "No lines were found, so the output is empty. For faint ones raise 'detail', or give samples."
         )
     job.progress.stage("Writing the lines", 1)
-    return write_lines(as_drawing(strokes, settings), settings, options)
+    return write_lines(as_drawing(strokes, settings), picture, options)

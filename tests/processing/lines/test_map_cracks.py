@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from brushwork import Wall, apart, clicks, jagged, traced, wave
+from brushwork import GREEN, Wall, apart, clicks, jagged, traced, wave
 from scenes import PLACE, keeps_the_earlier, on_map, refused, write_layer, write_raster
 
 pytestmark = pytest.mark.usefixtures("no_weights")
@@ -65,6 +65,7 @@ def test_a_crack_is_whole_across_blocks_whatever_the_tiles_and_ends_at_the_mask(
     Wall(80, 1200).paint(line, 3, strength=1).save()
     layer = cracks()
     assert len(layer) == 1 and apart(layer, line) < 2.5
+    Path("wall.tif").touch()  # So that nothing is kept from the first run.
     assert cracks(tile_size=64, workers=1).equals(layer)
     part = cracks(mask=write_layer("mask.gpkg", on_map([shapely.box(0, 0, 1000, 80)])))
     assert len(part) == 1 and part.total_bounds[2] == pytest.approx(1000, abs=2)
@@ -75,6 +76,16 @@ def test_samples_teach_it_to_leave_painted_lines(marked):
     assert len(cracks(mural().save())) == 4
     layer = cracks(samples=clicks(**marked))
     assert layer["name"].tolist() == ["crack"] * 2 and apart(layer, CRACK | OTHER_CRACK) < 8
+
+
+@pytest.mark.parametrize("sound", [{}, {"sound": shapely.LineString([(20, 10), (280, 10)])}])
+def test_samples_on_one_crack_lose_none_that_runs_another_way_or_is_wider_or_on_other_ground(sound):
+    upright = shapely.LineString([(y, x) for x, y in jagged(70, 180, 40, 2).coords])
+    wide, on_green = jagged(80, 180, 80, 3, 0.9), jagged(215, 290, 170, 4, -1.2)
+    wall = Wall().paint(shapely.box(205, 60, 400, 300), 0, GREEN, 1).paint(wide, 12, strength=1)
+    wall.paint(shapely.union_all([CRACK, upright, on_green]), 2, strength=1).save()
+    layer = cracks(samples=clicks(crack=CRACK, **sound))
+    assert len(layer) == 4 and layer.length.sum() == pytest.approx(cracks().length.sum(), rel=0.03)
 
 
 def test_each_kind_keeps_its_name():

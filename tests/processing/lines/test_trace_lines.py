@@ -66,6 +66,7 @@ def test_no_break_at_the_borders_of_blocks():
     layer = traced(wall.save())
     assert len(layer) == 3 and layer.length.sum() == pytest.approx(shapely.length(lines).sum(), rel=0.03)
     assert all(min(apart(layer[i : i + 1], line) for i in range(3)) < 1 for line in lines)
+    Path("wall.tif").touch()  # So that nothing is kept from the first run.
     assert traced(tile_size=64, workers=1).geometry.equals(layer.geometry)
 
 
@@ -102,6 +103,17 @@ def test_samples_teach_kinds_which_are_found_on_other_grounds_too():
         own = layer[layer["name"] == name]
         assert all(min(apart(own[i : i + 1], line) for i in range(2)) < 1 for line in pair)
     assert len(traced(samples=clicks(红=lines["红"][0]))) == 2
+
+
+@pytest.mark.parametrize("clicked", [2.5, 20])
+def test_samples_on_one_line_lose_none_that_is_found_without_them(clicked):
+    others = [wave(20, 480, y, 8, 300) for y in (110, 170, 230, 290)]
+    first = wave(20, 480, 45, 8, 300)
+    wall = Wall(330, 500).paint(first, clicked, strength=1)
+    wall.paint(shapely.union_all(others), 22.5 - clicked, strength=0.5).save()
+    layer = traced(samples=clicks(ink=first))
+    assert layer.attrs["line_count"] == 5 and layer.length.sum() == pytest.approx(5 * first.length, rel=0.05)
+    assert sorted(1000 * layer["width"]) == pytest.approx(sorted([clicked, *[22.5 - clicked] * 4]), rel=0.2)
 
 
 @pytest.mark.parametrize("with_ink", [True, False])

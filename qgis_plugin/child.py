@@ -58,6 +58,7 @@ class Child:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self.errors: deque[str] = deque(maxlen=15)
+        self._sending = threading.Lock()
         self._lines: queue.Queue[str] = queue.Queue()
         for stream, keep in ((self.process.stdout, self._lines.put), (self.process.stderr, self.errors.append)):
             if stream:
@@ -72,7 +73,7 @@ class Child:
 
     def send(self, line: str) -> None:
         """Write a line to the program. If it has ended, `lines` will tell."""
-        with suppress(OSError):
+        with suppress(OSError, ValueError), self._sending:
             print(line, file=self.process.stdin, flush=True)
 
     def lines(self, feedback: QgsProcessingFeedback) -> Iterator[str]:

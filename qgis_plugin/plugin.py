@@ -6,13 +6,14 @@ import os
 from functools import partial
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication
+from qgis.core import Qgis, QgsApplication, QgsMapLayer
 
 from ..processing.framework.messages import LANGUAGE, tr
 from .described import icon
 from .environment import MODELS, is_ready
 from .news import NEWS
 from .provider import Provider
+from .walls import go_to_wall
 
 MENU = "Danqing 丹青"
 
@@ -38,7 +39,7 @@ class Plugin:
 
         self.initProcessing()
         for label, act in (
-            (tr("Teach by clicking"), self.show_panel),
+            (tr("Workbench"), self.show_panel),
             (tr("Segment a painting"), partial(self.show_dialog, "segment_painting")),
             (tr("Edit a Danqing model"), self.edit_model),
             (tr("Set up Danqing"), partial(self.show_dialog, "set_up")),
@@ -50,6 +51,7 @@ class Plugin:
         self.iface.addToolBarIcon(self.actions[0])
         NEWS.wants_torch.connect(self.offer_networks)
         NEWS.is_set_up.connect(self.withdraw_offer)
+        NEWS.is_rectified.connect(self.show_wall)
         if not is_ready():
             self._offer(tr("Before the first use, Danqing must download its libraries."))
 
@@ -77,6 +79,10 @@ class Plugin:
     def offer_networks(self) -> None:
         """After a run that wanted torch."""
         self._offer(tr("The networks need torch, which set-up can add."), NETWORKS="cpu")
+
+    def show_wall(self, layer: QgsMapLayer) -> None:
+        """After a rectification."""
+        go_to_wall(layer, self.iface.mapCanvas())
 
     def show_panel(self) -> None:
         """The panel is built only when it is first wanted, so that QGIS starts no slower."""
@@ -106,12 +112,13 @@ class Plugin:
         if self.actions:
             NEWS.wants_torch.disconnect(self.offer_networks)
             NEWS.is_set_up.disconnect(self.withdraw_offer)
+            NEWS.is_rectified.disconnect(self.show_wall)
             self.withdraw_offer()
             self.iface.removeToolBarIcon(self.actions[0])
         for action in self.actions:
             self.iface.removePluginMenu(MENU, action)
         if self.panel is not None:
-            self.panel.close()
+            self.panel.shut()
             self.iface.removeDockWidget(self.panel)
             self.panel.deleteLater()
         if self.provider is not None:

@@ -112,7 +112,9 @@ class Source:
         return folder is not None and (folder / self.name).exists()
 
     def _read(self, folder: Path) -> Tokens:
-        return Tokens([level for _, level in sorted(load_file(folder / self.name).items())], self._picture.raster.grid.shape)
+        return Tokens(
+            [level for _, level in sorted(load_file(folder / self.name).items())], self._picture.raster.grid.shape
+        )
 
     def _found(self) -> Tokens:
         raster = self._picture.raster

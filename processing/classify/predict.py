@@ -27,7 +27,9 @@ def predict(model: Model, image: Picture | Cube, whole_blocks: bool = False) -> 
         return label_picture(image, *for_picture(model, image), halo, BLOCK if halo or whole_blocks else None)
     classifier, read = _adapted(image, model)
     halo, label = classifier.halo, partial(_label, partial(anywhere, classifier))
-    return image.raster.map_chunks(label, read, halo, halo, image.wide_side if halo else image.side if whole_blocks else None)
+    return image.raster.map_chunks(
+        label, read, halo, halo, image.wide_side if halo else image.side if whole_blocks else None
+    )
 
 
 def label_picture(picture: Picture, label: Label, read: Read, halo: int, block: int | None) -> Chunks:

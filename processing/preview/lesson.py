@@ -100,7 +100,9 @@ def learn(unpacked: Unpacked, options: ViewOptions, draft: bool = False) -> tupl
 
             kept = among_first(samples.training.labels, max(DRAFT_SAMPLES // len(own.legend), 8))
             samples = samples._replace(training=samples.training.where(kept))
-        samples = as_damage(samples) if is_damage else samples._replace(training=replace(samples.training, unknown=True))
+        samples = (
+            as_damage(samples) if is_damage else samples._replace(training=replace(samples.training, unknown=True))
+        )
         return _learnt(samples, unpacked.file.parent if options.cache else None, draft)
 
     taught = *shapely.to_wkb(own.parts), own.labels.tobytes(), *(entry.name for entry in own.legend)

@@ -27,7 +27,9 @@ REACH = 128
 MOST_PIXELS = 32_000_000
 
 
-def _labels(unpacked: Unpacked, window: Window, lesson: Lesson, legend: Legend, options: ViewOptions) -> tuple[Array, Legend]:
+def _labels(
+    unpacked: Unpacked, window: Window, lesson: Lesson, legend: Legend, options: ViewOptions
+) -> tuple[Array, Legend]:
     picture = replace(unpacked.picture, raster=replace(unpacked.picture.raster, area=window))
     view = map_view(unpacked._replace(picture=picture), lesson, legend, options)
     labels = np.empty(view.grid.shape, np.int16)
@@ -69,7 +71,9 @@ def _region_at(
     raise UserError("The region reaches over more than 30 megapixels. Draw a polygon around the part that you mean.")
 
 
-def write_regions(output: Output, source: str, unpacked: Unpacked, lesson: Lesson, legend: Legend, options: ViewOptions) -> int:
+def write_regions(
+    output: Output, source: str, unpacked: Unpacked, lesson: Lesson, legend: Legend, options: ViewOptions
+) -> int:
     """Those under the points of a layer, each once. It gives their number."""
     raster = unpacked.picture.raster
     grid, progress = raster.grid, raster.workspace.progress

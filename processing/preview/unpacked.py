@@ -34,7 +34,7 @@ class Unpacked(NamedTuple):
     file: Path
 
     def thinned_out(self, most: int) -> tuple[Picture, Affine]:
-        """The area in at most so many of its own pixels, so that no colours mix; and the way from the area's to those."""
+        """The area in at `most` so many of its own pixels, so that no colours mix; and the scaling to those."""
         raster, area = self.picture.raster, self.picture.raster.area
         step = max((area.width * area.height / most) ** 0.5, 1)
         height, width = max(int(area.height / step), 1), max(int(area.width / step), 1)

@@ -30,4 +30,6 @@ def outline_region(options: _Options, job: Job) -> Results:
     from ..preview.unpacked import open_unpacked
 
     unpacked = open_unpacked(options, options.cache, job.workspace)
-    return {"polygon_count": write_regions(options.output, options.points, unpacked, *learn(unpacked, options), options)}
+    return {
+        "polygon_count": write_regions(options.output, options.points, unpacked, *learn(unpacked, options), options)
+    }

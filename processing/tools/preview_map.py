@@ -19,11 +19,12 @@ _DRAFT_PIXELS, _MOST_EXACT, _REDUCED_PIXELS = 300_000, 12_000_000, 2_000_000
 class _Options(ViewOptions):
     extent: tuple[float, float, float, float] | None = changed(RasterOptions.extent, advanced=False)
     draft: bool = parameter(
-        Kind.SWITCH, "Quick draft", "It is coarse, learns from a part of each stroke, and never waits for the network.", False
+        Kind.SWITCH,
+        "Quick draft",
+        "It is coarse, learns from a part of each stroke, and never waits for the network.",
+        False,
     )
-    doubts: int = parameter(
-        Kind.INTEGER, "Number of doubtful places to list", "", 0, least=0, most=1000, advanced=True
-    )
+    doubts: int = parameter(Kind.INTEGER, "Number of doubtful places to list", "", 0, least=0, most=1000, advanced=True)
     output: Output = shared.raster_output("Preview", "The class map of the extent.")
 
 

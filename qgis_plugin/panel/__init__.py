@@ -1,1 +1,1 @@
-"""Teaching by clicking."""
+"""The workbench: from a raw photograph to the finished sheet, in one panel."""

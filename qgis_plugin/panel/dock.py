@@ -1,270 +1,290 @@
-"""The panel: add a class, click on the picture, and watch the map follow."""
+"""The panel: a picture and a subject at the top, and the four steps under them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import Any, Callable
+from typing import Any
 
 from qgis import core, gui
 from qgis.PyQt import QtWidgets
-from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtGui import QColor, QIcon, QImage, QPixmap
+from qgis.PyQt.QtCore import Qt
 
 import processing
 
-from ...processing.framework.messages import UserError, tr
-from ..recent import hand_on, handed_on
-from .background import Background
-from .preview import Overlay, Previewer
-from .samples import Paint, Samples
-from .spectrum import SpectrumPlot, lookup, stored_values
+from ...processing.framework.messages import tr
+from ..environment import is_ready
+from ..news import NEWS
+from . import preview_layer
+from .bench import Bench
+from .classes import Classes
+from .correcting import Correcting
+from .handing_over import HandingOver
+from .preview import Previewer
+from .rectifying import Rectifying
+from .step import Step, button, lay_out, words
+from .subjects import SUBJECTS
+from .teaching import Teaching
+from .work_layers import PREVIEW, ROLE, group_of, show_only
 
-
-def _button(text: str, act: Callable[[], None]) -> QtWidgets.QPushButton:
-    button = QtWidgets.QPushButton(text)
-    button.clicked.connect(lambda: act())
-    return button
-
-
-def _swatch(colour: str) -> QIcon:
-    (pixmap := QPixmap(16, 16)).fill(QColor(colour or "transparent"))
-    return QIcon(pixmap)
+_SCOPE = "danqing"
+"""Of the project's entries that say where the user was."""
 
 
 class Panel(gui.QgsDockWidget):
-    """For one image at a time."""
+    """For one image and one subject at a time."""
 
     def __init__(self, iface: Any) -> None:
-        super().__init__(tr("Teach by clicking"))
+        super().__init__(tr("Danqing workbench"))
         self.setObjectName("DanqingPanel")
-        self.canvas, self.previewer, self.mapping, self.searching = (
-            iface.mapCanvas(),
-            Previewer(),
-            Background(),
-            Background(),
-        )
-        self.overlay, self.tool, self.timer = Overlay(self.canvas), gui.QgsMapToolEmitPoint(self.canvas), QTimer(self)
-        self.timer.setSingleShot(True)
+        self.bench = bench = Bench(iface)
+        self.previewer, self.classes = Previewer(bench), Classes(bench)
+        self.rectifying, self.teaching = Rectifying(bench), Teaching(bench, self.previewer)
+        self.correcting, self.handing_over = Correcting(bench, self.previewer), HandingOver(bench)
+        self.pages = self.rectifying, self.teaching, self.correcting, self.handing_over
+        self.step: Step = self.rectifying
         self._lay_out()
-        self.timer.timeout.connect(self.map_view)
-        self.canvas.extentsChanged.connect(self.map_soon)
-        self.tool.canvasClicked.connect(self.clicked)
-        self.mapping.done.connect(self.show_map)
-        self.searching.done.connect(self.plot.show_curves)
-        for background in (self.mapping, self.searching):
-            background.failed.connect(self.status.setText)
-        self.images.layerChanged.connect(self.choose_image)
-        core.QgsProject.instance().readProject.connect(self.choose_image)
-        self.visibilityChanged.connect(self.choose_image)
+        self._connect()
+        self._resume()
 
     def _lay_out(self) -> None:
-        self.images, self.name, self.classes = gui.QgsMapLayerComboBox(), QtWidgets.QLineEdit(), QtWidgets.QListWidget()
-        self.opacity, self.library = QtWidgets.QSlider(Qt.Orientation.Horizontal), gui.QgsFileWidget()
-        self.status, self.plot, self.spectral = (
-            QtWidgets.QLabel(),
-            SpectrumPlot(),
-            QtWidgets.QGroupBox(tr("Spectral library")),
+        bench = self.bench
+        self.images, self.subjects, self.steps = (
+            gui.QgsMapLayerComboBox(),
+            QtWidgets.QComboBox(),
+            QtWidgets.QTabBar(),
         )
         self.images.setFilters(core.Qgis.LayerFilter.RasterLayer)
-        self.name.setPlaceholderText(tr("Name of a paint"))
-        self.name.returnPressed.connect(self.add_class)
-        self.classes.itemClicked.connect(self.take_up_tool)
-        self.classes.itemDoubleClicked.connect(self.choose_colour)
-        self.opacity.valueChanged.connect(lambda percent: self.overlay.setOpacity(percent / 99))
-        self.opacity.setValue(99)
-        self.library.setFilePath(handed_on("library"))
-        self.library.fileChanged.connect(partial(hand_on, "library"))
-        self.status.setWordWrap(True)
-        self.status.setTextFormat(Qt.TextFormat.PlainText)
-        inner = QtWidgets.QVBoxLayout(self.spectral)
-        for widget in (self.library, _button(tr("Click to see a spectrum"), self.only_look), self.plot):
-            inner.addWidget(widget)
-        self.setWidget(QtWidgets.QWidget())
-        column = QtWidgets.QVBoxLayout(self.widget())
-        for widgets in (
-            [self.images],
-            [self.name, _button(tr("Add class"), self.add_class)],
-            [self.classes],
-            [
-                _button(tr("Remove class"), self.remove_class),
-                _button(tr("Load legend"), self.load_legend),
-                _button(tr("Save legend"), self.save_legend),
-            ],
-            [QtWidgets.QLabel(tr("Show the map")), self.opacity],
+        self.images.setSizeAdjustPolicy(QtWidgets.QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.images.setSizePolicy(QtWidgets.QSizePolicy.Policy.Expanding, QtWidgets.QSizePolicy.Policy.Fixed)
+        for subject in SUBJECTS.values():
+            self.subjects.addItem(tr(subject.label), subject.key)
+        for label in (tr("Rectify"), tr("Teach"), tr("Correct"), tr("Hand over")):
+            self.steps.addTab(label)
+        self.steps.setUsesScrollButtons(False)
+        self.opacity, self.shared = QtWidgets.QSlider(Qt.Orientation.Horizontal), QtWidgets.QWidget()
+        self.opacity.setRange(0, 100)
+        self.bright = QtWidgets.QCheckBox(tr("In bright colours, to see the errors"))
+        self.undo, self.redo = button(bench, tr("Undo"), self._undo), button(bench, tr("Redo"), self._redo)
+        lay_out(self.shared, [[self.classes], [words(tr("Show the map")), self.opacity], [self.bright], [self.classes.more, self.undo, self.redo]])
+        self.status, self.progress, self.stop = words(), QtWidgets.QProgressBar(), button(bench, tr("Stop"), self._stop)
+        self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        # A panel that grew with its text would resize the map under the user's hand.
+        self.status.setSizePolicy(QtWidgets.QSizePolicy.Policy.Ignored, QtWidgets.QSizePolicy.Policy.Preferred)
+        self.status.setMinimumHeight(5 * self.fontMetrics().lineSpacing())
+        self.offer = button(bench, "", self._set_up)
+        self.offer.hide()
+        inner, scrolled = QtWidgets.QWidget(), QtWidgets.QScrollArea()
+        rows = [
+            [self.images, self.subjects],
+            [self.steps],
+            *([page] for page in self.pages),
+            [self.shared],
+            [self.progress, self.stop],
             [self.status],
-            [self.spectral],
-            [_button(tr("Run on the whole image"), self.run_whole)],
-        ):
-            column.addLayout(row := QtWidgets.QHBoxLayout())
-            for widget in widgets:
-                row.addWidget(widget)
+            [self.offer],
+        ]
+        (column := lay_out(inner, rows, 6)).setStretch(rows.index([self.shared]), 100)
+        column.insertStretch(rows.index([self.shared]), 1)
+        scrolled.setWidget(inner)
+        scrolled.setWidgetResizable(True)
+        scrolled.setFrameShape(QtWidgets.QFrame.Shape.NoFrame)
+        scrolled.setMinimumWidth(inner.minimumSizeHint().width())
+        self.setWidget(scrolled)
 
-    @property
-    def image(self) -> core.QgsRasterLayer:
-        """The chosen one, or None."""
-        return self.images.currentLayer()
+    def _connect(self) -> None:
+        bench, project = self.bench, core.QgsProject.instance()
+        bench.said.connect(self.status.setText)
+        bench.lacks_network.connect(self._offer_set_up)
+        bench.chose_image.connect(self._teach_on)
+        bench.changed.connect(self._follow_work)
+        bench.pen.clicked.connect(self._clicked)
+        bench.pen.dragged.connect(self._dragged)
+        for lane in bench.lanes:
+            lane.changed.connect(self._show_business)
+        for lane in (bench.mapping, bench.pointing):
+            lane.advanced.connect(self._show_progress)
+        self.classes.chosen.connect(self._take_up_pen)
+        self.previewer.shown.connect(self._follow_preview)
+        self.opacity.valueChanged.connect(self._set_opacity)
+        self.bright.toggled.connect(self.previewer.brighten)
+        self.images.layerChanged.connect(self._arrange)
+        self.subjects.currentIndexChanged.connect(self._arrange)
+        self.steps.currentChanged.connect(self._arrange)
+        self.openedStateChanged.connect(self._open_or_close)
+        project.readProject.connect(self._resume)
+        project.writeProject.connect(self._save)
+        project.layersAdded.connect(self._watch)
+        project.layersWillBeRemoved.connect(self._let_go)
+        NEWS.is_set_up.connect(self._after_set_up)
+        self._watch(list(project.mapLayers().values()))
 
-    @property
-    def is_cube(self) -> bool:
-        """A photograph has at most four bands."""
-        return bool(self.image) and self.image.bandCount() > 4
+    def _watch(self, layers: list[core.QgsMapLayer]) -> None:
+        """A preview is no picture to work on, and the user may edit the work's layers with QGIS's own tools."""
+        for layer in layers:
+            if layer.customProperty(ROLE) == PREVIEW:
+                self.images.setExceptedLayerList([*self.images.exceptedLayerList(), layer])
+            elif layer.customProperty(ROLE):
+                layer.afterCommitChanges.connect(self.bench.changed)
 
-    @property
-    def paint(self) -> Paint | None:
-        """The chosen class."""
-        samples, row = Samples.of(self.image), self.classes.currentRow()
-        return samples.legend()[row] if samples and 0 <= row < len(samples.legend()) else None
+    def _let_go(self, keys: list[str]) -> None:
+        self.images.setExceptedLayerList([layer for layer in self.images.exceptedLayerList() if layer.id() not in keys])
+        if self.bench.image is not None and self.bench.image.id() in keys:
+            self._stop()
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        """Afterwards the list and the map follow. A failure is told in the panel."""
-        try:
-            yield
-            self.list_classes()
-            self.map_view()
-        except (UserError, OSError, core.QgsProcessingException) as error:
-            self.status.setText(str(error))
+    def _resume(self, *_: Any) -> None:
+        """Where the project was saved or else, for a picture that has a true scale, with teaching."""
+        project, active = core.QgsProject.instance(), self.bench.iface.activeLayer()
+        image, subject = (project.readEntry(_SCOPE, key)[0] for key in ("image", "subject"))
+        step, is_saved = project.readNumEntry(_SCOPE, "step")
+        for layer in (active, project.mapLayer(image)):
+            if isinstance(layer, core.QgsRasterLayer) and not layer.customProperty(ROLE):
+                self.images.setLayer(layer)
+        self.subjects.setCurrentIndex(max(self.subjects.findData(subject), 0))
+        layer = self.images.currentLayer()
+        self.steps.setCurrentIndex(step if is_saved else int(layer is not None and layer.crs().isValid()))
+        self._arrange()
 
-    def _samples(self) -> Samples:
-        if not (samples := Samples.of(self.image, create=True)):
-            raise UserError("Open an orthophoto first.")
-        return samples
+    def _save(self, *_: Any) -> None:
+        with self.bench.telling():
+            preview_layer.keep_previews()
 
-    def choose_image(self, *_: Any) -> None:
-        """Also when the panel is shown or hidden."""
-        self.mapping.stop()
-        self.overlay.show_picture(QImage(), [])
-        self.spectral.setVisible(self.is_cube)
-        self.list_classes()
-        self.map_soon()
-        if not self.isVisible():
-            self.canvas.unsetMapTool(self.tool)
-
-    def list_classes(self) -> None:
-        """With their counts, keeping the choice."""
-        samples, row = Samples.of(self.image), self.classes.currentRow()
-        self.classes.clear()
-        if samples:
-            counts = samples.counts()
-            for _, name, colour in samples.legend():
-                QtWidgets.QListWidgetItem(_swatch(colour), f"{name}  ({counts[name]})", self.classes)
-        self.classes.setCurrentRow(min(row, self.classes.count() - 1))
-
-    def take_up_tool(self, *_: Any) -> None:
-        """Clicks on the canvas now come here."""
-        self.canvas.setMapTool(self.tool)
-
-    def only_look(self) -> None:
-        """Clicks show spectra, and add no sample."""
-        self.classes.setCurrentRow(-1)
-        self.take_up_tool()
-
-    def add_class(self) -> None:
-        """Of the name that is typed, and choose it."""
-        with self._changing():
-            self._samples().add_class(self.name.text())
-        self.classes.setCurrentRow(self.classes.count() - 1)
-        self.name.clear()
-        self.take_up_tool()
-
-    def remove_class(self) -> None:
-        """The chosen one, after asking."""
-        if paint := self.paint:
-            question = tr("Remove '{name}' and its samples?", name=paint.name)
-            if (
-                QtWidgets.QMessageBox.question(self, self.windowTitle(), question)
-                == QtWidgets.QMessageBox.StandardButton.Yes
-            ):
-                with self._changing():
-                    self._samples().remove_class(paint.name)
-
-    def choose_colour(self, *_: Any) -> None:
-        """For the chosen class."""
-        if (paint := self.paint) and (colour := gui.QgsColorDialog.getColor(QColor(paint.colour), self)).isValid():
-            with self._changing():
-                legend = self._samples().legend()
-                self._samples().set_legend(
-                    [paint._replace(colour=colour.name()) if other == paint else other for other in legend]
-                )
-
-    def save_legend(self, path: str = "") -> None:
-        """To a file that the user chooses."""
-        if path := path or QtWidgets.QFileDialog.getSaveFileName(self, tr("Save legend"), "legend.json", "*.json")[0]:
-            with self._changing():
-                self._samples().save_legend(path)
-
-    def load_legend(self, path: str = "") -> None:
-        """From a file that the user chooses."""
-        if path := path or QtWidgets.QFileDialog.getOpenFileName(self, tr("Load legend"), "", "*.json")[0]:
-            with self._changing():
-                self._samples().load_legend(path)
-
-    def clicked(self, place: core.QgsPointXY, button: Qt.MouseButton) -> None:
-        """The left button adds a sample, and the right one removes one."""
-        if not self.image:
+    def _arrange(self, *_: Any) -> None:
+        """For the image, the subject and the step that are chosen."""
+        bench, project = self.bench, core.QgsProject.instance()
+        self.step.leave()
+        image = self.images.currentLayer()
+        is_usable = image is not None and image.isValid() and image.providerType() == "gdal"
+        was = bench.image, bench.subject
+        bench.image = image if is_usable else None
+        bench.subject = SUBJECTS["paints" if bench.is_cube else self.subjects.currentData()]
+        bench.paint = bench.paint if was == (bench.image, bench.subject) else None
+        self.subjects.setVisible(not bench.is_cube)
+        self.bright.setVisible(not bench.is_cube and not bench.subject.is_lines and not bench.subject.is_condition)
+        self.step = self.pages[self.steps.currentIndex()]
+        for page in sorted(self.pages, key=lambda page: page is self.step):
+            page.setVisible(page is self.step)
+        self.shared.setVisible(self.step.shows_map)
+        is_open = self.isUserVisible() or self.isVisible()
+        self.previewer.switch(is_open and self.step.shows_map)
+        if not is_open:
             return
-        point, paint, settings = self.tool.toLayerCoordinates(self.image, place), self.paint, self.canvas.mapSettings()
-        with self._changing():
-            if button == Qt.MouseButton.RightButton:
-                aside = core.QgsPointXY(place.x() + 12 * settings.mapUnitsPerPixel(), place.y())
-                self._samples().remove_near(point, point.distance(self.tool.toLayerCoordinates(self.image, aside)))
-            elif self.image.extent().contains(point):
-                if paint:
-                    self._samples().add(point, paint, self._colour_at(point))
-                if self.is_cube:
-                    self.plot.show_curves(stored_values(self.image, point))
-                if self.is_cube and self.library.filePath():
-                    self.searching.start(lookup(self.image, point, self.library.filePath()))
+        self.status.clear()
+        with bench.telling():
+            self.step.enter()
+            work = bench.work()
+            if self.step.shows_map and work.is_begun:
+                work.open()
+                show_only(work.image, group_of(work.image, work.subject))
+            project.writeEntry(_SCOPE, "image", work.image.id())
+            project.writeEntry(_SCOPE, "subject", work.subject.key)
+            project.writeEntry(_SCOPE, "step", self.steps.currentIndex())
+            self._take_up_pen()
+        self.classes.show_subject()
+        self._follow_work()
+        self._follow_preview()
+        self._show_business()
 
-    def _colour_at(self, point: core.QgsPointXY) -> QColor:
-        side = self.image.rasterUnitsPerPixelX()
-        return QColor(
-            self.image.renderer().block(1, core.QgsRectangle.fromCenterAndSize(point, side, side), 1, 1).color(0, 0)
-        )
+    def _teach_on(self, image: core.QgsRasterLayer) -> None:
+        self.images.setLayer(image)
+        self.steps.setCurrentIndex(self.pages.index(self.teaching))
+        self.classes.name.setFocus()
 
-    def map_soon(self) -> None:
-        """Once the view has come to rest."""
-        self.timer.start(150)
+    def _open_or_close(self, is_open: bool) -> None:
+        self._arrange()
+        if not is_open:
+            self.bench.canvas.unsetMapTool(self.bench.pen)
+            for lane in self.bench.lanes:
+                if not lane.is_busy:
+                    lane.stop()
 
-    def map_view(self) -> None:
-        """Map what the canvas shows."""
-        samples = Samples.of(self.image) if self.isVisible() else None
-        if self.is_cube:
-            self.status.setText(tr("Click to see a spectrum. With a class chosen, the click is a sample of it too."))
-        elif not samples or len(samples.counts()) < 2:
-            self.overlay.show_picture(QImage(), [])
-            self.status.setText(
-                tr("Add a class for each paint, and click on it in the picture. The map appears with the second.")
-            )
-        elif (view := self.canvas.mapSettings().mapToLayerCoordinates(self.image, self.canvas.extent())).intersects(
-            self.image.extent()
-        ):
-            self.status.setText(tr("Mapping"))
-            try:
-                self.mapping.start(self.previewer.work(self.image, samples, view))
-            except core.QgsProcessingException as error:
-                self.status.setText(str(error))
+    def _take_up_pen(self) -> None:
+        if self.step is self.handing_over:
+            self.bench.iface.actionPan().trigger()
+        else:
+            self.bench.canvas.setMapTool(self.bench.pen)
 
-    def show_map(self, mapped: tuple[QImage, core.QgsRectangle]) -> None:
-        """Over the picture."""
-        (picture, view), settings = mapped, self.canvas.mapSettings()
-        west, south, east, north = view.xMinimum(), view.yMinimum(), view.xMaximum(), view.yMaximum()
-        corners = (core.QgsPointXY(*corner) for corner in ((west, north), (east, north), (east, south), (west, south)))
-        if samples := Samples.of(self.image):
-            self.overlay.marks = [
-                (settings.layerToMapCoordinates(self.image, feature.geometry().asPoint()), feature["colour"] or "grey")
-                for feature in samples.layer.getFeatures(view)
-            ]
-            self.overlay.show_picture(
-                picture, [settings.layerToMapCoordinates(self.image, corner) for corner in corners]
-            )
-            self.status.setText(tr("Click where the map is wrong. A right click removes a sample."))
+    def _clicked(self, place: core.QgsPointXY, pressed: Qt.MouseButton, is_shifted: bool) -> None:
+        with self.bench.telling():
+            self.bench.work()
+            point = self.bench.on_image(core.QgsGeometry.fromPointXY(place)).asPoint()
+            if pressed == Qt.MouseButton.RightButton:
+                self.step.right_clicked(point)
+            else:
+                self.step.clicked(point, is_shifted)
 
-    def run_whole(self) -> None:
-        """Open the tool's own dialog, filled in."""
-        samples, tool = Samples.of(self.image), "classify_pigments" if self.is_cube else "segment_painting"
-        values = {"INPUT": self.image, "SAMPLES": samples and samples.layer, "CLASS_FIELD": "name"}
-        if processing.execAlgorithmDialog(f"danqing:{tool}", values):
-            self.opacity.setValue(0)
+    def _dragged(self, shape: core.QgsGeometry) -> None:
+        with self.bench.telling():
+            self.bench.work()
+            self.step.dragged(self.bench.on_image(shape))
+
+    def _holder(self) -> core.QgsVectorLayer | None:
+        """The layer on whose stack the work's steps are."""
+        return None if self.bench.image is None else self.bench.work().layers.get("clicks")
+
+    def _follow_work(self) -> None:
+        """Edit > Undo acts on the active layer."""
+        if (layer := self._holder()) is not None and self.step.shows_map:
+            self.bench.iface.setActiveLayer(layer)
+
+    def _undo(self) -> None:
+        if (layer := self._holder()) is not None:
+            layer.undoStack().undo()
+
+    def _redo(self) -> None:
+        if (layer := self._holder()) is not None:
+            layer.undoStack().redo()
+
+    def _preview(self) -> core.QgsMapLayer | None:
+        return None if self.bench.image is None else preview_layer.preview_of(self.bench.work())
+
+    def _follow_preview(self, *_: Any) -> None:
+        layer = self._preview()
+        self.opacity.setEnabled(layer is not None)
+        self.opacity.setValue(50 if layer is None else round(100 * layer.opacity()))
+        self.classes.refresh()
+
+    def _set_opacity(self, percent: int) -> None:
+        if (layer := self._preview()) is not None and round(100 * layer.opacity()) != percent:
+            layer.setOpacity(percent / 100)
+            layer.triggerRepaint()
+
+    def _show_business(self) -> None:
+        is_busy = any(lane.is_busy for lane in self.bench.lanes)
+        self.stop.setEnabled(is_busy)
+        if not is_busy:
+            self.progress.reset()
+
+    def _show_progress(self, doing: str, percent: float) -> None:
+        if self.stop.isEnabled():
+            self.progress.setFormat(doing)
+            self.progress.setValue(round(percent))
+
+    def _stop(self) -> None:
+        self.previewer.pause()
+        self.step.leave()
+        for lane in self.bench.lanes:
+            lane.stop()
+        self.status.setText(tr("Stopped."))
+
+    def _offer_set_up(self) -> None:
+        self.offer.setText(tr("Fetch the pretrained networks…") if is_ready() else tr("Set up Danqing"))
+        self.offer.show()
+
+    def _set_up(self) -> None:
+        processing.execAlgorithmDialog("danqing:set_up", {"NETWORKS": "cpu"})
+
+    def _after_set_up(self) -> None:
+        self.offer.hide()
+        self._arrange()
+
+    def shut(self) -> None:
+        """Before the plugin is unloaded."""
+        self.close()
+        self._stop()
+        self._save()
+        project = core.QgsProject.instance()
+        project.readProject.disconnect(self._resume)
+        project.writeProject.disconnect(self._save)
+        project.layersAdded.disconnect(self._watch)
+        project.layersWillBeRemoved.disconnect(self._let_go)
+        NEWS.is_set_up.disconnect(self._after_set_up)

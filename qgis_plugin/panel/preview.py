@@ -1,121 +1,178 @@
-"""The map of the current view, drawn over the canvas. It is no layer, so it is never saved or left behind."""
+"""Keeping the preview up with the clicks: first with a draft, and then with the very map that will be handed over."""
 
 from __future__ import annotations
 
-import math
+import shutil
+from functools import partial
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
-from osgeo import gdal
 from qgis import core, gui
-from qgis.PyQt.QtCore import QPointF
-from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform, qRgba
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor
 
-from ..environment import interpreter
-from ..handover import overrides, raster_source
-from ..workers import run_tool
-from .samples import Samples
+from ...processing.framework.messages import tr
+from . import preview_layer
+from .bench import Bench, as_extent
+from .lane import Results
+from .places import scratch_path
+from .subjects import is_sound
+from .work import Work
+from .work_layers import SAMPLES
 
-MOST_PIXELS = 1_000_000
-"""A larger view is mapped at every so many pixels."""
-
-
-class Overlay(gui.QgsMapCanvasItem):
-    """A picture, pinned by its corners; and the `marks` of the samples, which it would hide, with their colours."""
-
-    def __init__(self, canvas: gui.QgsMapCanvas) -> None:
-        super().__init__(canvas)
-        self.canvas, self.image, self.corners = canvas, QImage(), list[core.QgsPointXY]()
-        self.marks: list[tuple[core.QgsPointXY, str]] = []
-
-    def show_picture(self, image: QImage, corners: list[core.QgsPointXY]) -> None:
-        """The corners are in the canvas's coordinates, clockwise from the picture's first pixel."""
-        self.image, self.corners = image, corners
-        self.setRect(core.QgsGeometry.fromMultiPointXY(corners).boundingBox())
-        self.update()
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        width, height, transform = self.image.width(), self.image.height(), QTransform()
-        own = QPolygonF([QPointF(*corner) for corner in ((0, 0), (width, 0), (width, height), (0, height))])
-        if self.corners and QTransform.quadToQuad(
-            own, QPolygonF([self.toCanvasCoordinates(corner) - self.pos() for corner in self.corners]), transform
-        ):
-            painter.save()
-            painter.setTransform(transform, True)
-            painter.drawImage(0, 0, self.image)
-            painter.restore()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor("white"), 1.8))
-            for point, colour in self.marks:
-                painter.setBrush(QColor(colour))
-                painter.drawEllipse(self.toCanvasCoordinates(point) - self.pos(), 5, 5)
+TOPIC = "preview"
+_VIEW_AT_REST, _HAND_AT_REST = 150, 700
+"""Milliseconds to wait before mapping a new view, and before the full map, which another click would overtake."""
+_BRIGHT = ("#00e676", "#ffea00", "#2962ff", "#ff1744", "#00e5ff", "#ff9100", "#ffffff", "#6200ea", "#000000")
+_MOST_TRACED = 8e6
+"""Pixels of a view in which lines are previewed."""
 
 
-def _picture(path: Path) -> QImage:
-    band = (dataset := gdal.Open(str(path))).GetRasterBand(1)
-    width, height, table = dataset.RasterXSize, dataset.RasterYSize, band.GetColorTable()
-    image = QImage(band.ReadRaster(buf_type=gdal.GDT_Byte), width, height, width, QImage.Format.Format_Indexed8).copy()
-    image.setColorTable([qRgba(*table.GetColorEntry(code)[:3], 255 * (code < 255)) for code in range(256)])
-    return image
+class Previewer(QObject):
+    """`shown` tells of each new preview, with the tool's results."""
 
+    shown = pyqtSignal(object)
 
-class Previewer:
-    """Learns with 'Segment a painting' when the samples have changed, and maps a copy of the view with that model."""
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.bench, self.is_on, self.is_bright = bench, False, False
+        self.odd = bench.markers("red", gui.QgsRubberBand.IconType.ICON_CIRCLE, 22)
+        self._cache, self._cached, self._learnt = "", "", object()
+        self._soon, self._fully = QTimer(self), QTimer(self)
+        for timer, act in ((self._soon, self.refresh), (self._fully, self._map_fully)):
+            timer.setSingleShot(True)
+            timer.timeout.connect(act)
+        bench.changed.connect(lambda: self.refresh_soon(0))
+        bench.canvas.extentsChanged.connect(lambda: self.refresh_soon(_VIEW_AT_REST))
 
-    def __init__(self) -> None:
-        self.folder = Path(core.QgsProcessingUtils.generateTempFilename("view")).parent
-        self.learnt: object = None
-        self.copied: object = None
+    @property
+    def is_busy(self) -> bool:
+        """Whether the preview is still to change."""
+        lanes = self.bench.drafting, self.bench.mapping
+        return bool(self._soon.isActive() or self._fully.isActive() or any(lane.is_busy for lane in lanes))
 
-    def work(
-        self, image: core.QgsRasterLayer, samples: Samples, view: core.QgsRectangle
-    ) -> Callable[[core.QgsProcessingFeedback], Any]:
-        """What to do in the background, which may not touch the layers. It gives the picture and its rectangle."""
-        python, source, settings, size = interpreter(), image.source(), overrides(image), image.rasterUnitsPerPixelX()
-        state = [
-            source,
-            settings,
-            *((feature.attributes(), feature.geometry().asWkt()) for feature in samples.layer.getFeatures()),
-        ]
-        model, copy, classes = (self.folder / name for name in ("view.danqing", "view.tif", "classes.tif"))
-        training = {"input": raster_source(image), "samples": samples.layer.source(), "class_field": "name", **settings}
-        view = view.intersect(image.extent())
-        step = size * max(math.sqrt(view.area() / MOST_PIXELS) / size, 1)
-        bounds = [view.xMinimum(), view.yMinimum(), view.xMaximum(), view.yMaximum()]
+    def switch(self, is_on: bool) -> None:
+        """It follows the work only while it is on."""
+        self.is_on = is_on
+        self.bench.show_points(self.odd, [])
+        self.refresh_soon(0)
 
-        def run(feedback: core.QgsProcessingFeedback) -> tuple[QImage, core.QgsRectangle]:
-            files = {"model": str(model), "output": str(classes)}
-            if state != self.learnt:
-                run_tool(
-                    python,
-                    {"tool": "segment_painting", "values": {**training, **files}, "images": [training["input"]]},
-                    feedback,
+    def brighten(self, is_bright: bool) -> None:
+        """Show paints in colours that are none of theirs. Only the preview changes."""
+        self.is_bright = is_bright
+        self.refresh_soon(0)
+
+    def pause(self) -> None:
+        """Give up what is under way. No answer to it will be shown."""
+        self._soon.stop()
+        self._fully.stop()
+        self.bench.drafting.drop(TOPIC)
+        self.bench.mapping.drop(TOPIC)
+
+    def refresh_soon(self, milliseconds: int) -> None:
+        """After a change."""
+        self.pause()
+        if self.is_on:
+            self._soon.start(milliseconds)
+
+    def values(self, work: Work) -> dict[str, Any]:
+        """For the tools that map a view of paints or damage."""
+        if self._cached != work.image.source():
+            shutil.rmtree(self._cache, ignore_errors=True)
+            self._cache, self._cached = str(Path(scratch_path("cache")).parent), work.image.source()
+        return {**self.bench.work_values(work), "subject": work.subject.key, "cache": self._cache}
+
+    def _taught(self, work: Work) -> object:
+        samples = [(mark.name, mark.feature.geometry().asWkb()) for mark in work.marks(SAMPLES)]
+        return work.image.source(), work.subject, samples
+
+    def refresh(self) -> None:
+        """Map what the canvas shows."""
+        bench = self.bench
+        if bench.image is None or bench.is_cube or bench.view().isEmpty():
+            return
+        with bench.telling():
+            work = bench.work()
+            if work.subject.is_lines:
+                self._trace(work)
+            elif len(work.counts(SAMPLES)) < 2:
+                self._wait_for_classes(work)
+            elif self._taught(work) == self._learnt:
+                self._map_fully()
+            else:
+                bench.drafting.ask(
+                    "preview_map", self._view(work, draft=True), partial(self._drafted, work), bench.fail, TOPIC
                 )
-                self.learnt = state
-            if [source, bounds] != self.copied:
-                _copy_view(source, copy, bounds, step)
-                self.copied = [source, bounds]
-            run_tool(
-                python,
-                {"tool": "apply_model", "values": {"input": str(copy), "nodata": settings["nodata"], **files}},
-                feedback,
-            )
-            return _picture(classes), view
 
-        return run
+    def _view(self, work: Work, **values: Any) -> dict[str, Any]:
+        return {
+            **self.values(work),
+            "extent": as_extent(self.bench.view()),
+            "output": scratch_path("view.tif"),
+            **values,
+        }
 
+    def _wait_for_classes(self, work: Work) -> None:
+        preview_layer.remove_preview(work)
+        self.bench.show_points(self.odd, [])
+        self.bench.said.emit(tr("The map appears when two classes have samples."))
+        if work.counts(SAMPLES):  # The worker refuses, but has then started and unpacked the photograph.
+            self.bench.drafting.ask("preview_map", self._view(work, draft=True), lambda _: None, lambda _: None, TOPIC)
 
-def _copy_view(source: str, copy: Path, bounds: list[float], step: float) -> None:
-    """As QGIS shows it, which for a picture with no place is with y running down from 0."""
-    placed = gdal.Translate("", source, format="VRT")
-    if placed.GetGeoTransform(can_return_null=True) is None and not placed.GetGCPCount():
-        placed.SetGeoTransform((0, 1, 0, 0, 0, -1))
-    width, height = (max(round((bounds[i + 2] - bounds[i]) / step), 1) for i in (0, 1))
-    gdal.Translate(
-        str(copy),
-        gdal.AutoCreateWarpedVRT(placed) if placed.GetGCPCount() or placed.GetGeoTransform()[2] else placed,
-        projWin=[bounds[0], bounds[3], bounds[2], bounds[1]],
-        width=width,
-        height=height,
-        creationOptions=["TILED=YES"],
-    )
+    def _drafted(self, work: Work, results: Results) -> None:
+        self._show(work, results, tr("This is a draft. The full map follows when you pause."))
+        self._fully.start(_HAND_AT_REST)
+
+    def _map_fully(self) -> None:
+        bench = self.bench
+        with bench.telling():
+            work = bench.work()
+            mapped = partial(self._mapped, work, self._taught(work))
+            bench.mapping.ask("preview_map", self._view(work), mapped, bench.fail, TOPIC)
+
+    def _mapped(self, work: Work, taught: object, results: Results) -> None:
+        self._learnt = taught
+        exact, reduced = tr("This is the map that you will hand over."), tr("Zoom in to see the map's exact edges.")
+        self._show(work, results, exact if results["exact"] else reduced)
+
+    def _show(self, work: Work, results: Results, state: str) -> None:
+        bench, is_damage = self.bench, work.subject.is_condition
+        with bench.telling():
+            work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in results["classes"]})
+            colours = {paint.name: paint.colour for paint in work.legend() if not is_damage}
+            if self.is_bright and not is_damage:
+                colours = {name: _BRIGHT[index % len(_BRIGHT)] for index, name in enumerate(colours)}
+            classes = [
+                (one["class"], one["name"], QColor(colours.get(one["name"]) or one["colour"]))
+                for one in results["classes"]
+                if not (is_damage and is_sound(one["name"]))
+            ]
+            preview_layer.show_classes(work, results["output"], classes)
+            odd = results["contradictions"]
+            bench.show_points(self.odd, [core.QgsPointXY(one["x"], one["y"]) for one in odd])
+            if odd:
+                state += " " + tr(
+                    "A red ring marks a sample that contradicts its class: one of '{name}' looks like '{looks_like}'. "
+                    "If it is right, sample more places like it. If not, remove it with a right click.",
+                    **odd[0],
+                )
+            bench.said.emit(state)
+            if results["context"] == "filter_bank":
+                bench.lacks_network.emit()
+            self.shown.emit(results)
+
+    def _trace(self, work: Work) -> None:
+        bench, view = self.bench, self.bench.view()
+        if view.area() > _MOST_TRACED * work.image.rasterUnitsPerPixelX() * work.image.rasterUnitsPerPixelY():
+            preview_layer.remove_preview(work)
+            bench.said.emit(tr("Zoom in to see the lines. The whole picture is traced when you hand over."))
+            return
+        work.open()
+        values = {**bench.work_values(work), "extent": as_extent(view), "output": scratch_path("view.gpkg")}
+        bench.mapping.ask(work.subject.tool, values, partial(self._traced, work), bench.fail, TOPIC)
+
+    def _traced(self, work: Work, results: Results) -> None:
+        with self.bench.telling():
+            preview_layer.show_lines(work, results["output"], results["styles"].get("output", ""))
+            self.bench.said.emit(tr("These are the lines that you will hand over."))
+            self.shown.emit(results)

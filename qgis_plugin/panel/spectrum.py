@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any, Callable
+from functools import partial
+from typing import Any
 
-from qgis import core
+from qgis import core, gui
 from qgis.PyQt.QtCore import QPointF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QGroupBox, QWidget
 
 from ...processing.framework.messages import tr
-from ..environment import interpreter
-from ..workers import run_tool
+from ..recent import hand_on, handed_on
+from .bench import Bench
+from .places import scratch_layer
+from .step import lay_out
 
 COLOURS = ("#d55e00", "#0072b2", "#009e73")
 Curves = list[dict[str, Any]]
@@ -54,7 +56,7 @@ class SpectrumPlot(QWidget):
         painter.end()
 
 
-def stored_values(image: core.QgsRasterLayer, point: core.QgsPointXY) -> Curves:
+def _stored_values(image: core.QgsRasterLayer, point: core.QgsPointXY) -> Curves:
     """By band number, as the file has them."""
     values = image.dataProvider().identify(point, core.Qgis.RasterIdentifyFormat.Value).results()
     return [
@@ -65,11 +67,26 @@ def stored_values(image: core.QgsRasterLayer, point: core.QgsPointXY) -> Curves:
     ]
 
 
-def lookup(
-    image: core.QgsRasterLayer, point: core.QgsPointXY, library: str
-) -> Callable[[core.QgsProcessingFeedback], Curves]:
-    """'Search a library' for the three by three pixels around a point, to run in the background."""
-    side, place = 3 * image.rasterUnitsPerPixelX(), core.QgsProcessingUtils.generateTempFilename("place.geojson")
-    Path(place).write_text(core.QgsGeometry.fromRect(core.QgsRectangle.fromCenterAndSize(point, side, side)).asJson())
-    python, values = interpreter(), {"library": library, "input": image.source(), "samples": place, "count": 3}
-    return lambda feedback: list(run_tool(python, {"tool": "search_library", "values": values}, feedback)["curves"])
+class Spectra(QGroupBox):
+    """With the tool `search_library`, for the three by three pixels around a click."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(tr("Spectral library"))
+        self.bench, self.library, self.plot = bench, gui.QgsFileWidget(), SpectrumPlot()
+        self.only_look = QCheckBox(tr("Only look, and add no sample"))
+        self.library.setFilePath(handed_on("library"))
+        self.library.fileChanged.connect(partial(hand_on, "library"))
+        lay_out(self, [[self.library], [self.only_look], [self.plot]], 6)
+
+    def look_at(self, point: core.QgsPointXY) -> None:
+        """Its spectrum is shown at once, and the nearest entries when they are found."""
+        bench, image = self.bench, self.bench.work().image
+        self.plot.show_curves(_stored_values(image, point))
+        if self.library.filePath() and image.extent().contains(point):
+            side = 3 * image.rasterUnitsPerPixelX()
+            square = core.QgsGeometry.fromRect(core.QgsRectangle.fromCenterAndSize(point, side, side))
+            values = {"library": self.library.filePath(), "input": image.source(), "count": 3}
+            values["samples"] = scratch_layer(image, [(square, {})])
+            bench.pointing.ask(
+                "search_library", values, lambda found: self.plot.show_curves(found["curves"]), bench.fail, "look"
+            )

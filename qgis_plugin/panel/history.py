@@ -1,0 +1,78 @@
+"""Undo and redo on a layer's own stack, for changes that are written to their file at once.
+
+An edit buffer would hold the clicks in memory until they were saved, and saving would forget how to undo them.
+"""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from qgis import core
+from qgis.PyQt import QtGui, QtWidgets
+from qgis.PyQt.QtCore import QObject, QTimer
+
+from ...processing.framework.messages import UserError
+
+_Command: type = getattr(QtGui, "QUndoCommand", None) or QtWidgets.QUndoCommand  # Qt 6 has moved it.
+
+
+class _Step(_Command):  # type: ignore[misc]
+    def __init__(self, text: str, history: History, redo: Callable[[], None], undo: Callable[[], None]) -> None:
+        super().__init__(text)
+        self.history, self.acts, self.is_new = history, (redo, undo), True
+
+    def redo(self) -> None:
+        if not self.is_new:
+            self.history.replay(self.acts[0])
+        self.is_new = False
+
+    def undo(self) -> None:
+        self.history.replay(self.acts[1])
+
+
+class History(QObject):
+    """QGIS offers Undo only for a layer that is being edited, so this keeps its layer so, but with nothing unsaved."""
+
+    def __init__(self, layer: core.QgsVectorLayer) -> None:
+        super().__init__(layer)
+        self.layer, self.is_discarding = layer, False
+        layer.beforeRollBack.connect(self._discard)
+
+    @classmethod
+    def of(cls, layer: core.QgsVectorLayer) -> History:
+        """The one that the layer has, or a new one."""
+        return next((child for child in layer.children() if isinstance(child, cls)), None) or cls(layer)
+
+    def _discard(self) -> None:
+        """Discarding edits undoes the whole stack, but our steps have been saved."""
+        self.is_discarding = True
+
+    def _has_edits_by_hand(self) -> bool:
+        edits = self.layer.editBuffer()
+        return bool(
+            edits and (edits.allAddedOrEditedFeatures() or edits.deletedFeatureIds() or edits.addedAttributes())
+        )
+
+    def _settle(self) -> None:
+        if not self._has_edits_by_hand():
+            self.layer.undoStack().setClean()
+            self.layer.layerModified.emit()
+
+    def do(self, text: str, redo: Callable[[], None], undo: Callable[[], None]) -> None:
+        """Make a change. If it raises, nothing is recorded."""
+        if self._has_edits_by_hand() and not self.layer.commitChanges(False):
+            raise UserError("A file could not be read or written: {cause}", cause=" ".join(self.layer.commitErrors()))
+        redo()
+        self.layer.startEditing()
+        self.is_discarding = False
+        self.layer.undoStack().push(_Step(text, self, redo, undo))
+        self._settle()
+
+    def replay(self, act: Callable[[], None]) -> None:
+        """For QGIS's stack, which moves on only afterwards."""
+        if not self.is_discarding:
+            act()
+            (timer := QTimer(self)).setSingleShot(True)
+            timer.timeout.connect(self._settle)
+            timer.timeout.connect(timer.deleteLater)
+            timer.start()

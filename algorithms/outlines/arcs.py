@@ -55,30 +55,35 @@ def flatten(places: Array, ends: Array, bulges: Array, ruled: Array | None = Non
 @kernel
 def _equal_bulge(path: Array) -> float:
     """The bulge of the arc that has the ends and the area of a path, or NaN if the path is not that arc."""
-    own = path - path[0]
-    chord, area = np.hypot(own[-1, 0], own[-1, 1]), (own[:-1, 0] * own[1:, 1] - own[:-1, 1] * own[1:, 0]).sum() / 2
-    low, high = 0.0, 3.0
-    for _ in range(50):
-        low, high = (
-            ((low + high) / 2, high) if cap_area(chord, (low + high) / 2) < abs(area) else (low, (low + high) / 2)
-        )
-    bulge = np.sign(area) * high
+    x0, y0, area = path[0, 0], path[0, 1], 0.0
+    for i in range(1, len(path) - 1):
+        area += ((path[i, 0] - x0) * (path[i + 1, 1] - y0) - (path[i, 1] - y0) * (path[i + 1, 0] - x0)) / 2
+    dx, dy = path[-1, 0] - x0, path[-1, 1] - y0
+    chord = np.hypot(dx, dy)
+    bulge = min(3 * abs(area) / (chord * chord), 3.0)
+    for _ in range(8):  # Newton's method. The area is convex in the bulge, and this start is too large.
+        cap, share = cap_area(chord, bulge), 1 / (1 + bulge * bulge)
+        step = (cap - abs(area)) / (cap * (2 - 4 * share) / bulge + chord * chord * share)
+        bulge = min(bulge - step, 3.0)
+        if abs(step) < 1e-7 * bulge:
+            break
+    bulge *= np.sign(area)
     lean = (1 / bulge - bulge) / 4
-    x, y = own[-1, 0] / 2 - own[-1, 1] * lean, own[-1, 1] / 2 + own[-1, 0] * lean
-    radius, side = np.hypot(x, y), np.hypot(own[1, 0], own[1, 1])
-    return (
-        bulge
-        if np.abs(np.hypot(own[:, 0] - x, own[:, 1] - y) - radius).max() < 1.3 * side * side / (8 * radius)
-        else np.nan
-    )
+    x, y = dx / 2 - dy * lean, dy / 2 + dx * lean
+    radius = np.hypot(x, y)
+    allowed = 1.3 * ((path[1, 0] - x0) ** 2 + (path[1, 1] - y0) ** 2) / (8 * radius)
+    for i in range(len(path)):
+        if not abs(np.sqrt((path[i, 0] - x0 - x) ** 2 + (path[i, 1] - y0 - y) ** 2) - radius) < allowed:
+            return np.nan
+    return bulge
 
 
 @kernel
-def find_arcs(path: Array, turns: Array, fixed: Array, names: Array) -> Array:
+def find_arcs(path: Array, turns: Array, fixed: Array) -> Array:
     """For each vertex, the bulge of the arc that starts there, 0 for a line, or NaN inside an arc.
 
     An arc is three or more equal sides with gentle turns between them, none at a `fixed` vertex. The test is the
-    same in both directions (`names` break ties), so two polygons that share an edge get the same arcs.
+    same in both directions (coordinates break ties), so two polygons that share an edge get the same arcs.
     """
     bulges, begin = np.zeros(len(path)), 0
     for i in range(1, len(path)):
@@ -87,6 +92,9 @@ def find_arcs(path: Array, turns: Array, fixed: Array, names: Array) -> Array:
             after = np.hypot(path[i + 1, 0] - path[i, 0], path[i + 1, 1] - path[i, 1])
             if abs(after - before) < 0.01 * (after + before):
                 continue
+        if i - begin < 3:
+            begin = i
+            continue
         pending, begin = [(begin, i)], i
         while pending:
             first, last = pending.pop()
@@ -97,13 +105,13 @@ def find_arcs(path: Array, turns: Array, fixed: Array, names: Array) -> Array:
                 bulges[first], bulges[first + 1 : last] = bulge, np.nan
                 continue
             # Two arcs that meet smoothly part where the turn is least like its neighbours'.
-            cut, oddest = first, (-1.0, 0)
+            cut, oddest = first, (-1.0, 0.0, 0.0)
             for k in range(first + 1, last):
                 inner = first + 2 < k < last - 2
                 odd = (
                     abs(turns[k - 1] + turns[k + 1] - 2 * turns[k]) + abs(turns[k - 2] - turns[k + 2]) if inner else 0.0
                 )
-                score = round(odd, 4) - 1e-5 * abs(2 * k - first - last) / (last - first), names[k]
+                score = round(odd, 4) - 1e-5 * abs(2 * k - first - last) / (last - first), path[k, 0], path[k, 1]
                 cut, oddest = (k, score) if score > oddest else (cut, oddest)
             pending += [(first, cut), (cut, last)]
     return bulges

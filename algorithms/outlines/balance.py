@@ -28,15 +28,25 @@ def _span_sums(knots: Knots) -> list[Array]:
 
 
 class Balance:
-    """The areas that the regions and classes of some boundaries should have."""
+    """The areas that the regions and classes of some boundaries should have.
 
-    def __init__(self, boundaries: Boundaries, shape: tuple[int, int]) -> None:
+    The boundaries may be one band of a map. `areas` are those of the whole regions so far, and `allowances` has, for
+    no-data and each class, its pixels in the whole map over its pixel edges.
+    """
+
+    def __init__(self, boundaries: Boundaries, shape: tuple[int, int], areas: Array, allowances: Array) -> None:
         runs, edges, classes = boundaries
         self.boundaries, self.runs, self.kinds = boundaries, runs, classes + 1
-        whole, self.wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, edges))
+        whole, wanted = (region_areas(boundaries, swept) for swept in swept_areas(runs, edges))
+        self.elsewhere = areas - whole
+        self.wanted = wanted + self.elsewhere
         self.perimeters = np.bincount(np.r_[runs["left"], runs["right"]], np.tile(runs["count"], 2), len(classes))
-        self.pixels = np.bincount(self.kinds, whole)
+        self.pixels = np.bincount(self.kinds, areas)
+        self.shares = np.bincount(self.kinds, self.perimeters) * allowances[: len(self.pixels)]
         self.framed = on_frame(boundaries, shape)
+
+    def _whole_areas(self, spans: Array, swept: Array) -> Array:
+        return np.asarray(region_areas(self.boundaries, np.bincount(spans["run"], swept)) + self.elsewhere)
 
     def _sides(self, spans: Array) -> tuple[Array, Array, Array]:
         run = spans["run"]
@@ -45,11 +55,11 @@ class Balance:
 
     def areas(self, spans: Array, knots: Knots) -> Array:
         """The regions' areas as drawn."""
-        return region_areas(self.boundaries, np.bincount(spans["run"], _span_sums(knots)[0]))
+        return self._whole_areas(spans, _span_sums(knots)[0])
 
     def errors(self, areas: Array) -> Array:
         """The relative error in area of no-data, which is given as 0, and of each class."""
-        errors = np.abs(np.bincount(self.kinds, areas) - self.pixels) / np.maximum(self.pixels, 1)
+        errors = np.abs(np.bincount(self.kinds, areas) - self.pixels) / np.maximum(self.shares, 1)
         return np.r_[0, errors[1:]]
 
     def fit_regions(self, spans: Array, knots: Knots) -> None:
@@ -70,6 +80,6 @@ class Balance:
         swept, lengths = _span_sums(knots)
         shared = np.bincount(left * np.int64(count) + right, lengths * movable, count**2).reshape(count, count)
         shared = shared + shared.T
-        lacking = self.pixels - np.bincount(self.kinds, region_areas(self.boundaries, np.bincount(spans["run"], swept)))
+        lacking = self.pixels - np.bincount(self.kinds, self._whole_areas(spans, swept))
         push = np.linalg.solve(np.diag(shared.sum(1) + 0.01) - shared, lacking)
         spans["shift"] = np.clip(spans["shift"] + movable * (push[right] - push[left]), -MOST, MOST)

@@ -1,5 +1,7 @@
 """Finding where drawn boundaries cross or touch."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kernel import Array, inline, int64, kernel
@@ -7,6 +9,25 @@ from ..kernel import Array, inline, int64, kernel
 BUCKET = 6.0
 TOUCH = 1e-4
 """Nearer than this, in pixels, two sides might cross once they are rounded to map coordinates."""
+STRANGER = 1 << 40
+"""The number of any node or region of an obstacle that the spans do not have."""
+
+
+class Obstacles(NamedTuple):
+    """Boundaries that cannot give way: their vertices, where each begins, its two nodes and its two regions."""
+
+    vertices: Array = np.empty((0, 2))
+    starts: Array = np.zeros(1, np.int64)
+    ends: Array = np.empty((0, 2), np.int64)
+    beside: Array = np.empty((0, 2), np.int64)
+
+    def after(self, vertices: Array, starts: Array) -> tuple[Array, Array]:
+        """The vertices and the starts of some spans, and then of these."""
+        return np.concatenate([vertices, self.vertices]), np.r_[starts[:-1], self.starts + len(vertices)]
+
+    def crossings(self, vertices: Array, starts: Array, ends: Array) -> Array:
+        """`find_crossings` of spans, with one another and with these."""
+        return find_crossings(*self.after(vertices, starts), np.concatenate([ends, self.ends]))[: len(ends)]
 
 
 @kernel
@@ -92,5 +113,6 @@ def find_crossings(vertices: Array, starts: Array, ends: Array) -> Array:
                     continue
                 for side in (a, b):
                     span = np.searchsorted(starts, side, "right") - 1
-                    faults[span, 0], faults[span, 1] = x, y
+                    if np.isnan(faults[span, 0]) or (x, y) > (faults[span, 0], faults[span, 1]):  # In any order.
+                        faults[span, 0], faults[span, 1] = x, y
     return faults

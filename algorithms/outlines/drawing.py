@@ -1,33 +1,35 @@
 """From traced tiles to a gap-free set of polygons."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 
 from ..kernel import Array
 from .arcs import flatten
 from .balance import Balance
+from .bands import BAND_EDGES, Band, Shelf, Sweep, run_boxes
 from .boxes import BLOCK, blocks_of
-from .crossings import find_crossings
+from .crossings import STRANGER, Obstacles
 from .curves import Tolerance
+from .drawn_runs import DrawnRuns, all_of, as_obstacles, near, on_pixel_edges
 from .fillets import round_kinks
 from .free_curves import Sides, with_splines
 from .knots import Knots, anchor_spans, place_knots
+from .leaps import find_leaps
 from .margins import trace_padded, with_margins
 from .mending import mend, stray_ends
 from .pixel_edges import CENTRED, Boundaries
+from .ragged import bounds_of
 from .regularising import Ruling, rule_boundaries
-from .rings import assemble
+from .rings import Rings, assemble, with_own_nodes
 from .ruled_knots import Departure, departure_of, ends_off_rules, ruled_knots
 from .spans import EXACT, ROUNDED, UNRULED, fit_spans, roughness
 from .specks import absorb_specks
-from .stitching import stitch
-from .tracing import Traced, join_tiles
+from .stitching import are_loops
+from .tracing import Traced, as_one_tile, join_tiles
 
 AREA_ERROR = 0.003
 BATCH = 100_000
@@ -53,25 +55,32 @@ def _fitted(runs: Array, loops: Array, edges: Array, tolerance: Tolerance, each:
     )
 
 
-def _leaps(polygons: Array, knots: Knots) -> Array:
-    """Faults for the lines and arcs near an island that one of them has swept past without touching it."""
+def _faults_near(places: Array, knots: Knots) -> Array:
+    """Faults for the lines and arcs near some places."""
     faults = np.full((len(knots.ends), 2), np.nan)
-    for reason in shapely.is_valid_reason(polygons[~shapely.is_valid(polygons)]):
-        place = np.array(re.findall(r"-?[\d.]+(?:e-?\d+)?", reason)[-2:], float)
-        first, second = knots.places[knots.ends.T]
-        reach = 4 + np.hypot(*(second - first).T) * (0.5 + np.abs(knots.bulges))
-        faults[np.hypot(*((first + second) / 2 - place).T) < reach] = place
+    first, second = knots.places[knots.ends.T]
+    x, y = ((first + second) / 2).T
+    reach = 4 + np.hypot(*(second - first).T) * (0.5 + np.abs(knots.bulges))
+    for place in np.unique(places.round(), axis=0):
+        level = np.flatnonzero(np.abs(y - place[1]) < reach)
+        faults[level[np.hypot(x[level] - place[0], y[level] - place[1]) < reach[level]]] = place
     return faults
 
 
 class _Draft:
-    """Spans on their way to being valid polygons, in which each class has the area of its pixels."""
+    """Spans on their way to being valid polygons, in which each class has the area of its pixels.
+
+    They keep clear of the `obstacles`, which they meet only on pixel corners.
+    """
 
     drift: Array = np.empty(0, np.complex64)
 
-    def __init__(self, boundaries: Boundaries, loops: Array, spans: Array, shape: tuple[int, int]) -> None:
-        self.boundaries, self.loops, self.shape, self.tries = boundaries, loops, shape, 0
-        self.balance = Balance(boundaries, shape)
+    def __init__(
+        self, balance: Balance, loops: Array, spans: Array, shape: tuple[int, int], obstacles: Obstacles
+    ) -> None:
+        self.boundaries, self.loops, self.shape, self.tries = balance.boundaries, loops, shape, 0
+        self.balance, self.obstacles = balance, obstacles
+        self.pinned = obstacles.ends[obstacles.ends != STRANGER]
         self.take(spans)
 
     def take(self, spans: Array) -> None:
@@ -79,7 +88,7 @@ class _Draft:
         self.draw()
 
     def draw(self) -> None:
-        self.sharp = place_knots(self.spans, self.anchors, self.shape)
+        self.sharp = place_knots(self.spans, self.anchors, self.shape, self.pinned)
         self.knots = round_kinks(self.spans, self.loops, self.sharp)
 
     def shift(self, *steps: Callable[[Array, Knots], None]) -> None:
@@ -101,6 +110,9 @@ class _Draft:
         if faults is not None:
             found = ~np.isnan(faults[:, 0])
             places[self.knots.owners[found]] = faults[found]
+            is_faulty = ~np.isnan(places[:, 0])
+            if (self.spans["hold"][is_faulty] >= ROUNDED).all():  # Obstacles leave room only for the very pixel edges.
+                freeze = freeze | is_faulty
         holds = np.where(freeze, EXACT, self.spans["hold"])
         self.take(mend(self.spans, self.boundaries.edges, places, self.stray(), holds))
 
@@ -119,7 +131,12 @@ class _Draft:
             self.mend(freeze=self.around(wrong[self.balance.kinds]))
         return bool(wrong.any())
 
-    def polygons(self, tolerance: Tolerance) -> Array:
+    def leaps(self, sides: Sides) -> Array:
+        runs = self.boundaries.runs
+        beside = np.concatenate([np.c_[runs["left"], runs["right"]][sides.runs], self.obstacles.beside])
+        return find_leaps(*self.obstacles.after(sides.vertices, sides.starts), beside, len(sides.runs))
+
+    def sides(self, tolerance: Tolerance) -> Sides:
         self.begin()
         while True:
             spans, knots, areas = self.spans, self.knots, self.balance.areas(self.spans, self.knots)
@@ -127,28 +144,34 @@ class _Draft:
             sides = Sides(
                 *flatten(knots.places, knots.ends, knots.bulges, ruled), knots.ends, spans["run"][knots.owners]
             )
-            faults = find_crossings(sides.vertices, sides.starts, sides.ends)
+            faults = self.obstacles.crossings(sides.vertices, sides.starts, sides.ends)
             inverted = self.around(np.r_[False, areas[1:] < 0.02])[knots.owners]
             faults[inverted] = self.anchors[1][knots.owners[inverted]]
             if not np.isnan(faults).all():
                 self.mend(faults)
             elif not self.improve(areas):
                 sides = with_splines(
-                    sides, spans, self.sharp, knots.owners, self.boundaries, self.loops, self.drift, tolerance
+                    sides,
+                    spans,
+                    self.sharp,
+                    knots.owners,
+                    self.boundaries,
+                    self.loops,
+                    self.drift,
+                    tolerance,
+                    self.obstacles,
                 )
-                polygons = assemble(self.boundaries, sides.runs, sides.vertices, sides.starts)
-                faults = _leaps(polygons, knots)
-                if np.isnan(faults).all():
-                    return polygons
-                self.mend(faults)
+                if not len(leaps := self.leaps(sides)):
+                    return sides
+                self.mend(_faults_near(leaps, knots))
 
 
 class _RuledDraft(_Draft):
     """The same with spans that follow rules, which matter more than the areas."""
 
-    def __init__(self, boundaries: Boundaries, loops: Array, ruling: Ruling, shape: tuple[int, int]) -> None:
+    def __init__(self, balance: Balance, loops: Array, ruling: Ruling, shape: tuple[int, int]) -> None:
         self.ruling, self.drift = ruling, ruling.drift
-        super().__init__(boundaries, loops, ruling.spans, shape)
+        super().__init__(balance, loops, ruling.spans, shape, Obstacles())
 
     def draw(self) -> None:
         self.unmoved = place_knots(self.spans, self.anchors, self.shape)
@@ -190,37 +213,95 @@ class Outlines(NamedTuple):
     departure: Departure = Departure()
 
 
-def draw_outlines(
-    tiles: Iterable[Traced], shape: tuple[int, int], *, smoothing: float = 1, min_area: float = 0,
-    regularise: bool = False, colours: Array | None = None, each: Map = map,
-) -> Outlines:  # fmt: skip
-    """A valid coverage, from `tiles` that were traced `exact` if `smoothing` is 0.
+def _by_run(sides: Sides) -> tuple[Array, Array]:
+    """The vertices of whole runs, and where those of each begin."""
+    is_kept = np.ones(len(sides.vertices), bool)
+    is_kept[sides.starts[1:-1][np.diff(sides.runs) == 0]] = False
+    return sides.vertices.compress(is_kept, axis=0), bounds_of(np.bincount(sides.runs, np.diff(sides.starts) - 1) + 1)
+
+
+class Outlining:
+    """Draws a valid coverage, band by band, from `tiles` that were traced `exact` if `smoothing` is 0.
 
     Each class has the area of its pixels to within `AREA_ERROR`, unless you `regularise`. That makes straight and round
-    what nearly is, and needs some `smoothing`. Regions of fewer than `min_area` pixels are absorbed first, with the
-    help of the classes' `colours`. `each` may run in threads.
+    what nearly is, needs some `smoothing`, and takes the map as one band. Regions of fewer than `min_area` pixels are
+    absorbed first, with the help of the classes' `colours`. `each` may run in threads.
+
+    A band keeps clear of the boundaries that are drawn already, and of the pixel edges of those that are not. So the
+    next band can always fall back on its pixel edges, and nothing that is drawn is ever changed.
     """
-    boundaries = join_tiles(tiles)
-    if not len(boundaries.runs):
-        return Outlines(np.empty(0, object), np.empty(0, np.int16))
-    if min_area > 1:
-        colours = np.zeros((boundaries.classes.max() + 1, 3)) if colours is None else colours
-        boundaries = absorb_specks(boundaries, float(min_area), colours)
-    boundaries, loops = stitch(boundaries, shape)
-    runs, edges, classes = boundaries
-    tolerance, departure = _tolerance(boundaries, float(smoothing)), Departure()
-    fit = partial(_fitted, edges=edges, tolerance=tolerance, each=each)
-    if not smoothing:
-        spans = fit(runs, loops)
-        ends, _, corners, _ = anchor_spans(spans, runs, loops, edges)
-        polygons = assemble(boundaries, spans["run"], *flatten(corners, ends, np.zeros(len(spans))))
-    elif regularise and (ruling := rule_boundaries(boundaries, loops, shape, float(smoothing), fit)):
-        draft = _RuledDraft(boundaries, loops, ruling, shape)
-        polygons = draft.polygons(tolerance)
-        departure = departure_of(draft.spans, edges, draft.sharp, draft.balance.framed)
-    else:
-        polygons = _Draft(boundaries, loops, fit(runs, loops), shape).polygons(tolerance)
-    return Outlines(polygons[classes >= 0], classes[classes >= 0], departure)
+
+    departure = Departure()
+
+    def __init__(
+        self, tiles: Iterable[Traced], shape: tuple[int, int], *, smoothing: float = 1, min_area: float = 0,
+        regularise: bool = False, colours: Array | None = None, each: Map = map, shelf: Shelf | None = None,
+        band_edges: float = BAND_EDGES,
+    ) -> None:  # fmt: skip
+        if min_area > 1:
+            boundaries = join_tiles(tiles)
+            colours = np.zeros((boundaries.classes.max() + 1, 3)) if colours is None else colours
+            if len(boundaries.runs):
+                boundaries = absorb_specks(boundaries, float(min_area), colours)
+            tiles = [as_one_tile(boundaries)]
+        self._sweep = Sweep(tiles, shape, [] if shelf is None else shelf)
+        self._shape, self._smoothing, self._regularise, self._each = shape, float(smoothing), regularise, each
+        self._band_edges = np.inf if regularise else band_edges
+        self._tolerance: Tolerance | None = None
+        classes, self._areas, perimeters, _ = self._sweep.regions
+        self._allowances = np.bincount(classes + 1, self._areas) / np.bincount(classes + 1, perimeters).clip(1)
+
+    def _draw(self, band: Band, held: list[DrawnRuns]) -> DrawnRuns:
+        whole, shape = band.boundaries, self._shape
+        loops, edges = are_loops(whole.runs), whole.edges
+        runs, nodes = with_own_nodes(whole.runs)
+        regions, numbers = np.unique(np.r_[0, runs["left"], runs["right"]], return_inverse=True)
+        runs["left"], runs["right"] = numbers[1:].reshape(2, -1)
+        own = Boundaries(runs, edges, whole.classes[regions])
+        tolerance = self._tolerance = self._tolerance or _tolerance(own, self._smoothing)
+        fit = partial(_fitted, edges=edges, tolerance=tolerance, each=self._each)
+        balance = Balance(own, shape, self._areas[regions], self._allowances)
+        if not self._smoothing:
+            spans = fit(runs, loops)
+            ends, _, corners, _ = anchor_spans(spans, runs, loops, edges)
+            sides = Sides(*flatten(corners, ends, np.zeros(len(spans))), ends, spans["run"])
+        elif self._regularise and (ruling := rule_boundaries(own, loops, shape, self._smoothing, fit)):
+            ruled = _RuledDraft(balance, loops, ruling, shape)
+            sides = ruled.sides(tolerance)
+            self.departure = departure_of(ruled.spans, edges, ruled.sharp, balance.framed)
+        else:
+            others = all_of([on_pixel_edges(band.waiting), *near(held, whole, shape)])
+            draft = _Draft(balance, loops, fit(runs, loops), shape, as_obstacles(others, nodes, regions))
+            sides = draft.sides(tolerance)
+            self._areas[regions] = balance.areas(draft.spans, draft.knots)
+        whole.runs["x"], whole.runs["y"] = runs["x"], runs["y"]  # Fitting turns the loops.
+        return DrawnRuns(whole, run_boxes(runs, edges), *_by_run(sides))
+
+    def __iter__(self) -> Iterator[tuple[Rings, Array]]:
+        """Once only: the polygons that each band completes, in pixel coordinates, and their classes."""
+        classes, _, _, bottoms = self._sweep.regions
+        held: list[DrawnRuns] = []
+        above = 0
+        for band in self._sweep.bands(self._band_edges):
+            held.append(self._draw(band, held))
+            complete = (above <= bottoms) & (bottoms < band.limit) & (classes >= 0)
+            around = [part.around(complete) for part in held]
+            above = band.limit
+            held = [rest for part in held if len((rest := part.around(bottoms >= above)).boxes)]
+            if complete.any():
+                boundaries, _, vertices, starts = all_of(around)
+                del around  # One region may have much of the map's boundaries.
+                rings = assemble(boundaries, are_loops(boundaries.runs), vertices, starts, complete)
+                del boundaries, vertices
+                yield rings, classes[complete]
+
+
+def draw_outlines(tiles: Iterable[Traced], shape: tuple[int, int], **options: Any) -> Outlines:
+    """All the polygons of an `Outlining`, which takes the `options`."""
+    outlining = Outlining(tiles, shape, **options)
+    bands = [(np.empty(0, object), np.empty(0, np.int16)), *((rings.polygons(), own) for rings, own in outlining)]
+    polygons, classes = map(np.concatenate, zip(*bands, strict=True))
+    return Outlines(polygons, classes, outlining.departure)
 
 
 def draw_polygons(tiles: Iterable[Traced], shape: tuple[int, int], **options: Any) -> tuple[Array, Array]:

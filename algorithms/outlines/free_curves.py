@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, inline, kernel
-from .crossings import find_crossings
+from .crossings import Obstacles
 from .curves import Tolerance
 from .fillets import LEG
 from .knots import Knots
@@ -106,13 +106,13 @@ def _in_free_rings(stretches: Array, spans: Array, rings: Array) -> Array:
     return np.asarray(((free >= FREE_SHARE * whole) & (whole <= LARGEST_RING))[own].all(1))
 
 
-def _crossing(sides: Sides, places: Array, runs: Array) -> Array:
+def _crossing(sides: Sides, places: Array, runs: Array, obstacles: Obstacles) -> Array:
     """Which of the sides at `places` cross any. They can reach only those that bound the same regions."""
     regions = np.c_[runs["left"], runs["right"]]
     near = np.asarray(np.isin(regions, regions[sides.runs[places]]).any(1))[sides.runs]
     counts = np.diff(sides.starts)
     vertices, starts = sides.vertices[np.repeat(near, counts)], np.r_[0, np.cumsum(counts[near])]
-    return ~np.isnan(find_crossings(vertices, starts, sides.ends[near])[np.cumsum(near)[places] - 1, 0])
+    return ~np.isnan(obstacles.crossings(vertices, starts, sides.ends[near])[np.cumsum(near)[places] - 1, 0])
 
 
 @inline
@@ -207,7 +207,7 @@ def _spliced(sides: Sides, stretches: Array, splines: list[Array], firsts: Array
 
 def with_splines(
     sides: Sides, spans: Array, sharp: Knots, owners: Array, boundaries: Boundaries, loops: Array, drift: Array,
-    tolerance: Tolerance,
+    tolerance: Tolerance, obstacles: Obstacles,
 ) -> Sides:  # fmt: skip
     """`sides` that do not cross, with splines wherever those do not cross either.
 
@@ -226,7 +226,7 @@ def with_splines(
     taken = taken[_in_free_rings(stretches[taken], spans, rings)]
     while len(taken):
         spliced, places = _spliced(sides, stretches[taken], [splines[k] for k in taken], firsts)
-        crossing = _crossing(spliced, places, boundaries.runs)
+        crossing = _crossing(spliced, places, boundaries.runs, obstacles)
         if not crossing.any():
             return spliced
         taken = taken[~crossing]

@@ -109,8 +109,15 @@ def _bulges(spans: Array, ends: Array, middles: Array, places: Array) -> Array:
     return bulges
 
 
-def place_knots(spans: Array, anchors: tuple[Array, Array, Array, Array], shape: tuple[int, int]) -> Knots:
-    """Put each knot as near as it can be to all the curves that end there. Knots on the frame stay on it."""
+def place_knots(
+    spans: Array, anchors: tuple[Array, Array, Array, Array], shape: tuple[int, int], pinned: Array | None = None
+) -> Knots:
+    """Put each knot as near as it can be to all the curves that end there.
+
+    Knots on the frame stay on it, and the `pinned` ones stay on their pixel corners.
+    """
     ends, middles, corners, cuts = anchors
     places = _places(spans, ends, corners, cuts, *shape)
+    if pinned is not None:
+        places[pinned] = corners[pinned]
     return Knots(places, ends, _bulges(spans, ends, middles, places), np.arange(len(spans)))

@@ -65,8 +65,13 @@ def absorbed_classes(regions: Array, classes: Array, areas: Array, least: float,
         parted = (regions[one] != regions[other]) & (small[one] | small[other])
         pairs.append(regions[one][parted].astype(np.int64) << 32 | regions[other][parted])
     neighbours, lengths = np.unique(np.concatenate(pairs), return_counts=True)
-    runs = np.zeros(len(neighbours), RUN)
-    runs["left"], runs["right"] = np.divmod(neighbours, 1 << 32)
+    return absorbed_among(np.stack(np.divmod(neighbours, 1 << 32), 1), lengths, classes, areas, least, colours)
+
+
+def absorbed_among(pairs: Array, lengths: Array, classes: Array, areas: Array, least: float, colours: Array) -> Array:
+    """The same from the `pairs` (n, 2) of regions that touch, and the `lengths` of their edges in whole numbers."""
+    runs = np.zeros(len(pairs), RUN)
+    runs["left"], runs["right"] = pairs.T
     runs["count"] = lengths
     return np.asarray(_absorb(runs, classes, areas.astype(float), float(least), _likeness(colours)))
 

@@ -3,6 +3,8 @@
 A path is an array of (x, y, bulge, mark), as `draft` gives it, whose last row is its end.
 """
 
+import cmath
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,6 +23,9 @@ ZIGZAG = np.radians(12)
 """So has one that turns by this much, and as sharply back at the next vertex."""
 BELLY = 0.008
 """And one whose sides a spline would leave by this share of the line's length."""
+DIGITS = 4
+"""Of the spacing of control points."""
+_ONE_CUBIC = np.repeat([0.0, 3.0], 4)
 _QUARTERS = np.array([(64, 27, 8, 1, 0), (0, 27, 24, 9, 0), (0, 9, 24, 27, 0), (0, 1, 8, 27, 64)]) / 64
 """From the four points of a Bézier curve to its ends and quarters."""
 
@@ -32,11 +37,11 @@ class Spline(NamedTuple):
     knots: Array
 
 
-def _with_even_knots(controls: Array, step: float = 1.0) -> Spline:
-    return Spline(controls, step * np.arange(-3, len(controls) + 1).clip(0, len(controls) - 3))
+def _with_even_knots(controls: Array) -> Spline:
+    return Spline(controls, np.arange(-3.0, len(controls) + 1).clip(0, len(controls) - 3))
 
 
-def _rounded(controls: Array, keeps_ends: bool, digits: int = 4) -> Array:
+def _rounded(controls: Array, keeps_ends: bool, digits: int = DIGITS) -> Array:
     """To so many `digits` of their spacing. Further ones would be half of the file."""
     rounded = controls.round(digits - int(np.floor(np.log10(np.abs(np.diff(controls)).mean()))))
     if keeps_ends:
@@ -57,13 +62,15 @@ def segments(path: Array) -> Iterator[tuple[int, Spline | None]]:
 
 def _cubics(start: complex, end: complex, bulge: float) -> Iterator[Spline]:
     """A line or an arc. Each cubic has three control points of its own, and as long a stretch of knots."""
-    sweep = 4 * np.arctan(bulge)
-    count = max(int(np.ceil(abs(sweep) / WIDEST_SWEEP)), 1)
+    sweep = 4 * math.atan(bulge)
+    count = max(math.ceil(abs(sweep) / WIDEST_SWEEP), 1)
     inner = [start + (end - start) * np.expm1(1j * sweep * k / count) / np.expm1(1j * sweep) for k in range(1, count)]
+    lean, digits = cmath.exp(0.5j * sweep / count), DIGITS - math.floor(math.log10(abs(end - start) / (3 * count)))
     for first, last in pairwise([start, *inner, end]):
-        handle, lean = (last - first) / (3 * np.cos(sweep / count / 4) ** 2), np.exp(0.5j * sweep / count)
-        controls = np.array([first, first + handle / lean, last - handle * lean, last])
-        yield _with_even_knots(_rounded(controls, keeps_ends=True), 3)
+        handle = (last - first) / (3 * math.cos(sweep / count / 4) ** 2)
+        handles = first + handle / lean, last - handle * lean
+        short = (complex(round(point.real, digits), round(point.imag, digits)) for point in map(complex, handles))
+        yield Spline(np.array([first, *short, last]), _ONE_CUBIC)
 
 
 def _joined(parts: list[Spline]) -> Spline:
@@ -78,7 +85,7 @@ def _joined(parts: list[Spline]) -> Spline:
 
 def path_spline(path: Array) -> Spline:
     """A whole path as one spline, since no outline in CAD can mix splines with lines and arcs."""
-    points = path[:, 0] + 1j * path[:, 1]
+    points = (path[:, 0] + 1j * path[:, 1]).tolist()
     parts: list[Spline] = []
     for row, spline in segments(path):
         parts += [spline] if spline else _cubics(points[row], points[row + 1], path[row, 2])

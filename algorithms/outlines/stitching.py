@@ -6,7 +6,7 @@ from ..kernel import Array, kernel
 from .pixel_edges import RUN, STEP_X, STEP_Y, Boundaries, corner_after
 
 
-def _partners(runs: Array, edges: Array, shape: tuple[int, int]) -> Array:
+def _partners(runs: Array, edges: Array, shape: tuple[int, int], horizon: int, junctions: Array) -> Array:
     """For each end (2i is the head of run i, 2i + 1 its tail), the only other end at that node, or -1."""
     nodes = np.c_[runs["head"], runs["tail"]].ravel()
     axes = np.c_[edges[runs["begin"]], edges[runs["begin"] + runs["count"] - 1]].ravel() & 1
@@ -16,7 +16,7 @@ def _partners(runs: Array, edges: Array, shape: tuple[int, int]) -> Array:
     a, b = order[twos], order[twos + 1]
     # A boundary that turns on the raster's frame keeps a node there, so that the frame stays straight.
     framed = np.isin(nodes[a] >> 30, (0, shape[0])) | np.isin(nodes[a] >> 2 & (1 << 28) - 1, (0, shape[1]))
-    through = ~framed | (axes[a] == axes[b])
+    through = (~framed | (axes[a] == axes[b])) & (nodes[a] >> 30 < horizon) & ~np.isin(nodes[a], junctions)
     partners = np.full(len(nodes), -1)
     partners[a[through]], partners[b[through]] = b[through], a[through]
     return partners
@@ -62,13 +62,16 @@ def _stitch(runs: Array, edges: Array, partners: Array) -> tuple[Array, Array]:
     return whole[:made].copy(), joined[:filled]
 
 
-def stitch(boundaries: Boundaries, shape: tuple[int, int]) -> tuple[Boundaries, Array]:
-    """Whole boundaries, in an order that owes nothing to the tiles, with nodes numbered from 0.
+def stitch(boundaries: Boundaries, shape: tuple[int, int], horizon: int, junctions: Array) -> Boundaries:
+    """Whole boundaries, in an order that owes nothing to the tiles.
 
-    Also returns which of them are loops that meet no other boundary.
+    Nothing is joined from the row `horizon` on, or at the `junctions`, since some runs are missing there.
     """
-    runs, edges = _stitch(boundaries.runs, boundaries.edges, _partners(boundaries.runs, boundaries.edges, shape))
-    runs = runs[np.lexsort((edges[runs["begin"]] & 3, runs["head"]))]
-    loops = runs["head"] & 3 == 3
-    runs["head"], runs["tail"] = np.unique([runs["head"], runs["tail"]], return_inverse=True)[1].reshape(2, -1)
-    return Boundaries(runs, edges, boundaries.classes), loops
+    runs, edges, classes = boundaries
+    runs, edges = _stitch(runs, edges, _partners(runs, edges, shape, horizon, junctions))
+    return Boundaries(runs[np.lexsort((edges[runs["begin"]] & 3, runs["head"]))], edges, classes)
+
+
+def are_loops(runs: Array) -> Array:
+    """Which stitched runs are closed, and meet no other."""
+    return np.asarray(runs["head"] & 3 == 3)

@@ -151,35 +151,55 @@ def join_pairs(count: int, pairs: Array) -> Array:
     return number_sets(parent)
 
 
-def join_tiles(tiles: Iterable[Traced]) -> Boundaries:
-    """One set of boundaries from tiles in reading order. Regions are numbered by their first pixels."""
-    runs: list[Array] = []
-    edges: list[Array] = []
-    classes: list[Array] = []
-    firsts: list[Array] = []
-    pairs = [np.empty((0, 2), np.int64)]
-    bottoms: dict[int, Array] = {}
-    regions = filled = 0
-    right: Array = np.empty(0)
-    for (row, column), (own_runs, own_edges, own_classes), first, rims in tiles:
-        top, bottom, left, next_right = (rim + np.int64(regions) for rim in rims)
+class RegionNumbers:
+    """Finds which regions of tiles in reading order are one. They are numbered by their first pixels."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._firsts: list[Array] = []
+        self._pairs = [np.empty((0, 2), np.int64)]
+        self._bottoms: dict[int, Array] = {}
+        self._right: Array = np.empty(0)
+
+    def add(self, tile: Traced) -> None:
+        """The regions in the tile's runs are given numbers that follow those of the tiles before it."""
+        row, column = tile.corner
+        top, bottom, left, right = (rim + np.int64(self._count) for rim in tile.rims)
         if row:
-            pairs.append(np.c_[top, bottoms[column]])
+            self._join(top, self._bottoms[column])
         if column:
-            pairs.append(np.c_[left, right])
-        bottoms[column], right = bottom, next_right
-        own_runs["begin"] += filled
-        own_runs["left"] += regions
-        own_runs["right"] += regions
-        runs.append(own_runs)
-        edges.append(own_edges)
-        classes.append(own_classes)
-        firsts.append(first)
-        regions += len(first)
-        filled += len(own_edges)
-    rank = np.argsort(np.argsort(np.concatenate(firsts), kind="stable"))
-    numbers = join_pairs(regions, rank[np.concatenate(pairs)])[rank]
-    return renumbered(Boundaries(np.concatenate(runs), np.concatenate(edges), np.concatenate(classes)), numbers)
+            self._join(left, self._right)
+        self._bottoms[column], self._right = bottom, right
+        tile.boundaries.runs["left"] += self._count
+        tile.boundaries.runs["right"] += self._count
+        self._firsts.append(tile.first)
+        self._count += len(tile.first)
+
+    def _join(self, rim: Array, other: Array) -> None:
+        pairs = np.c_[rim, other]
+        self._pairs.append(pairs[np.diff(pairs, axis=0, prepend=-1).any(1)])
+
+    def final(self) -> Array:
+        """For each of those numbers, that of the whole region."""
+        rank = np.argsort(np.argsort(np.concatenate(self._firsts), kind="stable"))
+        return np.asarray(join_pairs(self._count, rank[np.concatenate(self._pairs)])[rank])
+
+
+def join_tiles(tiles: Iterable[Traced]) -> Boundaries:
+    """One set of boundaries from tiles in reading order."""
+    numbering, parts, filled = RegionNumbers(), [], 0
+    for tile in tiles:
+        numbering.add(tile)
+        tile.boundaries.runs["begin"] += filled
+        parts.append(tile.boundaries)
+        filled += len(tile.boundaries.edges)
+    return renumbered(Boundaries(*map(np.concatenate, zip(*parts, strict=True))), numbering.final())
+
+
+def as_one_tile(boundaries: Boundaries) -> Traced:
+    """The boundaries of a whole map, which has no neighbours."""
+    rim = np.empty(0, np.int64)
+    return Traced((0, 0), boundaries, np.arange(len(boundaries.classes)), (rim, rim, rim, rim))
 
 
 def renumbered(boundaries: Boundaries, numbers: Array) -> Boundaries:

@@ -6,21 +6,24 @@ import numpy as np
 from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drawing import draw_outlines
+from ...algorithms.outlines.drawing import Outlining
 from ...algorithms.outlines.margins import trace_padded, with_margins
 from ...algorithms.outlines.ruled_knots import Departure
 from ...algorithms.outlines.tracing import Traced
 from ..drawing.drawing import Drawing
+from ..drawing.spool import Spool
+from ..drawing.stored_polygons import StoredPolygons
 from ..framework.declaration import Results
 from ..framework.messages import UserError
 from ..framework.options import OutlineOptions
 from ..framework.progress import Progress
 from ..framework.workspace import Workspace
-from ..georeferencing.grid import BLOCK, Grid, moved
+from ..georeferencing.grid import BLOCK, Grid
 from ..images.classes import ClassRaster
 from ..vector.legend import Legend
 
 MOST_RUNS = 20_000_000
+"""Of a map that is held whole, to regularise it or to absorb its specks."""
 LabelChunks = Iterable[tuple[Window, Array, Array | None]]
 """Windows in reading order, their labels, and their sub-pixel coverage if it is known."""
 
@@ -47,8 +50,12 @@ def traced(chunks: LabelChunks, grid: Grid, smoothing: float, workspace: Workspa
     """The tiles that `draw_polygons` takes, traced in the workspace's threads."""
     placed = (((window.row_off, window.col_off), labels, coverage) for window, labels, coverage in chunks)
     padded = with_margins(placed, grid.shape)
+    return workspace.each(lambda one: trace_padded(one, grid.shape, exact=not smoothing), padded)
+
+
+def _few_enough(tiles: Iterable[Traced]) -> Iterator[Traced]:
     runs = 0
-    for tile in workspace.each(lambda one: trace_padded(one, grid.shape, exact=not smoothing), padded):
+    for tile in tiles:
         runs += len(tile.boundaries.runs)
         if runs > MOST_RUNS:
             raise UserError(
@@ -76,38 +83,48 @@ def _stated(departure: Departure, grid: Grid, progress: Progress) -> Results:
     return {"mean_departure": pixel * departure.mean, "greatest_departure": pixel * departure.greatest}
 
 
-def outline(
+def stored_outline(
     chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
 ) -> tuple[Drawing, Results]:
-    """The map's polygons and, if they are regularised, the figures of their departure, which are noted too.
+    """The map's polygons, `stored` on disk. If they are regularised: also the figures of their departure, and a note.
 
     Fitting them is a stage of its own, after which the run is `until` done.
     """
-
-    def tiles() -> Iterator[Traced]:
-        yield from traced(chunks, grid, options.smoothing, workspace)
-        workspace.progress.stage("Fitting outlines", until)
-
     check_outlines(options)
-    colours = np.array([entry.rgb for entry in legend])
-    polygons, labels, departure = draw_outlines(
-        tiles(),
+    tiles = traced(chunks, grid, options.smoothing, workspace)
+    outlining = Outlining(
+        _few_enough(tiles) if options.regularise or options.min_area > 1 else tiles,
         grid.shape,
         smoothing=options.smoothing,
         min_area=options.min_area,
         regularise=options.regularise,
-        colours=colours,
+        colours=np.array([entry.rgb for entry in legend]),
         each=workspace.each,
+        shelf=Spool(workspace),
     )
-    figures = _stated(departure, grid, workspace.progress) if options.regularise else {}
-    return Drawing(moved(polygons, grid.transform), labels, legend, grid.crs, grid.scale), figures
+    workspace.progress.stage("Fitting outlines", until)
+    polygons = StoredPolygons(grid.transform, len(legend), workspace)
+    for rings, labels in outlining:
+        workspace.progress.pulse()
+        polygons.add(rings, labels)
+    figures = _stated(outlining.departure, grid, workspace.progress) if options.regularise else {}
+    stored = polygons if polygons.counts.any() else None
+    return Drawing(np.empty(0, object), np.empty(0, np.int16), legend, grid.crs, grid.scale, stored=stored), figures
+
+
+def outline(
+    chunks: LabelChunks, grid: Grid, legend: Legend, options: OutlineOptions, workspace: Workspace, until: float
+) -> tuple[Drawing, Results]:
+    """`stored_outline`, with the polygons in memory."""
+    drawing, figures = stored_outline(chunks, grid, legend, options, workspace, until)
+    return drawing.loaded(), figures
 
 
 def outline_classes(classes: ClassRaster, options: OutlineOptions, until: float) -> tuple[Drawing, Results]:
-    """`outline` of a class raster."""
+    """`stored_outline` of a class raster."""
     raster = classes.raster
     # Where two neighbours suit a speck equally, the choice can depend on where their boundaries were cut.
     block = BLOCK if options.min_area > 1 else None
     read = raster.map_chunks(lambda chunk: classes.read(chunk.window), block=block)
     chunks = ((window, labels, None) for window, labels in read)
-    return outline(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)
+    return stored_outline(chunks, raster.area_grid, classes.legend, options, raster.workspace, until)

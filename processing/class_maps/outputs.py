@@ -29,7 +29,7 @@ from ..vector.qml import attach_style, ramp_style
 from .borders import Borders
 from .corrections import read_corrections
 from .kinds import by_kind, is_condition_legend
-from .outlining import check_outlines, outline
+from .outlining import check_outlines, stored_outline
 from .revising import revised
 from .stored_map import Chunks
 
@@ -150,16 +150,16 @@ def finish(
         if drawn:
             sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=options.regularise)
             labels = ((window, chunk.labels, chunk.coverage) for window, chunk in written)
-            drawing, departure = outline(labels, grid, legend, sieved, workspace, until=0.85)
+            drawing, departure = stored_outline(labels, grid, legend, sieved, workspace, until=0.85)
             results |= departure
             if is_condition_legend(legend):
-                drawing = by_kind(drawing, int(tally.counts.sum()) * grid.pixel_area)
+                drawing = by_kind(drawing.loaded(), int(tally.counts.sum()) * grid.pixel_area)
             progress.stage("Writing the outlines", 0.95)
             if options.polygons:
                 write_features(options.polygons, drawing, workspace)
             if drawings:
                 write_drawing(drawings, drawing, options, workspace, image)
-            results["polygon_count"] = len(drawing.polygons)
+            results["polygon_count"] = drawing.polygon_count
         else:
             deque(written, 0)
 

@@ -24,6 +24,7 @@ from ..vector.damage import SEVERITY_FIELDS, first_names, severity_order
 from ..vector.layer_scale import UNIT_FIELD, at_scale
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend, Symbol, tidy
 from .edges import Remains, Strokes, shared_edges
+from .stored_polygons import StoredPolygons
 
 MARGIN = 0.04
 """The share of a drawing's length that is left around lines and points, whose symbols reach beyond them."""
@@ -69,6 +70,32 @@ class Drawing:
     """The true area of all that was looked at, sound or not. A GeoPackage records it, for shares of damage."""
     is_combined: bool = False
     """Whether lines were added to its polygons, so that the `edges` are drawn in place of their own outlines."""
+    stored: StoredPolygons | None = None
+    """Polygons that wait on disk, in place of any `geometries`. They count in `kinds`, `amounts` and `extent`."""
+    pixel: float | None = None
+    """A length on the map of which a hundredth does not matter to the polygons, if one is known."""
+    measured: "Drawing | None" = None
+    """The drawing that it was generalised from, whose `amounts` and `extent` it states."""
+
+    def loaded(self) -> "Drawing":
+        """With the `stored` polygons as its geometries."""
+        if not self.stored:
+            return self
+        geometries, labels = map(np.concatenate, zip(*self.stored.polygons(), strict=True))
+        return replace(self, geometries=geometries, labels=labels, stored=None, pixel=self.stored.pixel)
+
+    def batches(self) -> Iterator["Drawing"]:
+        """All its features, as drawings that are small enough to hold."""
+        if not self.stored:
+            yield self
+            return
+        for geometries, labels in self.stored.polygons():
+            yield replace(self, geometries=geometries, labels=labels, stored=None)
+
+    @property
+    def polygon_count(self) -> int:
+        """Whether they are `stored` or not."""
+        return int(self.stored.counts.sum() if self.stored else np.count_nonzero(self.dimensions == POLYGON))
 
     @cached_property
     def has_symbols(self) -> bool:
@@ -210,6 +237,8 @@ class Drawing:
     @cached_property
     def kinds(self) -> dict[int, list[int]]:
         """For each class that is drawn, the dimensions of its geometries, the highest first."""
+        if self.stored:
+            return {label: [POLYGON] for label in np.flatnonzero(self.stored.counts).tolist()}
         return {
             label: np.unique(self.dimensions[self.labels == label])[::-1].tolist()
             for label in np.unique(self.labels).tolist()
@@ -217,9 +246,13 @@ class Drawing:
 
     def amounts(self, label: int) -> dict[int, str]:
         """By dimension: the area of a class's polygons, the length of its lines and the number of its points."""
+        if self.measured:
+            return self.measured.amounts(label)
         own = self.labels == label
         area = self.areas[own].sum()
-        if self.has_symbols:
+        if self.stored:
+            area = self.stored.areas[label] * self.scale.x * self.scale.y
+        elif self.has_symbols:
             area = covered_area(self.geometries[own & (self.dimensions == POLYGON)]) * self.scale.x * self.scale.y
         amounts = {
             POLYGON: f"{area_text(area)} {self.scale.area_unit}",
@@ -235,6 +268,10 @@ class Drawing:
     @cached_property
     def extent(self) -> Array:
         """West, south, east and north of the geometries and the `surface`. An empty drawing lies at 0, 0."""
+        if self.measured:
+            return self.measured.extent
+        if self.stored:
+            return self.stored.extent
         shown = self.geometries if self.surface is None else np.append(self.geometries, self.surface)
         return np.asarray(shapely.total_bounds(shown)) if len(shown) else np.zeros(4)
 

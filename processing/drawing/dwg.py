@@ -2,10 +2,10 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import ezdxf
-import ezdxf.addons.odafc as odafc
 from ezdxf.document import Drawing as Document
 
 from ..framework.messages import UserError
@@ -17,6 +17,8 @@ DWG_SIGNATURE = b"AC"
 
 def find_converter() -> None:
     """Make sure of the ODA File Converter, which Windows installs in a folder that is named for its version."""
+    from ezdxf.addons import odafc  # The add-ons are slow to import, and DXF needs none.
+
     for found in sorted(Path("C:/Program Files/ODA").glob("*/ODAFileConverter.exe")):
         ezdxf.options.set("odafc-addon", "win_exec_path", str(found))
     for found in Path("/Applications").glob("ODAFileConverter.app/Contents/MacOS/ODAFileConverter"):
@@ -28,9 +30,11 @@ def find_converter() -> None:
         )
 
 
-def _convert(document: Document, folder: Path) -> Path:
+def _convert(write: Callable[[Path], None], folder: Path) -> Path:
     """The drawing as DWG, made in an empty folder."""
-    document.saveas(folder / "drawing.dxf")
+    from ezdxf.addons import odafc
+
+    write(folder / "drawing.dxf")
     results = folder / "converted"
     results.mkdir()
     try:
@@ -47,9 +51,14 @@ def _convert(document: Document, folder: Path) -> Path:
     return drawing
 
 
-def save_document(document: Document, path: Path, workspace: Workspace) -> None:
-    """Save as DXF or DWG, by the ending."""
+def save_cad(write: Callable[[Path], None], path: Path, workspace: Workspace) -> None:
+    """Save as DXF or DWG, by the ending, what `write` writes as DXF."""
     if path.suffix.lower() == ".dxf":
-        document.saveas(path)
+        write(path)
     else:
-        shutil.copyfile(_convert(document, Path(tempfile.mkdtemp(dir=workspace.scratch))), path)
+        shutil.copyfile(_convert(write, Path(tempfile.mkdtemp(dir=workspace.scratch))), path)
+
+
+def save_document(document: Document, path: Path, workspace: Workspace) -> None:
+    """`save_cad` of a whole document."""
+    save_cad(document.saveas, path, workspace)

@@ -19,9 +19,10 @@ from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
 from . import dxf_symbols
 from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, Drawing, Underlay
-from .dwg import save_document
-from .dxf_entities import add_hatch, add_line, add_polygons
+from .dwg import save_cad
+from .dxf_entities import add_hatch, add_line
 from .dxf_place import record_place
+from .dxf_polygons import PolygonEntities
 from .dxf_sheet import TEXT_STYLE, add_linetype, add_sheets, colour_attributes, lineweight, literal
 from .marks import Box
 from .sheet import compose
@@ -33,6 +34,7 @@ CIRCLED_CROSS = 34
 """A value of $PDMODE. By default CAD shows a point as a dot that nobody can see."""
 INFERRED = "DASHED"
 """The linetype of lines that bridge a loss. LibreCAD knows a linetype only by its usual name."""
+_PALETTE = np.array([colors.aci2rgb(i) for i in range(1, 256)])
 
 
 def layer_names(legend: Legend) -> list[str]:
@@ -49,8 +51,7 @@ def layer_names(legend: Legend) -> list[str]:
 
 
 def _add_layer(document: Document, name: str, entry: Entry) -> Layer:
-    palette = np.array([colors.aci2rgb(i) for i in range(1, 256)])
-    nearest = np.linalg.norm(palette - entry.rgb, axis=1).argmin() + 1
+    nearest = np.linalg.norm(_PALETTE - entry.rgb, axis=1).argmin() + 1
     return document.layers.add(name, color=int(nearest), true_color=int(entry.colour[1:], 16))
 
 
@@ -174,7 +175,7 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
         _add_underlay(document, output.companion("_photo.jpg"), drawing.underlay, to_cad, drawing.photo_opacity)
     document.layers.add("EDGES", lineweight=lineweight(HAIRLINE if drawing.filled else EDGE_WEIGHT))
     document.layers.add("LEGEND")
-    repeats = []
+    repeats, polygons = [], PolygonEntities(document, workspace)
     if drawing.has_symbols:
         dxf_symbols.add_linetypes(document, millimetre)
         _add_symbol_layers(document, drawing, names)
@@ -182,7 +183,8 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
         dxf_symbols.add_marks(space, drawing, names, to_cad, millimetre)
     else:
         repeats = _add_class_layers(document, drawing, names, options)
-        add_polygons(space, drawing, names, to_cad, options.hatches and drawing.filled)
+        for line in polygons.add(drawing, names, to_cad, options.hatches and drawing.filled):
+            add_line(space, line, "EDGES")
     _add_lines(space, drawing, names, to_cad)
     _add_points(document, drawing, names, to_cad, millimetre)
     west, _, _, north = bounds = drawing.bounds(to_cad)
@@ -191,4 +193,4 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     zoom.window(space, (west, south), (east, north))
     if options.layouts:
         add_sheets(document, sheets, np.array(to_cad @ tuple(drawing.extent[:2])), millimetre, [*repeats, "LEGEND"])
-    save_document(document, output.path, workspace)
+    save_cad(polygons.write_document, output.path, workspace)

@@ -1,26 +1,14 @@
-"""Polygons and lines as the entities of a DXF."""
+"""Lines and fills as entities of ezdxf, which are too slow for the polygons of a busy painting."""
 
 import numpy as np
 import shapely
 from ezdxf import colors, const
 from ezdxf.layouts import Modelspace
-from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drafting import circle_of, draft, ended
-from ...algorithms.outlines.spline_paths import Spline, line_spline, path_arcs, path_spline
-from ...algorithms.outlines.splines import LEAST_SPANS
-from ..vector.legend import POLYGON
-from .drafted_edges import drafted_edges
-from .drawing import Drawing
-
-MOST_CONTROLS = 2000
-"""GDAL, and so QGIS, reads no longer spline. Such a curve is written as a polyline."""
-BULGE_DIGITS = 7
-
-
-def _has_spline(path: Array) -> bool:
-    return len(path) >= 2 * LEAST_SPANS and bool(path[:, 3].any())
+from ...algorithms.outlines.drafting import BULGE_DIGITS
+from ...algorithms.outlines.spline_paths import Spline, line_spline
+from .dxf_polygons import MOST_CONTROLS
 
 
 def _add_spline(space: Modelspace, spline: Spline, layer: str) -> None:
@@ -35,21 +23,6 @@ def add_polyline(space: Modelspace, path: Array, layer: str, closed: bool) -> No
     points = np.zeros((len(path), 5))
     points[:, :2], points[:, 4] = path[:, :2], path[:, 2].round(BULGE_DIGITS)
     polyline.lwpoints.values = points  # Appending copies the whole array for every vertex.
-
-
-def _add_path(space: Modelspace, path: Array, layer: str, closed: bool) -> None:
-    """A path of (x, y, bulge, mark) as a spline, a circle or a polyline. A `closed` one does not repeat its start."""
-    if _has_spline(path) and len((spline := path_spline(ended(path) if closed else path)).controls) <= MOST_CONTROLS:
-        _add_spline(space, spline, layer)
-    elif closed and (circle := circle_of(path))[2]:
-        space.add_circle(circle[:2], circle[2], {"layer": layer})
-    else:
-        add_polyline(space, path, layer, closed)
-
-
-def _add_open_or_closed(space: Modelspace, path: Array, layer: str) -> None:
-    closed = bool(path[0, 0] == path[-1, 0] and path[0, 1] == path[-1, 1])
-    _add_path(space, path[:-1] if closed else path, layer, closed)
 
 
 def add_hatch(space: Modelspace, rings: list[Array], layer: str, rgb: tuple[int, ...] | None = None) -> None:
@@ -71,23 +44,5 @@ def add_line(space: Modelspace, line: shapely.LineString, layer: str) -> None:
     if spline and len(spline.controls) <= MOST_CONTROLS:
         _add_spline(space, spline, layer)
     else:
-        _add_open_or_closed(space, np.c_[vertices, np.zeros((len(vertices), 2))], layer)
-
-
-def add_polygons(space: Modelspace, drawing: Drawing, names: list[str], to_cad: Affine, hatches: bool) -> None:
-    """Hatches, closed outlines, and on `EDGES` each edge that none of the drawing's lines draws."""
-    polygons, labels = drawing.placed(POLYGON, to_cad)
-    drafted = draft(polygons)
-    if hatches:
-        for label, rings in zip(labels, drafted.rings, strict=True):
-            # GDAL cannot read an R2007 file that has a spline in a hatch.
-            arcs = [path_arcs(ended(ring)) if _has_spline(ring) else ring for ring in rings]
-            add_hatch(space, arcs, f"{names[label]}_HATCH")
-    for label, rings in zip(labels, drafted.rings, strict=True):
-        for ring in rings:
-            _add_path(space, ring, names[label], closed=True)
-    whole, cut = drafted_edges(drawing, drafted, to_cad)
-    for edge in whole:
-        _add_open_or_closed(space, edge, "EDGES")
-    for line in cut:
-        add_line(space, line, "EDGES")
+        closed = bool((vertices[0] == vertices[-1]).all())
+        add_polyline(space, np.c_[vertices, np.zeros(len(vertices))][: len(vertices) - closed], layer, closed)

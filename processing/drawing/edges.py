@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from ...algorithms.kernel import Array
+from ...algorithms.outlines.sharing import rings_of
 
 CROSSING = 4
 """In reaches. An edge that is near a stroke for less than this length only crosses it."""
@@ -28,15 +28,9 @@ def shared_edges(polygons: Array) -> Array:
     """The boundaries of single polygons as lines, with each side that two of them share only once."""
     if not len(polygons):
         return np.empty(0, object)
-    _, xy, (bounds, _) = shapely.to_ragged_array(shapely.remove_repeated_points(polygons), include_z=False)
-    names = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)[1]
-    starts = np.delete(np.arange(len(xy)), bounds[1:] - 1)
-    ends = np.sort([names[starts], names[starts + 1]], 0)
-    _, first = np.unique(ends[0] * len(xy) + ends[1], return_index=True)
-    is_node = np.bincount(ends[:, first].ravel()) != 2
-    sides = np.sort(starts[first])
-    begins = (np.diff(sides, prepend=-2) > 1) | is_node[names[sides]]
-    return _chains(xy, sides, begins)
+    rings = rings_of(polygons)
+    sides = np.flatnonzero(rings.draws)
+    return _chains(rings.xy, sides, (np.diff(sides, prepend=-2) > 1) | rings.are_nodes[sides])
 
 
 def _chains(xy: Array, sides: Array, begins: Array) -> Array:
@@ -67,6 +61,8 @@ class Strokes:
     """Centre lines, each of which stands for all edges that run along it within its reach."""
 
     def __init__(self, lines: Array, reaches: Array) -> None:
+        from scipy.spatial import KDTree  # It is slow to import, and most drawings have no lines.
+
         self.step = float(np.median(reaches)) / 2
         self.points, owners, _ = _samples(lines, np.minimum(reaches / 2, self.step).clip(self.step / 4))
         self.reaches = reaches[owners]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import shapely
@@ -18,8 +19,9 @@ from ..images.picture import Picture
 from ..vector.damage import weight_factor
 from ..vector.legend import LINE, POLYGON, SURVEYED_TAG, TAG, Symbol, legend_json
 from ..vector.qml import attach_style, layer_style
-from ..vector.writing import write_layer
+from ..vector.writing import write_layers
 from .added_lines import check_lines, with_lines
+from .at_scale import generalised
 from .condition import as_condition_map
 from .drawing import INK, STROKE_WEIGHT, Drawing
 from .pagination import lay_out
@@ -60,24 +62,28 @@ def check_drawings(outputs: Sequence[Output], options: DrawingOptions, image: Pi
 
 def write_features(output: Output, drawing: Drawing, workspace: Workspace, outlined: bool = True) -> None:
     """A GIS layer of just what the drawing holds, with its style."""
-    layer = drawing.layer()
-    layer.attrs["metadata"] = {TAG: legend_json(drawing.legend)}
+    if output.suffix != ".gpkg":
+        drawing = drawing.loaded()
+    layers = (batch.layer() for batch in drawing.batches())
+    metadata = {TAG: legend_json(drawing.legend)}
     if drawing.surveyed_area:
         # In the map's units, which stay the same if the layer is given its true scale later.
-        layer.attrs["metadata"][SURVEYED_TAG] = repr(float(drawing.surveyed_area / drawing.scale.x / drawing.scale.y))
-    dimensions = set(drawing.dimensions.tolist()) or {POLYGON if drawing.surveyed_area else LINE}
-    write_layer(output, layer, workspace.progress, "Polygon" if POLYGON in dimensions else "LineString")
+        metadata[SURVEYED_TAG] = repr(float(drawing.surveyed_area / drawing.scale.x / drawing.scale.y))
+    dimensions = set(chain(*drawing.kinds.values())) or {POLYGON if drawing.surveyed_area else LINE}
+    fields = write_layers(
+        output, layers, workspace.progress, "Polygon" if POLYGON in dimensions else "LineString", metadata
+    )
     is_graded = all(weight_factor(severity) for severity in drawing.severities[0] if severity)
     severity = drawing.severity_field if is_graded else None
-    attach_style(output, layer_style(drawing.legend, dimensions, outlined, "inferred" in layer, severity))
+    attach_style(output, layer_style(drawing.legend, dimensions, outlined, "inferred" in fields, severity))
 
 
 def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """Each format's library is imported only when it is needed, as each takes a while."""
     if output.suffix in LAYERS:
         has_edges = drawing.is_combined or not drawing.filled
-        is_redrawn = bool(len(drawing.polygons) and has_edges and not drawing.has_symbols)
-        features = drawing.with_edges() if is_redrawn else drawing
+        is_redrawn = bool(drawing.polygon_count and has_edges and not drawing.has_symbols)
+        features = drawing.loaded().with_edges() if is_redrawn else drawing
         write_features(output, features, workspace, outlined=not is_redrawn)
     elif output.suffix in CAD:
         from .dxf import write_cad
@@ -86,11 +92,11 @@ def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace:
     elif output.suffix == ".svg":
         from .svg import write_svg
 
-        write_svg(output, drawing, options)
+        write_svg(output, drawing, options, workspace)
     else:
         from .pdf import write_pdf
 
-        write_pdf(output, drawing, options, workspace)
+        write_pdf(output, drawing.loaded(), options, workspace)
 
 
 def _in_style(drawing: Drawing, style: str) -> Drawing:
@@ -129,6 +135,8 @@ def write_drawing(
 
     `image` is the photograph that it was made from, if the tool has one.
     """
+    if options.lines or options.underlay or drawing.has_symbols:
+        drawing = drawing.loaded()
     if image and drawing.has_symbols:
         drawing = replace(drawing, surface=shapely.box(*image.raster.area_grid.bounds))
     drawing = with_lines(drawing, options, workspace, image.raster.grid if image else None)
@@ -139,5 +147,7 @@ def write_drawing(
         if drawing.has_symbols:
             drawn = as_condition_map(drawing, workspace.progress.note)
         drawn = _with_underlay(drawn, options, workspace, image)
+        if options.scale:
+            drawn = generalised(drawn, options.scale, workspace.progress)
     for output in outputs:
         _write(output, drawing if output.suffix in LAYERS else drawn, options, workspace)

@@ -8,6 +8,9 @@ import shapely
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
+from ...algorithms.outlines.numerals import spelt
+from ...algorithms.outlines.ragged import bounds_of
+from ...algorithms.outlines.thinning import douglas_peucker
 from ..vector.legend import LINE, POINT, POLYGON, Entry
 from .drawing import DASH, EDGE_WEIGHT, HAIRLINE, Drawing
 from .hatching import marker, ticks
@@ -21,16 +24,19 @@ _EDGE_GREY = 0.15
 
 def _subpaths(lines: Array, to_steps: Affine) -> list[str]:
     """For each line or ring, the operators that trace it."""
-    xy, owners = shapely.get_coordinates(lines, return_index=True)
-    if not len(xy):
+    if not len(lines):
         return []
-    placed = shapely.linestrings(np.stack(to_steps @ (xy[:, 0], xy[:, 1]), 1), indices=owners)
-    xy, owners = shapely.get_coordinates(
-        shapely.simplify(placed, TOLERANCE, preserve_topology=False), return_index=True
-    )
-    counts = np.bincount(owners, minlength=len(lines)).tolist()
-    template = "\n".join("%d %d m " + "%d %d l " * (count - 1) for count in counts)
-    return (template % tuple(np.rint(xy).astype(np.int64).ravel().tolist())).split("\n")
+    xy, owners = shapely.get_coordinates(lines, return_index=True)
+    xy, bounds = np.stack(to_steps @ (xy[:, 0], xy[:, 1]), 1), bounds_of(np.bincount(owners, minlength=len(lines)))
+    is_kept = douglas_peucker(xy, bounds, TOLERANCE)
+    xy, bounds = xy.compress(is_kept, axis=0), bounds_of(is_kept)[bounds]
+    # An operator follows its operands, so it leads the next vertex.
+    columns = np.full(len(xy), 2)
+    columns[bounds[:-1] + 1], columns[bounds[:-1]] = 1, 0
+    cells = np.full((len(xy), 4), np.nan)
+    cells[np.arange(len(xy)), columns], cells[:, 3] = xy.T
+    text, _ = spelt(cells, (b" l \n", b" m ", b" l ", b" "), (0, 0, 0, 0))
+    return f"{text.decode()} l ".split("\n")[1:]
 
 
 def polygon_paths(polygons: Array, to_steps: Affine) -> list[str]:

@@ -9,7 +9,7 @@ import shapely
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drafting import with_shared_vertices
+from ...algorithms.outlines.sharing import with_shared_vertices
 from ..framework.messages import UserError, tr
 from ..framework.progress import Progress
 from ..georeferencing.scale import Scale, is_wall_in_degrees

@@ -39,7 +39,7 @@ def legend_rows(drawing: Drawing) -> list[LegendRow]:
         for dimension, amount in drawing.amounts(label).items()
         if shows_classes or dimension != POLYGON
     ]
-    if POLYGON in drawing.dimensions and not shows_classes:
+    if drawing.polygon_count and not shows_classes:
         rows.append(LegendRow(Entry(0, tr("outline"), INK, Symbol(EDGE_WEIGHT)), LINE))
     if drawing.inferred.any():
         rows.append(LegendRow(Entry(0, tr("inferred line"), INK), LINE, dashes=DASH))

@@ -10,17 +10,21 @@ import shapely
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
-from ...algorithms.outlines.drafting import draft, ended
+from ...algorithms.outlines.drafting import Paths
+from ...algorithms.outlines.numerals import spelt
 from ...algorithms.outlines.spline_paths import Spline, beziers, line_spline, segments
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
+from ..framework.workspace import Workspace
 from ..vector.legend import LINE, POINT, POLYGON, Entry
-from .drafted_edges import drafted_edges
-from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, INK, Drawing, Underlay
+from .drafted_parts import drafted_parts
+from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, INK, PAPER_WIDTH, Drawing, Underlay
 from .sheet import compose
 from .sheet_legend import legend_rows
 from .svg_symbols import LEGEND_WIDTH, add_areas, add_legend, add_markers, add_ticks, legend_height, pen
 
+DIGITS = 7
+"""Of the longer side of the picture."""
 _ID_ENDINGS = {POLYGON: "", LINE: "-lines", POINT: "-points"}
 
 
@@ -82,23 +86,46 @@ def _add_underlay(picture: Element, underlay: Underlay, to_picture: Affine, opac
     image.set("xlink:href", "data:image/jpeg;base64," + b64encode(photo.getvalue()).decode())
 
 
-def _add_polygons(picture: Element, drawing: Drawing, to_picture: Affine, hair: float) -> None:
+def _all_steps(paths: Paths, decimals: int) -> list[str]:
+    """`_path_steps` of each path. Those of lines and arcs are written all at once."""
+    x, y, bulges, _ = paths.table.T
+    bulges = np.roll(np.where(bulges, bulges, np.nan), 1)  # A step ends on the row after that of its bulge.
+    radii = np.hypot(x - np.roll(x, 1), y - np.roll(y, 1)) * (1 + bulges**2) / (4 * np.abs(bulges))
+    cells = np.c_[radii, radii, np.sign(bulges).clip(0), np.where(np.isnan(bulges), x, np.nan), x + 0 * radii, y]
+    finer = decimals + 2  # Near a half circle, an arc hangs on the last digits of its radius.
+    steps, offsets = spelt(cells, (b"A", b" ", b" 0 0 ", b"L", b" ", b" "), (finer, finer, 0, *[decimals] * 3))
+    moves, heads = spelt(paths.table[paths.firsts, :2], (b"M", b" "), (decimals, decimals))
+    ends = np.c_[heads[:-1:2], heads[2::2], offsets[6 * paths.firsts + 6], offsets[6 * paths.lasts + 6]]
+    texts = [(moves[a:b] + steps[c:d]).decode() for a, b, c, d in ends.tolist()]
+    for i in np.flatnonzero(paths.have_splines()):
+        texts[i] = _path_steps(paths[i])
+    return texts
+
+
+def _add_polygons(picture: Element, drawing: Drawing, to_picture: Affine, hair: float, workspace: Workspace) -> None:
     """Their fills, or else their edges. A `hair` of stroke hides the seams that anti-aliasing leaves between fills."""
-    polygons, labels = drawing.placed(POLYGON, to_picture)
-    drafted = draft(polygons)
+    millimetre = drawing.paper_millimetre(to_picture)
+    finest = max(DIGITS - 1 - int(np.floor(np.log10(millimetre * PAPER_WIDTH))), 0)
+    texts: list[str] = []
+    labels, sizes = [np.empty(0, int)], [np.empty(0, int)]
+    for part in drafted_parts(drawing, to_picture, workspace, with_edges=not drawing.filled):
+        paths = part.outlines if drawing.filled else part.edges
+        texts += [*_all_steps(paths, finest), *map(_line_steps, part.cut_edges)]
+        labels.append(part.labels)
+        sizes.append(part.sizes)
     if drawing.filled:
-        for group, entry, members in _groups(picture, drawing, POLYGON, labels):
+        shells = np.flatnonzero(np.concatenate(sizes))
+        ends = np.r_[shells[1:], len(texts)]
+        for group, entry, members in _groups(picture, drawing, POLYGON, np.concatenate(labels)[shells]):
             group.attrib |= {"fill": entry.colour, "fill-rule": "evenodd", **_stroke(entry.colour, hair)}
             if drawing.underlay:
                 group.set("opacity", f"{FILL_OPACITY:g}")
-            for i in members:
-                steps = (_path_steps(ended(ring)) + "Z" for ring in drafted.rings[i])
-                SubElement(group, "path", d="".join(steps))
-    elif len(polygons):
-        whole, cut = drafted_edges(drawing, drafted, to_picture)
-        group = SubElement(picture, "g", pen(INK, EDGE_WEIGHT * drawing.paper_millimetre(to_picture)), id="edges")
-        for path in (*map(_path_steps, whole), *map(_line_steps, cut)):
-            SubElement(group, "path", d=path)
+            for first, end in zip(shells[members].tolist(), ends[members].tolist(), strict=True):
+                SubElement(group, "path", d="Z".join(texts[first:end]) + "Z")
+    elif drawing.polygon_count:
+        group = SubElement(picture, "g", pen(INK, EDGE_WEIGHT * millimetre), id="edges")
+        for text in texts:
+            SubElement(group, "path", d=text)
 
 
 def _add_damage(picture: Element, drawing: Drawing, to_picture: Affine, millimetre: float) -> None:
@@ -132,7 +159,7 @@ def _add_points(picture: Element, drawing: Drawing, to_picture: Affine, millimet
             SubElement(group, "circle", cx=f"{x:.7g}", cy=f"{y:.7g}", r=f"{radius:.3g}")
 
 
-def write_svg(output: Output, drawing: Drawing, options: DrawingOptions) -> None:
+def write_svg(output: Output, drawing: Drawing, options: DrawingOptions, workspace: Workspace) -> None:
     """A named group for the polygons of each class, and over them those for lines and for points."""
     factor, unit = (1000, "mm") if drawing.scale.unit == "m" else (1, "")
     upright = drawing.to_true_size(factor)
@@ -157,7 +184,7 @@ def write_svg(output: Output, drawing: Drawing, options: DrawingOptions) -> None
     if drawing.has_symbols:
         _add_damage(picture, drawing, to_picture, millimetre)
     else:
-        _add_polygons(picture, drawing, to_picture, hair=min(width, height) / 5000)
+        _add_polygons(picture, drawing, to_picture, min(width, height) / 5000, workspace)
     _add_lines(picture, drawing, to_picture, millimetre)
     _add_points(picture, drawing, to_picture, millimetre)
     if rows:

@@ -55,4 +55,4 @@ def vectorise(options: _Options, job: Job) -> Results:
     drawing, departure = outline_classes(classes, options, until=0.8)
     job.progress.stage("Writing the outlines", 1)
     write_drawing(options.output, drawing, options, job.workspace)
-    return {"polygon_count": len(drawing.polygons), "area_unit": scale.area_unit, **departure}
+    return {"polygon_count": drawing.polygon_count, "area_unit": scale.area_unit, **departure}

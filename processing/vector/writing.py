@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Iterator
 
 import geopandas as gpd
 import pyogrio.raw
@@ -15,7 +16,7 @@ from ..framework.progress import Progress
 from ..georeferencing.grid import Grid, moved
 from ..georeferencing.scale import crs_to_write
 from .fields import SPARE_KEY, can_be_key, field_arrays, with_key_field
-from .layer_scale import with_unit_field
+from .layer_scale import UNIT_FIELD, with_unit_field
 from .legend import POINT, Legend
 from .qml import attach_style, layer_style
 from .shapefile import fitted_to_shapefile
@@ -65,6 +66,20 @@ def _write(output: Output, layer: gpd.GeoDataFrame, options: dict[str, object], 
     )
 
 
+def _write_or_refuse(
+    output: Output, layer: gpd.GeoDataFrame, options: dict[str, object], if_empty: str = "Unknown"
+) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")
+            warnings.filterwarnings("ignore", "Field .* created as String field")  # A shapefile has no times.
+            _write(output, layer, options, if_empty)
+    except (DataSourceError, DataLayerError) as error:
+        raise UserError(
+            "{name} could not be written; the disk may be full. {cause}", name=output.place.name, cause=error
+        ) from None
+
+
 def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress, if_empty: str = "Unknown") -> None:
     """Write the layer for an output, with its true scale, as a new file in the format of its ending.
 
@@ -78,15 +93,21 @@ def write_layer(output: Output, layer: gpd.GeoDataFrame, progress: Progress, if_
     else:
         options = {"driver": "ESRI Shapefile", "encoding": "UTF-8"}
         layer = fitted_to_shapefile(layer, progress.note)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "'crs' was not provided")
-            warnings.filterwarnings("ignore", "Field .* created as String field")  # A shapefile has no times.
-            _write(output, layer, options, if_empty)
-    except (DataSourceError, DataLayerError) as error:
-        raise UserError(
-            "{name} could not be written; the disk may be full. {cause}", name=output.place.name, cause=error
-        ) from None
+    _write_or_refuse(output, layer, options, if_empty)
+
+
+def write_layers(
+    output: Output, layers: Iterator[gpd.GeoDataFrame], progress: Progress, if_empty: str, metadata: dict[str, str]
+) -> list[str]:
+    """As `write_layer`, for one that comes in parts. Only a GeoPackage takes more than one. Gives the fields' names."""
+    layer = with_unit_field(next(layers))
+    layer.attrs["metadata"], fields = metadata, list(layer)
+    unit = {UNIT_FIELD: layer[UNIT_FIELD].iloc[0]} if UNIT_FIELD in layer and len(layer) else {}
+    write_layer(output, layer, progress, if_empty)
+    del layer
+    for more in layers:
+        _write_or_refuse(output, more.assign(**unit), {"driver": "GPKG", "layer": output.layer_name, "append": True})
+    return fields
 
 
 def write_points(

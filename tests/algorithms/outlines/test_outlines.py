@@ -2,13 +2,17 @@ import numpy as np
 import pytest
 import shapely
 from danqing.algorithms.outlines.arcs import TURN, cap_area, flatten
-from danqing.algorithms.outlines.drafting import draft, with_shared_vertices
+from danqing.algorithms.outlines.drafting import draft
 from danqing.algorithms.outlines.drawing import draw_polygons, trace_array
+from danqing.algorithms.outlines.sharing import with_shared_vertices
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rasterio import features
 from scipy import ndimage
 from shapely import affinity
+
+BANDS = st.sampled_from([np.inf, np.inf, 150, 700])
+"""Pixel edges in a band, for maps that have up to 4,700."""
 
 
 @st.composite
@@ -42,10 +46,10 @@ def traced(shape, size=160, smoothing=1):
 
 
 @settings(max_examples=400)
-@given(class_maps(), st.sampled_from([0, 0.4, 1, 1, 4]), st.booleans())
-def test_always_a_valid_coverage_with_the_areas_of_the_pixels(labels, smoothing, measured):
+@given(class_maps(), st.sampled_from([0, 0.4, 1, 1, 4]), st.booleans(), BANDS)
+def test_always_a_valid_coverage_with_the_areas_of_the_pixels(labels, smoothing, measured, band_edges):
     coverage = np.random.default_rng(0).integers(0, 256, labels.shape, np.uint8) if measured else None
-    polygons, classes = outlines(labels, smoothing=smoothing, coverage=coverage)
+    polygons, classes = outlines(labels, smoothing=smoothing, coverage=coverage, band_edges=band_edges)
     assert set(classes) == set(labels[labels >= 0])
     assert shapely.is_valid(polygons).all()
     assert not len(polygons) or shapely.coverage_is_valid(polygons)
@@ -55,9 +59,10 @@ def test_always_a_valid_coverage_with_the_areas_of_the_pixels(labels, smoothing,
         assert shapely.union_all(polygons).equals(shapely.box(0, 0, *labels.shape[::-1]))
 
 
-@given(class_maps(), st.integers(1, 20), st.sampled_from([0, 1]), st.sampled_from([0, 5]))
-def test_tiles_leave_no_seam(labels, tile, smoothing, min_area):
-    whole, tiled = (outlines(labels, size, smoothing=smoothing, min_area=min_area) for size in (1024, tile))
+@given(class_maps(), st.integers(1, 20), st.sampled_from([0, 1]), st.sampled_from([0, 5]), BANDS)
+def test_tiles_leave_no_seam(labels, tile, smoothing, min_area, band_edges):
+    options = {"smoothing": smoothing, "min_area": min_area, "band_edges": band_edges}
+    whole, tiled = (outlines(labels, size, **options) for size in (1024, tile))
     assert shapely.to_wkb(whole[0]).tolist() == shapely.to_wkb(tiled[0]).tolist()
     assert whole[1].tolist() == tiled[1].tolist()
 

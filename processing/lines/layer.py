@@ -50,7 +50,8 @@ def as_drawing(strokes: list[Stroke], settings: Settings) -> Drawing:
     for number, stroke in enumerate(strokes, 1):
         kind = settings.kinds[stroke.kind]
         seen = stroke.seen(kind.demands.faintest)
-        widths = unenlarged(stroke.points["width"][seen], max(1 / canvas.reduction, 1)) * pixel
+        widths = stroke.points["width"][seen]
+        widths = (unenlarged(widths, 1 / canvas.reduction) if canvas.reduction < 1 else widths) * pixel
         width = widths.mean() * narrowing(stroke, canvas) if len(widths) and kind.ink != FIELDS else np.nan
         for xy, inferred in _stretches(stroke, seen):
             lines.append(shapely.linestrings(xy))

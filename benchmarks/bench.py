@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import ModuleType
 
 ROOT = Path(__file__).resolve().parent.parent
 YARDSTICK = Path(os.environ.get("DANQING_YARDSTICK", ROOT.parent / "shared" / "yardstick"))
@@ -21,7 +22,13 @@ PALETTES = {
 }
 
 sys.path.append(str(YARDSTICK))
-score = importlib.import_module("score")
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The yardstick's `score`, imported when asked for, since the timings run without the yardstick."""
+    if name != "score":
+        raise AttributeError(name)
+    return importlib.import_module(name)
 
 
 def scene(seed: int, width: int = 2000, height: int = 1000, palette: str = "") -> Path:

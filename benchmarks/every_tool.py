@@ -1,118 +1,77 @@
-"""Every tool, through Python, the command and QGIS, beside the time to read its input and write its output.
+"""Time every tool, beside the time to read its input and write its output, and print the tables of docs/speed.md.
 
-QGIS is timed if `qgis_process`, with the plugin enabled, is on the path or is started by the command `DANQING_QGIS`.
-Name tools to time only those.
+It needs only this repository and GNU time. To time `qgis_process` too, set DANQING_QGIS to the command that starts it.
 """
 
+import argparse
 import os
 import shlex
-import shutil
+import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import danqing
-import geopandas as gpd
-import numpy as np
 import rasterio
-import shapely
-from bench import DATA, WORK, heading, ours, row, scene, spectral_scene, timed
-from concentration import ladder
-from danqing.algorithms.colour.colorimetry import science
+from bench import heading, ours, row, timed
+from timing_scenes import PLACE, write_cube, write_photograph
 
-QGIS = shlex.split(os.environ.get("DANQING_QGIS") or shutil.which("qgis_process") or "")
-LIBRARY, HERE = DATA / "pigment_library" / "__speclib_averages.hdr", WORK / "every"
+QGIS = shlex.split(os.environ.get("DANQING_QGIS", ""))
+COLUMNS = ("Read and write", "Python", "Command", *["`qgis_process`"] * bool(QGIS), "GB")
 Runs = dict[str, dict[str, object]]
-
-
-def _layer(path: Path, like: Path, box: tuple[int, ...]) -> Path:
-    with rasterio.open(like) as source:
-        shape = gpd.GeoSeries([shapely.box(*box)], crs=source.crs).affine_transform(source.transform.to_shapely())
-    shape.to_file(path)
-    return path
-
-
-def _chart(wavelengths: np.ndarray) -> np.ndarray:
-    patches = science().SDS_COLOURCHECKERS["BabelColor Average"].values()
-    spectra = np.stack([np.interp(wavelengths, patch.wavelengths, patch.values) for patch in patches], 1)
-    return spectra.reshape(-1, 4, 6).repeat(20, 1).repeat(20, 2)
+"""Each tool's values, under its name and perhaps a word more."""
 
 
 def picture_runs(width: int, height: int) -> Runs:
-    """On a beam in compressed strips, with a colour chart in its corner."""
-    beam, photo = scene(51, width, height, "faded"), HERE / "photo.tif"
-    with rasterio.open(beam / "ortho.tif") as source:
-        rgb, profile, (west, south, east, north) = source.read(), source.profile, source.bounds
-    rgb[:, :80, :120] = 255 * _chart(np.array([610, 545, 460])) ** (1 / 2.2)
-    with rasterio.open(
-        photo, "w", **profile | {"tiled": False, "blockysize": 1, "compress": "lzw", "photometric": "rgb"}
-    ) as target:
-        target.write(rgb)
-    known, chart = (
-        {"input": photo, "samples": beam / "samples.gpkg"},
-        _layer(HERE / "chart.gpkg", photo, (0, 0, 120, 80)),
-    )
+    """On the files of `write_photograph`."""
+    (west, north), (east, south) = PLACE @ (0, 0), PLACE @ (width, height)
     corners = f"{west},{north} {east},{north - 0.02} {east - 0.03},{south} {west},{south}"
+    photo, layer = {"input": "photo.tif", "output": "o.tif"}, {"input": "photo.tif", "output": "o.gpkg"}
+    kept = {"output": "classes.tif", "polygons": "polygons.gpkg", "model": "beam.danqing"}
     return {
-        "segment_painting": {**known, "output": "classes.tif", "polygons": "polygons.gpkg", "model": "beam.danqing"},
-        "apply_model": {"input": photo, "model": "beam.danqing", "output": "o.tif"},
-        "suggest_samples": {"input": photo, "output": "o.gpkg"},
-        "superpixels": {"input": photo, "output": "o.tif"},
-        "denoise": {"input": photo, "output": "o.tif"},
-        "rectify": {
-            "input": photo,
-            "corners": corners,
-            "width": width / 1000,
-            "height": height / 1000,
-            "output": "o.tif",
-        },
-        "calibrate_colour": {"input": photo, "samples": chart, "output": "o.tif"},
-        "colour_difference": {"input": photo, "reference_lab": "50,0,0", "output": "o.tif"},
-        "assess_accuracy": {"input": "classes.tif", "samples": beam / "truth.gpkg", "class_field": "class"},
+        "segment_painting": {**photo, "samples": "samples.gpkg", **kept},
+        "apply_model": {**photo, "model": "beam.danqing"},
+        "suggest_samples": layer,
         "vectorise": {"input": "classes.tif", "output": "o.gpkg"},
-        "export_cad": {"input": "polygons.gpkg", "output": "o.dxf"},
+        "export_cad DXF": {"input": "polygons.gpkg", "output": "o.dxf"},
+        "export_cad PDF": {"input": "polygons.gpkg", "output": "o.pdf"},
+        "assess_accuracy": {"input": "classes.tif", "samples": "polygons.gpkg"},
+        "trace_lines": layer,
+        "map_cracks": layer,
+        "map_damage": {**photo, "samples": "damage.gpkg", "polygons": "losses.gpkg"},
+        "measure_condition": {"input": "losses.gpkg", "output": "o.csv"},
+        "outline_object": {**layer, "samples": "click.gpkg"},
+        "map_change": {**photo, "input": "later.tif", "reference": "photo.tif"},
+        "superpixels": photo,
+        "denoise": photo,
+        "rectify": {**photo, "corners": corners, "width": width / 1000, "height": height / 1000},
+        "calibrate_colour": {**photo, "samples": "chart.gpkg"},
+        "colour_difference": {**photo, "reference_lab": "50,0,0"},
     }
 
 
-def cube_runs(width: int, height: int, bands: int) -> Runs:
-    """On a mural as ENVI BIL of whole numbers, with a colour chart in its corner."""
-    mural, cube, wavelengths = (
-        spectral_scene("mural", 52, bands=bands, width=width, height=height),
-        HERE / "cube.bil",
-        np.linspace(410, 940, bands),
-    )
-    with rasterio.open(mural / "cube.tif") as source:
-        values, profile = source.read(), source.profile
-    values[:, :80, :120] = _chart(wavelengths)
-    with rasterio.open(
-        cube, "w", "ENVI", width, height, bands, profile["crs"], profile["transform"], "int16", interleave="bil"
-    ) as target:
-        target.write((10_000 * values).astype("int16"))
-    with cube.with_suffix(".hdr").open("a") as header:
-        header.write(f"reflectance scale factor = 10000\nwavelength = {{{', '.join(map(str, wavelengths))}}}\n")
-    given, known = {"input": cube, "output": "o.tif"}, {"input": cube, "samples": mural / "samples.gpkg"}
-    chart, panel = (
-        _layer(HERE / "chart.gpkg", cube, (0, 0, 120, 80)),
-        _layer(HERE / "panel.gpkg", cube, (4, 64, 16, 76)),
-    )
-    steps = (table := ladder(52) / "train.csv").read_text().splitlines()
-    table.write_text("\n".join(",".join([cells[0], *cells[2:]]) for cells in (line.split(",") for line in steps)))
+def cube_runs(library: Path) -> Runs:
+    """On the files of `write_cube`."""
+    cube, known = {"input": "cube.bil", "output": "o.tif"}, {"input": "cube.bil", "samples": "samples.gpkg"}
     return {
-        "describe_raster": {"input": cube},
-        "stack_bands": given,
-        "calibrate_reflectance": {**given, "panel": panel},
-        "reconstruct_reflectance": {**given, "samples": chart},
-        "true_colour": given,
-        "principal_components": given,
-        "map_weathering": {**known, "output": "o.tif"},
-        "classify_pigments": {**known, "output": "o.tif"},
+        "describe_raster": {"input": "cube.bil"},
+        "stack_bands": cube,
+        "calibrate_reflectance": {**cube, "panel": "panel.gpkg"},
+        "reconstruct_reflectance": {**cube, "samples": "chart.gpkg"},
+        "true_colour": cube,
+        "principal_components": cube,
+        "map_weathering": cube | known,
+        "classify_pigments": cube | known,
         "compare_methods": {**known, "report": "o.html"},
-        "match_library": {**given, "library": LIBRARY},
-        "unmix_pigments": {**given, "library": LIBRARY},
+        "match_library": {**cube, "library": library},
+        "unmix_pigments": {**cube, "library": library},
         "build_library": {**known, "output": "library.gpkg"},
-        "search_library": {**known, "library": LIBRARY},
-        "train_concentration": {"input": table, "model": "ladder.danqing"},
-        "map_concentration": {**given, "model": "ladder.danqing"},
+        "search_library": {**known, "library": library},
+        "train_concentration": {"input": "ladder.csv", "model": "ladder.danqing"},
+        "map_concentration": {**cube, "model": "ladder.danqing"},
     }
 
 
@@ -133,26 +92,83 @@ def floor(values: dict[str, object]) -> str:
     return f"{time.perf_counter() - start:.2f}"
 
 
-def measure(title: str, runs: Runs) -> None:
-    """Python's time is of a second call, as in a script or an open QGIS."""
-    heading(title, "Read and write", "Python", "Command", "`qgis_process`", "GB")
-    for tool, values in runs.items():
-        if sys.argv[1:] and tool not in sys.argv[1:] and "model" not in values:
-            continue
-        seconds, memory = timed(*ours(tool, **values))
-        for _ in range(1 + (seconds < 3)):
-            start = time.perf_counter()
-            getattr(danqing, tool)(**values)
-        python, pairs = time.perf_counter() - start, (f"{name.upper()}={value}" for name, value in values.items())
-        qgis = f"{timed(*QGIS, 'run', f'danqing:{tool}', '--', *pairs)[0]:.1f}" if QGIS else ""
-        row([f"`{tool}`", floor(values), f"{python:.2f}", f"{seconds:.1f}", qgis, f"{memory:.2f}"])
+def in_python(tool: str, values: dict[str, object]) -> float:
+    """The seconds of one call."""
+    start = time.perf_counter()
+    getattr(danqing, tool)(**values)
+    return time.perf_counter() - start
+
+
+def figures(tool: str, values: dict[str, object]) -> list[str]:
+    """One for each of the `COLUMNS`. A quick tool is called twice, so that its imports do not count."""
+    try:
+        command, memory = timed(*ours(tool, **values))
+    except subprocess.CalledProcessError as error:  # Such as a tool that needs the networks, where they are lacking.
+        print(f"{tool}: {error.stderr}", file=sys.stderr)
+        return ["failed"] * len(COLUMNS)
+    python = in_python(tool, values)
+    python = in_python(tool, values) if python < 1.5 else python
+    pairs = (f"{name.upper()}={value}" for name, value in values.items())
+    qgis = [f"{timed(*QGIS, 'run', f'danqing:{tool}', '--', *pairs)[0]:.1f}"] if QGIS else []
+    return [floor(values), f"{python:.2f}", f"{command:.1f}", *qgis, f"{memory:.2f}"]
+
+
+def measured(runs: Runs, tools: list[str]) -> dict[str, list[str]]:
+    """The figures of these `tools`, or of all, by row. Others are run only if a chosen tool reads their files."""
+    chosen = [name for name in runs if name.split()[0] in tools or not tools]
+    read = {runs[name].get(parameter) for name in chosen for parameter in ("input", "samples", "model")} - {None}
+    found = {}
+    for name, values in runs.items():
+        tool, *detail = name.split()
+        if name in chosen:
+            found[" to ".join([f"`{tool}`", *detail])] = figures(tool, values)
+        elif any(file in read and not Path(str(file)).exists() for file in values.values()):
+            in_python(tool, values)
+    return found
+
+
+@contextmanager
+def _new_folder() -> Iterator[None]:
+    with tempfile.TemporaryDirectory(prefix="danqing-speed-") as folder, chdir(folder):
+        yield
+
+
+def _sides(megapixels: float) -> tuple[int, int]:
+    height = max(round((megapixels * 1e6 / 1.5) ** 0.5), 400)
+    return round(1.5 * height), height
+
+
+def main() -> None:
+    """Photographs first, and then a cube."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tools", nargs="*", help="only these tools, such as trace_lines")
+    parser.add_argument("--photo", type=lambda text: Path(text).resolve(), help="a photograph to time beside the demo")
+    parser.add_argument("--megapixels", type=float, default=1, help="the size that photographs are mirrored or cut to")
+    parser.add_argument("--cube-megapixels", type=float, default=0.5)
+    parser.add_argument("--bands", type=int, default=24)
+    parser.add_argument("--library", type=lambda text: Path(text).resolve(), help="by default a ColorChecker's spectra")
+    given = parser.parse_args()
+    size, tools = _sides(given.megapixels), given.tools
+    pictures, of_cubes = picture_runs(*size), cube_runs(Path()).keys()
+    if unknown := set(tools) - {name.split()[0] for name in pictures} - of_cubes:
+        parser.error(f"these tools are not timed here: {', '.join(sorted(unknown))}")
+
+    if not tools or set(tools) - of_cubes:
+        scenes = {}
+        for title, photograph in ({"Demo": None} | ({"Real": given.photo} if given.photo else {})).items():
+            with _new_folder():
+                write_photograph(photograph, *size)
+                scenes[title] = measured(pictures, tools)
+        heading(f"Photograph, {given.megapixels:g} MP", *(f"{title}: {name}" for title in scenes for name in COLUMNS))
+        for name in scenes["Demo"]:
+            row([name, *(cell for scene in scenes.values() for cell in scene[name])])
+    if not tools or of_cubes & set(tools):
+        with _new_folder():
+            found = measured(cube_runs(write_cube(given.library, *_sides(given.cube_megapixels), given.bands)), tools)
+        heading(f"Cube, {given.cube_megapixels:g} MP of {given.bands} bands", *COLUMNS)
+        for name, cells in found.items():
+            row([name, *cells])
 
 
 if __name__ == "__main__":
-    shutil.rmtree(HERE, ignore_errors=True)
-    HERE.mkdir(parents=True)
-    os.chdir(HERE)
-    measure("Photograph, 1 MP", picture_runs(1200, 800))
-    measure("Photograph, 35 MP", picture_runs(7000, 5000))
-    measure("Cube, 0.5 MP of 24 bands", cube_runs(1000, 500, 24))
-    measure("Cube, 3 MP of 120 bands", cube_runs(2000, 1500, 120))
+    main()

@@ -185,9 +185,8 @@ class DrawingOptions(Options):
     )
     scale: float | None = parameter(
         Kind.NUMBER,
-        "Scale of the sheet, 1 to",
-        "Give 10 for a scale of 1:10. By default the largest usual scale that fits the paper is used, and a long beam "
-        "is cut into strips.",
+        "Scale of the sheet (10 for 1:10)",
+        "By default the largest usual scale that fits the paper is used, and a long beam is cut into strips.",
         least=0.01,
         advanced=True,
     )

@@ -12,6 +12,7 @@ from ..colour.colorimetry import lab_of, missing_ranges, xyz_weights
 from ..colour.difference import delta_e
 from ..kernel import Array
 from .chart import Chart
+from .support_vector_regression import fit_svr
 
 Predict = Callable[[Array], Array]
 Fit = Callable[[Array, Array], Predict]
@@ -42,16 +43,11 @@ def _cauchy(x: Array, y: Array, width: float, degree: int = 0) -> Array:
 
 def _svr(responses: Array, spectra: Array, kernel: Kernel, cost: float) -> Predict:
     """One machine for each of the spectra's first ten principal components."""
-    from sklearn import config_context
-    from sklearn.svm import SVR
-
     mean, gram = spectra.mean(0), kernel(responses, responses)
     axes = np.linalg.svd(spectra - mean, full_matrices=False)[2][:10] / np.sqrt(spectra.shape[1])
     weights, offsets = np.zeros((len(gram), len(axes))), np.zeros(len(axes))
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for i, target in enumerate(axes @ (spectra - mean).T):
-            machine = SVR(kernel="precomputed", C=cost, epsilon=0.002).fit(gram, target)
-            weights[machine.support_, i], offsets[i] = machine.dual_coef_[0], machine.intercept_[0]
+    for i, target in enumerate(axes @ (spectra - mean).T):
+        weights[:, i], offsets[i] = fit_svr(gram, target, float(cost), 0.002, 0.001)
     return lambda x: (kernel(x, responses) @ weights + offsets) @ (axes * spectra.shape[1]) + mean
 
 

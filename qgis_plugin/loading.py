@@ -15,6 +15,7 @@ from ..processing.framework.messages import tr
 from ..processing.framework.parameters import LAYERS, TIFF
 from .handover import PARTING, Handover
 from .news import NEWS
+from .walls import is_wall
 
 
 def _show_legend(project: core.QgsProject, layer_id: str) -> None:
@@ -53,10 +54,7 @@ class Styler(core.QgsProcessingLayerPostProcessorInterface):
         # GeoTIFF and GeoPackage spell a wall's own system differently, and QGIS would find no way between the two.
         if layer.crs().type() == self.crs.type() == core.Qgis.CrsType.Engineering:
             layer.setCrs(self.crs)
-        elif (
-            layer.crs().type() == core.Qgis.CrsType.Engineering
-            and layer.crs().mapUnits() == core.Qgis.DistanceUnit.Meters
-        ):
+        elif is_wall(layer.crs()):
             NEWS.is_rectified.emit(layer)
         if 0 < self.style.count("<paletteEntry") <= 30 and (project := context.project()):
             QTimer.singleShot(0, partial(_show_legend, project, layer.id()))

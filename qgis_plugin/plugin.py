@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer
+from qgis.PyQt.QtCore import Qt, QTimer
 
 from ..processing.framework.messages import LANGUAGE, tr
 from .described import icon
 from .environment import MODELS, is_ready
 from .news import NEWS
 from .provider import Provider
-from .walls import go_to_wall
+from .walls import dismiss_false_alarms, go_to_wall
 
 MENU = "Danqing 丹青"
 
@@ -52,6 +53,7 @@ class Plugin:
         NEWS.wants_torch.connect(self.offer_networks)
         NEWS.is_set_up.connect(self.withdraw_offer)
         NEWS.is_rectified.connect(self.show_wall)
+        self.iface.messageBar().widgetAdded.connect(self.check_messages)
         if not is_ready():
             self._offer(tr("Before the first use, Danqing must download its libraries."))
 
@@ -84,10 +86,12 @@ class Plugin:
         """After a rectification."""
         go_to_wall(layer, self.iface.mapCanvas())
 
+    def check_messages(self, _: Any) -> None:
+        """Once the layers or the project that caused the newest have been loaded."""
+        QTimer.singleShot(0, partial(dismiss_false_alarms, self.iface.messageBar()))
+
     def show_panel(self) -> None:
         """The panel is built only when it is first wanted, so that QGIS starts no slower."""
-        from qgis.PyQt.QtCore import Qt
-
         from .panel.dock import Panel
 
         if self.panel is None:
@@ -113,6 +117,7 @@ class Plugin:
             NEWS.wants_torch.disconnect(self.offer_networks)
             NEWS.is_set_up.disconnect(self.withdraw_offer)
             NEWS.is_rectified.disconnect(self.show_wall)
+            self.iface.messageBar().widgetAdded.disconnect(self.check_messages)
             self.withdraw_offer()
             self.iface.removeToolBarIcon(self.actions[0])
         for action in self.actions:

@@ -19,7 +19,11 @@ class Progress:
 
     def note(self, text: str, /, **values: object) -> None:
         """Tell the user something, now and in the results."""
-        if (told := tr(text, **values)) not in self.notes:
+        self.pass_on(tr(text, **values))
+
+    def pass_on(self, told: str) -> None:
+        """A note that is in the user's language already."""
+        if told not in self.notes:
             self.notes.append(told)
             self.feedback.note(told)
 

@@ -109,7 +109,7 @@ def learn(unpacked: Unpacked, options: ViewOptions, draft: bool = False) -> tupl
     ready = draft and _source(picture).is_in(unpacked.file.parent)
     lesson = _lessons.get((unpacked.file, taught, is_damage, options.seed, draft, ready, lacking()), learnt)
     for note in lesson.notes:
-        progress.note("{note}", note=note)
+        progress.pass_on(note)
     legend = own.legend
     if not has_own_colours(legend):
         legend = [entry._replace(colour=colour) for entry, colour in zip(legend, lesson.colours, strict=True)]

@@ -58,6 +58,11 @@ class Bench(QObject):
             raise UserError("Open a photograph first: drag its file into the map.")
         return Work(self.image, SUBJECTS[subject] if subject else self.subject, self.changed.emit)
 
+    def take_up_pen(self) -> None:
+        """The map's clicks and keys now come to the workbench."""
+        self.canvas.setMapTool(self.pen)
+        self.canvas.setFocus()
+
     def chosen_class(self) -> Paint:
         """For a mark that is about to be made."""
         if self.paint is None:

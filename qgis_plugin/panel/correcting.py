@@ -80,7 +80,7 @@ class Correcting(Step):
         self.specks_label = words(tr("Remove specks smaller than, in pixels"))
         self.brush.setRange(2, 200)
         self.brush.setValue(16)
-        self.brush.valueChanged.connect(lambda _: self.take_up(self.tool))
+        self.brush.valueChanged.connect(lambda width: setattr(bench.pen, "width", width))
         self.specks.setRange(0, 10_000)
         self.specks.setKeyboardTracking(False)
         self.specks.valueChanged.connect(self._set_specks)
@@ -122,7 +122,7 @@ class Correcting(Step):
         self.advice.setText(tr(TOOLS[key].advice) + removing)
         for widget in (self.brush_label, self.brush):
             widget.setVisible(is_wide)
-        self.bench.canvas.setMapTool(pen)
+        self.bench.take_up_pen()
         self._preparing.start(0)
 
     def _set_specks(self, pixels: int) -> None:

@@ -174,6 +174,7 @@ class Panel(gui.QgsDockWidget):
             work = bench.work()
             if self.step.shows_map and work.is_begun:
                 work.open()
+            if self.step.shows_map:
                 show_only(work.image, group_of(work.image, work.subject))
             project.writeEntry(_SCOPE, "image", work.image.id())
             project.writeEntry(_SCOPE, "subject", work.subject.key)
@@ -201,7 +202,7 @@ class Panel(gui.QgsDockWidget):
         if self.step is self.handing_over:
             self.bench.iface.actionPan().trigger()
         else:
-            self.bench.canvas.setMapTool(self.bench.pen)
+            self.bench.take_up_pen()
 
     def _clicked(self, place: core.QgsPointXY, pressed: Qt.MouseButton, is_shifted: bool) -> None:
         with self.bench.telling():

@@ -5,7 +5,7 @@ An edit buffer would hold the clicks in memory until they were saved, and saving
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, ClassVar
 
 from qgis import core
 from qgis.PyQt import QtGui, QtWidgets
@@ -33,15 +33,29 @@ class _Step(_Command):  # type: ignore[misc]
 class History(QObject):
     """QGIS offers Undo only for a layer that is being edited, so this keeps its layer so, but with nothing unsaved."""
 
+    _all: ClassVar[dict[str, History]] = {}
+    """Qt's stack does not keep the Python side of its steps alive."""
+
     def __init__(self, layer: core.QgsVectorLayer) -> None:
-        super().__init__(layer)
-        self.layer, self.is_discarding = layer, False
+        super().__init__()
+        self.layer, self.stack, self.is_discarding = layer, layer.undoStack(), False
+        self._settling = QTimer(self)
+        self._settling.setSingleShot(True)
+        self._settling.timeout.connect(self._settle)
         layer.beforeRollBack.connect(self._discard)
+        layer.willBeDeleted.connect(self._end)
 
     @classmethod
     def of(cls, layer: core.QgsVectorLayer) -> History:
         """The one that the layer has, or a new one."""
-        return next((child for child in layer.children() if isinstance(child, cls)), None) or cls(layer)
+        if layer.id() not in cls._all:
+            cls._all[layer.id()] = cls(layer)
+        return cls._all[layer.id()]
+
+    def _end(self) -> None:
+        self._settling.stop()
+        self.stack.clear()
+        del self._all[self.layer.id()]
 
     def _discard(self) -> None:
         """Discarding edits undoes the whole stack, but our steps have been saved."""
@@ -55,7 +69,7 @@ class History(QObject):
 
     def _settle(self) -> None:
         if not self._has_edits_by_hand():
-            self.layer.undoStack().setClean()
+            self.stack.setClean()
             self.layer.layerModified.emit()
 
     def do(self, text: str, redo: Callable[[], None], undo: Callable[[], None]) -> None:
@@ -65,14 +79,11 @@ class History(QObject):
         redo()
         self.layer.startEditing()
         self.is_discarding = False
-        self.layer.undoStack().push(_Step(text, self, redo, undo))
+        self.stack.push(_Step(text, self, redo, undo))
         self._settle()
 
     def replay(self, act: Callable[[], None]) -> None:
         """For QGIS's stack, which moves on only afterwards."""
         if not self.is_discarding:
             act()
-            (timer := QTimer(self)).setSingleShot(True)
-            timer.timeout.connect(self._settle)
-            timer.timeout.connect(timer.deleteLater)
-            timer.start()
+            self._settling.start()

@@ -138,22 +138,18 @@ class Previewer(QObject):
     def _show(self, work: Work, results: Results, state: str) -> None:
         bench, is_damage = self.bench, work.subject.is_condition
         with bench.telling():
-            work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in results["classes"]})
+            shown = [one for one in results["classes"] if not (is_damage and is_sound(one["name"]))]
+            work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in shown})
             colours = {paint.name: paint.colour for paint in work.legend() if not is_damage}
             if self.is_bright and not is_damage:
                 colours = {name: _BRIGHT[index % len(_BRIGHT)] for index, name in enumerate(colours)}
-            classes = [
-                (one["class"], one["name"], QColor(colours.get(one["name"]) or one["colour"]))
-                for one in results["classes"]
-                if not (is_damage and is_sound(one["name"]))
-            ]
+            classes = [(one["class"], one["name"], QColor(colours.get(one["name"]) or one["colour"])) for one in shown]
             preview_layer.show_classes(work, results["output"], classes)
             odd = results["contradictions"]
             bench.show_points(self.odd, [core.QgsPointXY(one["x"], one["y"]) for one in odd])
             if odd:
                 state += " " + tr(
-                    "A red ring marks a sample that contradicts its class: one of '{name}' looks like '{looks_like}'. "
-                    "If it is right, sample more places like it. If not, remove it with a right click.",
+                    "A ringed sample of '{name}' looks like '{looks_like}'. Remove it, or sample more places like it.",
                     **odd[0],
                 )
             bench.said.emit(state)

@@ -1,4 +1,4 @@
-"""The sheet as a QGIS print layout: A3, with a title, the map at a round scale, a legend and a scale bar."""
+"""The sheet as a QGIS print layout: A3, with the map at a round scale, a legend, a scale bar and a title block."""
 
 from __future__ import annotations
 
@@ -6,16 +6,19 @@ from itertools import count
 from typing import Any
 
 from qgis import core
-from qgis.PyQt.QtCore import QRectF
+from qgis.PyQt.QtCore import QDate, QRectF, Qt
 from qgis.PyQt.QtGui import QFont
+
+from ...processing.framework.messages import tr
 
 _MAP = QRectF(15, 30, 320, 235)
 """In millimetres on the page."""
 
 
 def _round_scale(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20 and so on that is as large."""
-    return next(step * 10.0**power for power in count(-2) for step in (1, 2, 5) if step * 10.0**power >= least)
+    """The first usual one that is as large. QGIS would round one like 1:2.5 where it prints it."""
+    scales = (step * 10.0**power for power in count(-2) for step in (1, 1.5, 2, 2.5, 3, 4, 5))
+    return next(scale for scale in scales if scale >= least and scale not in (1.5, 2.5))
 
 
 def _placed(layout: core.QgsPrintLayout, item: Any, place: QRectF) -> Any:
@@ -29,6 +32,19 @@ def _label(layout: core.QgsPrintLayout, text: str, size: int, place: QRectF) -> 
     label.setText(text.replace("[%", "[% '[' || '%' %]"))  # A label would run what follows as an expression.
     (look := core.QgsTextFormat.fromQFont(QFont())).setSize(size)
     label.setTextFormat(look)
+
+
+def _title_block(layout: core.QgsPrintLayout, place: QRectF) -> None:
+    """For the user to fill in."""
+    rows = [[tr(name), ""] for name in ("Project", "Organisation", "Drawing number", "Drawn by", "Checked by")]
+    table = core.QgsLayoutItemManualTable.create(layout)
+    layout.addMultiFrame(table)
+    rows.append([tr("Date"), QDate.currentDate().toString(Qt.DateFormat.ISODate)])
+    table.setTableContents([[core.QgsTableCell(text) for text in row] for row in rows])
+    table.setColumnWidths([0.45 * place.width() - 2, 0.55 * place.width() - 2])
+    table.setGridStrokeWidth(0.2)
+    (frame := core.QgsLayoutFrame(layout, table)).attemptSetSceneRect(place)
+    table.addFrame(frame)
 
 
 def new_layout(
@@ -63,5 +79,6 @@ def new_layout(
     legend.model().rootGroup().removeAllChildren()
     for layer in layers:
         legend.model().rootGroup().addLayer(layer)
+    _title_block(layout, QRectF(340, 220, 70, 50))
     project.layoutManager().addLayout(layout)
     return layout

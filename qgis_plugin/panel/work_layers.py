@@ -127,13 +127,14 @@ def _symbol(role: str, colour: str) -> core.QgsSymbol:
         return core.QgsMarkerSymbol.createSimple(
             {"size": "2.6", "color": colour, "outline_color": "white", "outline_width": "0.45"}
         )
-    if role == "areas":  # The preview shows what they hold.
+    if role == "traced":  # Of corrections, the preview shows the class.
+        return core.QgsLineSymbol.createSimple({"color": "white", "width": "0.25", "line_style": "dot"})
+    if role == "areas":
         return core.QgsFillSymbol.createSimple(
             {"style": "no", "outline_color": "white", "outline_width": "0.25", "outline_style": "dot"}
         )
-    widths = (1.7, 0.9) if role == "strokes" else (0.9, 0.45)
-    lines = [core.QgsSimpleLineSymbolLayer(QColor(own), width) for own, width in zip(("white", colour), widths)]
-    return core.QgsLineSymbol(lines)
+    lines = (("white", 1.5), (colour, 0.9))
+    return core.QgsLineSymbol([core.QgsSimpleLineSymbolLayer(QColor(own), width) for own, width in lines])
 
 
 def show_classes(layer: core.QgsVectorLayer, role: str, legend: list[Paint]) -> None:

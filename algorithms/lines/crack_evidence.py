@@ -44,15 +44,20 @@ def _deepest(depths: Array, cell: int) -> tuple[Array, Array, Array, Array]:
     best, turns = np.zeros((height, width), np.int16), np.zeros((height, width), np.uint8)
     crosswise = np.empty((height, width), np.int16)
     cells = np.zeros((ORIENTATIONS, height // cell, width // cell), np.float32)
+    columns = np.zeros((ORIENTATIONS, width), np.int32)
     for y in range(height):
         for k in range(ORIENTATIONS):
-            row, most, turn = depths[k, y], best[y], turns[y]
+            row, most, turn, sums, own = depths[k, y], best[y], turns[y], columns[k], np.uint8(k)
             for x in range(width):
-                turn[x] = k if row[x] > most[x] else turn[x]
+                # The orientations rise, so the maximum is the last that was deeper. This needs no branch.
+                turn[x] = max(turn[x], own * (row[x] > most[x]))
                 most[x] = max(most[x], row[x])
-            for x in range(width // cell):
-                for i in range(cell):
-                    cells[k, y // cell, x] += row[x * cell + i]
+                sums[x] += row[x]
+            if y % cell == cell - 1:
+                for x in range(width // cell):
+                    for i in range(cell):
+                        cells[k, y // cell, x] += sums[x * cell + i]
+                sums[:] = 0
         for x in range(width):
             crosswise[y, x] = depths[(turns[y, x] + ORIENTATIONS // 2) % ORIENTATIONS, y, x]
     return best, turns, crosswise, cells / np.float32(cell**2)

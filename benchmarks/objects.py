@@ -15,7 +15,7 @@ import geopandas as gpd
 import numpy as np
 import rasterio
 import shapely
-from bench import WORK, heading, row, run_chosen, score
+from bench import DATA, WORK, heading, row, run_chosen
 from danqing.algorithms.demo_beam import LOSS, draw_beam
 from danqing.processing.objects import outlining
 from PIL import Image
@@ -23,7 +23,6 @@ from rasterio import features
 from scipy import ndimage
 from skimage import measure
 
-DATA = Path(score.__file__).parent.parent / "data"
 PLACE = rasterio.Affine(1, 0, 0, 0, -1, 0)
 Scene = tuple[np.ndarray, list[np.ndarray]]
 Mark = tuple[shapely.Geometry, str]
@@ -44,7 +43,7 @@ def _noise(random: np.random.Generator, shape: tuple[int, ...], scale: float) ->
 
 
 def _labelled() -> Iterator[Scene]:
-    for path in sorted((DATA / "labelled/colours/images").iterdir())[2::4]:
+    for path in sorted((DATA / "labelled/colours/images").iterdir())[3::4]:
         labels = np.array(Image.open(DATA / "labelled/colours/labels" / path.name))
         yield np.array(Image.open(path).convert("RGB")), _some(labels, 4, 100)
 

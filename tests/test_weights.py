@@ -8,7 +8,7 @@ from pathlib import Path
 import danqing
 import pytest
 from danqing.processing.framework import weights as table
-from danqing.processing.framework.weights import DINOV2, Weights, find_weights, lacking
+from danqing.processing.framework.weights import DINOV2, SAM2, Weights, find_weights, lacking
 from danqing.processing.installation import diagnosis, fetching, warm_up
 from huggingface_hub import constants
 from loopback import Hub, serving
@@ -37,13 +37,13 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(warm_up, "warm_up", server.warmed.append)
         monkeypatch.setattr(diagnosis, "CHECKS", {"Pretrained weights": diagnosis.CHECKS["Pretrained weights"]})
-        for module in (table, diagnosis):
+        for module in (table, diagnosis, fetching):
             monkeypatch.setattr(module, "ALL_WEIGHTS", (SMALL,))
         yield server
 
 
 def test_the_real_weights_are_here():
-    assert lacking() is None
+    assert lacking(DINOV2) is lacking(SAM2) is None
     with safe_open(find_weights(DINOV2), "np") as file:
         assert file.get_tensor("embeddings.register_tokens").shape == (1, 4, 384)
 
@@ -162,3 +162,17 @@ def test_a_cancel_in_the_download_is_no_failure_of_the_network(hub):
     with pytest.raises(InterruptedByUserError):
         danqing.set_up(feedback=Cancelling())
     assert (find_weights(SMALL), hub.warmed) == (None, [])
+
+
+def test_each_network_may_come_from_a_file_of_its_own(hub, monkeypatch):
+    other = Weights("someone/other", "b" * 40, 5, hashlib.sha256(b"other").hexdigest())
+    for module in (table, fetching):
+        monkeypatch.setattr(module, "ALL_WEIGHTS", (SMALL, other))
+    Path("one").write_bytes(RIGHT)
+    Path("two").write_bytes(b"other")
+    (note,) = danqing.set_up(weights="one")["notes"]
+    assert "someone/other" in note and find_weights(other) is None
+    assert danqing.set_up(weights="two")["notes"] == []
+    assert (find_weights(SMALL).read_bytes(), find_weights(other).read_bytes(), hub.requests) == (RIGHT, b"other", [])
+    monkeypatch.setenv("DANQING_WEIGHTS", "one")
+    assert (find_weights(SMALL), find_weights(other)) == (Path("one"), None)

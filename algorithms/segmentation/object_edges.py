@@ -56,6 +56,21 @@ def _colour_evidence(rgb: Array, shares: Array, rows: Array, columns: Array, rea
     return evidence
 
 
+@fast_kernel
+def bilinear(rgb: Array, xy: Array) -> Array:
+    """The colours (n, 3) of a picture (3, rows, columns) at columns and rows (n, 2) that lie within it."""
+    colours = np.empty((len(xy), 3), np.float32)
+    for i in range(len(xy)):
+        left, top = int(xy[i, 0]), int(xy[i, 1])
+        right, bottom = min(left + 1, rgb.shape[2] - 1), min(top + 1, rgb.shape[1] - 1)
+        across, down = xy[i, 0] - left, xy[i, 1] - top
+        for band in range(3):
+            upper = (1 - across) * rgb[band, top, left] + across * rgb[band, top, right]
+            lower = (1 - across) * rgb[band, bottom, left] + across * rgb[band, bottom, right]
+            colours[i, band] = (1 - down) * upper + down * lower
+    return colours
+
+
 def by_colour(logits: Array, rgb: Array, cell: float) -> Array:
     """Logits (rows, columns) whose zero follows the colours (rows, columns, 3). They came from `cell`s of pixels."""
     mask, width = logits > 0, max(BAND * cell, 2)
@@ -94,7 +109,8 @@ def snapped(ring: Array, sample: Sample, scale: float) -> Array:
     tangents = _along(np.roll(ring, -1, 0) - np.roll(ring, 1, 0), 1)
     normals = tangents[:, ::-1] * (scale, -scale) / np.hypot(*tangents.T)[:, None].clip(1e-9)
     profiles = _along(sample(ring[:, None] + _STEPS[:, None] * normals[:, None]), 1)
-    steepness, places = ((profiles[:, 2:] - profiles[:, :-2]) ** 2).mean(2), _STEPS[1:-1]
+    slopes, places = profiles[:, 2:] - profiles[:, :-2], _STEPS[1:-1]
+    steepness = np.einsum("psb,psb->ps", slopes, slopes) / 3
     shifts = np.zeros(len(ring))
     for _ in range(3):
         pulls = steepness * np.exp(-0.5 * ((places - shifts[:, None]) / _PULL) ** 2)

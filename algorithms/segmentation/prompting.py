@@ -15,6 +15,8 @@ Decode = Callable[[Array, Array, Array | None], tuple[Array, Array]]
 """From places (n, 2), their roles and any earlier logits to four masks' logits, and the overlaps expected of them."""
 CORNERS = (2, 3)
 """The roles of a box's corners. Those of clicks are 0 outside the object and 1 inside."""
+LEAP = 0.2
+"""A click within one cell of a mask's edge may change no more than this share of it."""
 PINHOLE = 4
 """A hole of so many of the network's cells is filled, and so is one of a thousandth of the object."""
 
@@ -86,13 +88,10 @@ def _best_mask(decode: Decode, prompt: Prompt, earlier: Array | None) -> Mask:
     return Mask(masks[best].copy(), float(overlaps[best]) / (1 + _disobeyed(masks[best], prompt)))
 
 
-def next_mask(decode: Decode, prompt: Prompt, earlier: Mask | None) -> Mask:
-    """The object's mask, given that of the prompt's `earlier` stage. Places run from 0 to 1.
-
-    The network may ignore a click. What was clicked is then outlined by itself, and added or taken away.
-    """
-    mask = _best_mask(decode, prompt, earlier.logits if earlier else None)
-    if not earlier or not _disobeyed(mask.logits, Prompt(prompt.clicks[-1:])):
+def _obeying(decode: Decode, prompt: Prompt, earlier: Mask) -> Mask:
+    """The network may ignore the last click. What was clicked is then outlined by itself, and added or taken away."""
+    mask = _best_mask(decode, prompt, earlier.logits)
+    if not _disobeyed(mask.logits, Prompt(prompt.clicks[-1:])):
         return mask
     last, covered = prompt.clicks[-1], mask.logits > 0
     opposed = (click._replace(inside=False) for click in prompt.clicks if click.inside != last.inside)
@@ -141,3 +140,17 @@ def meant_parts(logits: Array, prompt: Prompt, cell: float = 1) -> Array:
     is_pinhole[_labels_at(gaps, prompt.places(False), reach)] = False
     mask |= is_pinhole[gaps]
     return np.where(mask == (logits > 0), logits, np.where(mask, 1, -1) * np.maximum(np.abs(logits), 1))
+
+
+def next_mask(decode: Decode, prompt: Prompt, earlier: Mask | None) -> Mask:
+    """The object's mask, given that of the prompt's `earlier` stage. Places run from 0 to 1.
+
+    A click at the very edge is meant to move that a little, and not to add the whole neighbour.
+    """
+    if not earlier:
+        return _best_mask(decode, prompt, None)
+    mask = _obeying(decode, prompt, earlier)
+    before, after = meant_parts(earlier.logits, prompt.stages[-2]) > 0, meant_parts(mask.logits, prompt) > 0
+    is_at_edge = len(_labels_at(before, np.array([prompt.clicks[-1][:2]]), 1)) > 1
+    has_leapt = np.count_nonzero(after != before) > max(LEAP * np.count_nonzero(before), 4 * PINHOLE)
+    return earlier if is_at_edge and has_leapt else mask

@@ -162,3 +162,12 @@ def outline(viewer: Viewer, prompt: Prompt, window: Window | None = None) -> sha
         if look.is_background and not prompt.box:
             note("An outline reaches across the whole picture. If that is not what you meant, draw a box instead.")
     return traced(viewer, look.view, look.logits, prompt)
+
+
+def prepare(viewer: Viewer, window: Window) -> None:
+    """Look at a view, and outline something in its middle, so that no click has to wait for code to load."""
+    (top, bottom), (left, right) = window.toranges()
+    x, y, reach = (left + right) / 2, (top + bottom) / 2, min(window.width, window.height) / 20
+    prompt = Prompt(box=(x - reach, y - reach, x + reach, y + reach))
+    look = _look_in(viewer, prompt, window)
+    traced(viewer, look.view, look.logits, prompt)

@@ -12,9 +12,9 @@ import numpy as np
 import shapely
 from PIL import Image
 from rasterio.windows import Window
-from scipy import ndimage
 
 from ...algorithms.kernel import Array
+from ...algorithms.segmentation.object_edges import bilinear
 from ...algorithms.segmentation.prompting import Mask, Prompt, meant_parts, next_mask
 from ..framework.kept import Kept
 from ..framework.messages import UserError
@@ -98,22 +98,20 @@ class Viewer:
     def _tile(self, across: int, down: int) -> Array:
         """With the next row and column, so that no interpolation needs two tiles."""
         window = overlap(Window(across * _TILE, down * _TILE, _TILE + 1, _TILE + 1), self.picture.raster.grid.whole)
-        return _tiles.get((self.version, across, down), lambda: self.picture.read(window)[0])
+        return _tiles.get((self.version, across, down), lambda: np.ascontiguousarray(self.picture.read(window)[0]))
 
     def colours(self, xy: Array) -> Array:
         """sRGB (..., 3) at x and y (..., 2), between the full picture's pixels. Only the tiles under them are read."""
         grid = self.picture.raster.grid
         places = (xy.reshape(-1, 2) - 0.5).clip(0, (grid.width - 1, grid.height - 1))
-        tiles = (places // _TILE).astype(int)
+        tiles = places.astype(int) // _TILE
         numbers = tiles[:, 1] * grid.width + tiles[:, 0]
         order = np.argsort(numbers, kind="stable")
         colours = np.empty((len(places), 3), np.float32)
 
         def fill(members: Array) -> None:
             tile = tiles[members[0]]
-            rows_and_columns = (places[members] - tile * _TILE).T[::-1]
-            for band, values in enumerate(self._tile(*tile.tolist())):
-                colours[members, band] = ndimage.map_coordinates(values, rows_and_columns, np.float32, 1, "nearest")
+            colours[members] = bilinear(self._tile(*tile.tolist()), places[members] - tile * _TILE)
 
         list(self.picture.raster.workspace.each(fill, np.split(order, 1 + np.flatnonzero(np.diff(numbers[order])))))
         return colours.reshape(*xy.shape[:-1], 3)

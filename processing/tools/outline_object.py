@@ -58,6 +58,7 @@ def outline_object(options: _Options, job: Job) -> Results:
     from ..images.picture import open_picture
     from ..objects.layer import as_drawing, find_objects
     from ..objects.marks import Marks, read_objects
+    from ..objects.outlining import prepare
     from ..objects.views import Viewer, load_network, window_of
     from ..vector.damage import symbolised
 
@@ -76,7 +77,7 @@ def outline_object(options: _Options, job: Job) -> Results:
     job.progress.stage("Outlining the objects", 0.95)
     viewer = Viewer(load_network(weights), picture, (version(options.input), options.nodata))
     if window and not options.samples:
-        viewer.view(window)
+        prepare(viewer, window)
     drawing = as_drawing(find_objects(viewer, marks, window), legend, raster)
     write_drawing(outputs, drawing, options, job.workspace, picture)
     return {

@@ -10,13 +10,15 @@ import openpyxl
 import pytest
 import shapely
 from danqing.algorithms.outlines import overlay
+from danqing.processing.class_maps.kinds import by_kind
 from danqing.processing.drawing.drawing import Drawing
 from danqing.processing.drawing.formats import write_drawing
 from danqing.processing.framework.declaration import Kind, parameter, tool
 from danqing.processing.framework.options import DrawingOptions
 from danqing.processing.framework.running import run
 from danqing.processing.georeferencing.scale import Scale
-from danqing.processing.vector.legend import Entry
+from danqing.processing.quantities.surface import OUTLINE_TAG
+from danqing.processing.vector.legend import SURVEYED_TAG, Entry
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import refused
@@ -203,3 +205,68 @@ def test_mistakes_are_named():
     refused(measure, "falls on", input=wall, zones=zones(("far", box(50, 50, 51, 51))), output="q.csv")
     refused(measure, "'zone_field'", input=wall, zones=zones(("a", "b", box(0, 0, 1, 1)), fields="xy"), output="q.csv")
     refused(measure, "another has none", input=wall, lines=layer(WALL[3:4], crs=None), output="q.csv")
+
+
+def write_surveyed(path, shapes, outline, recorded=True):
+    """As `map_damage` records what it has looked at."""
+    tags = {SURVEYED_TAG: repr(outline.area)} | ({OUTLINE_TAG: outline.wkt} if recorded else {})
+    Path(path).parent.mkdir(exist_ok=True)
+    layer([("flaking", None, shape) for shape in shapes]).to_file(path, layer_metadata=tags)
+    return path
+
+
+BAYS = (("seen", box(0, 0, 2, 2)), ("half", box(2, 0, 6, 2)), ("unseen", box(6, 0, 8, 2)))
+
+
+def test_a_zones_share_is_of_the_part_that_was_looked_at():
+    outline = box(0, 0, 4, 2) - box(0, 1, 1, 2)
+    rows = measured(input=write_surveyed("a.gpkg", [box(1, 0, 3, 1)], outline), zones=zones(*BAYS))
+    shares = [rows[zone, "Total"]["share"] for zone in ("seen", "half", "unseen", "Total")]
+    assert shares == pytest.approx([1 / 3, 1 / 4, None, 2 / 7])
+    write_surveyed("wall/a.gpkg", [box(1, 0, 3, 1)], outline)
+    write_surveyed("wall/b.gpkg", [], box(3, 0, 7, 2))
+    rows = measured(folder="wall", zones=zones(*BAYS))
+    assert [rows[zone, "Total"]["surface"] for zone in ("half", "unseen", "Total")] == pytest.approx([8, 2, 13])
+
+
+def test_a_share_is_empty_rather_than_too_low():
+    old = write_surveyed("a.gpkg", [box(1, 0, 3, 1)], box(0, 0, 4, 2), recorded=False)
+    moved = write_surveyed("b.gpkg", [box(1, 0, 3, 1)], box(50, 0, 54, 2))
+    for source in (old, moved):
+        rows = measured(input=source, zones=zones(*BAYS))
+        assert [rows[zone, "Total"]["share"] for zone in ("half", "Total")] == [None, pytest.approx(0.25)]
+
+
+def test_sound_polygons_show_what_was_looked_at_only_if_they_reach_the_damage():
+    flaking = ("flaking", None, box(3, 0, 4, 2))
+    whole = measured(input=layer([flaking, ("sound", None, box(0, 0, 3, 2))]), zones=zones(*BAYS))
+    patchy = layer([flaking, ("sound", None, box(0, 0, 1, 1))])
+    assert whole["half", "Total"]["share"] == pytest.approx(0.5)
+    assert measured(input=patchy, zones=zones(*BAYS))["half", "Total"]["share"] == pytest.approx(0.25)
+    assert measured(input=patchy)["Total",]["share"] is None
+
+
+def test_a_map_of_damage_knows_the_outline_of_what_it_looked_at():
+    shapes = np.array([box(0, 0, 2, 1), box(0, 1, 1, 2)])
+    legend = [Entry(1, "sound", "#ffffff"), Entry(2, "flaking", "#ff0000")]
+    damage = by_kind(Drawing(shapes, np.arange(2), legend, None, Scale(1, 1, "m")), 3)
+    assert damage.surface.equals(shapely.union_all(shapes)) and list(damage.geometries) == [shapes[1]]
+
+
+def test_a_pixel_size_never_overrules_a_true_scale():
+    wall, cracks = layer(WALL[:1]), layer([("crack", None, LineString([(0, 0), (300, 0)]))], crs=None)
+    refused(danqing.measure_condition, "already has a true scale", input=wall, pixel_size=0.001, output="q.csv")
+    assert figures(measured(input=wall, lines=cracks, pixel_size=0.01)["Total",]) == (2, 2, 3)
+    assert figures(measured(input=wall, pixel_size=1)["Total",]) == (1, 2, 0)
+    assert figures(measured(input=layer(WALL[:1], crs=4326), pixel_size=1)["Total",]) == (1, 2, 0)
+
+
+@pytest.mark.parametrize("fields", [{"width": 2}, {"宽度(mm)": "2"}, {"w": 2.5, "id": 1}, {"备注": "new"}, {}])
+def test_a_field_that_only_describes_is_no_kind_and_no_zone(fields):
+    cracks, patch = (
+        layer([(shape,)], ()).assign(**fields) for shape in (LineString([(0, 0), (3, 0)]), box(0, 0, 1, 1))
+    )
+    assert list(measured(input=patch, lines=cracks)) == [("damage",), ("crack",), ("Total",)]
+    assert list(measured(input=patch.assign(Schaden="Russ"))) == [("Russ",), ("Total",)]
+    assert ("damage", "severe") in measured(input=patch.assign(severity="severe"))
+    assert ("1" if "id" in fields else "Zone 1", "Total") in measured(input=patch, zones=patch)

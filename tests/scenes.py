@@ -12,6 +12,7 @@ import rasterio
 import shapely
 from danqing.algorithms.demo_beam import PAINTS
 from rasterio import Affine
+from scipy import ndimage
 
 ROOT = Path(__file__).resolve().parent.parent
 CRS, PLACE = "EPSG:4543", Affine(0.001, 0, 573200, 0, -0.001, 2781900)
@@ -74,6 +75,27 @@ def keeps_the_earlier(tool, /, output="o.tif", **values):
     refused(tool, "cancelled", **values, output=output, feedback=Cancelling())
     Path(f"{output}-wal").touch()
     refused(tool, "open in another program", **values, output=output)
+
+
+def textured_wall(height=120, width=200, seed=0):
+    """Two textures with the very same colours, in squares, and a gold line three pixels wide across both."""
+    rng = np.random.default_rng(seed)
+    rows, columns = np.indices((height, width))
+    truth = 1 + (rows // 60 + columns // 100) % 2
+    noise = rng.normal(size=truth.shape)
+    along, across = (ndimage.gaussian_filter(noise, sigmas) for sigmas in ((0.8, 4), (4, 0.8)))
+    rgb = np.array([110, 120, 130])[:, None, None] + 22 * np.where(truth == 1, along, across) / along.std()
+    line = np.abs(rows - 60 - 40 * np.sin(columns / 37 + seed)) < 1.7
+    rgb[:, line], truth[line] = np.array([[215], [165], [60]]), 3
+    return (rgb + rng.normal(0, 2, rgb.shape)).clip(0, 255).astype(np.uint8), truth
+
+
+def wall_clicks(truth, path="s.gpkg"):
+    rng = np.random.default_rng(1)
+    rows, columns = np.concatenate([rng.permutation(np.argwhere(truth == code))[:15] for code in (1, 2, 3)]).T
+    codes = truth[rows, columns]
+    names = np.array(["", "brushed", "combed", "gold line"])[codes]
+    return write_layer(path, on_map(shapely.points(columns + 0.5, rows + 0.5)), name=names, **{"class": codes})
 
 
 class Scene:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import Callable
 
 from qgis import gui
@@ -82,7 +83,8 @@ class Classes(QtWidgets.QWidget):
                 acts.append(
                     (tr("Take the colour of its samples"), partial(self._set_colour, paint.colour, chosen=False))
                 )
-        for text, act in (*acts, (tr("Save the classes…"), self.save), (tr("Load classes…"), self.load)):
+        acts += [(tr("Save the classes…"), self.save), (tr("Load classes…"), self.load)]
+        for text, act in (*acts, (tr("Load earlier work…"), self.load_work)):
             self.menu.addAction(text, partial(self._told, act))
 
     def show_subject(self) -> None:
@@ -187,3 +189,10 @@ class Classes(QtWidgets.QWidget):
         if path := path or QtWidgets.QFileDialog.getOpenFileName(self, tr("Load classes…"), "", "*.json")[0]:
             work = self.bench.work()
             work.change(tr("Load classes"), legend=with_saved_legend(work.legend(), path))
+
+    def load_work(self, path: str = "") -> None:
+        """The samples and corrections of a project that was never saved, or of a hand-over."""
+        work, title = self.bench.work(), tr("Load earlier work…")
+        beside = str(Path(work.image.source()).parent)
+        if path := path or QtWidgets.QFileDialog.getOpenFileName(self, title, beside, "*_work*.gpkg")[0]:
+            work.take_in(Path(path))

@@ -64,7 +64,15 @@ class Panel(gui.QgsDockWidget):
         self.opacity.setRange(0, 100)
         self.bright = QtWidgets.QCheckBox(tr("In bright colours, to see the errors"))
         self.undo, self.redo = button(bench, tr("Undo"), self._undo), button(bench, tr("Redo"), self._redo)
-        lay_out(self.shared, [[self.classes], [words(tr("Show the map")), self.opacity], [self.bright], [self.classes.more, self.undo, self.redo]])
+        lay_out(
+            self.shared,
+            [
+                [self.classes],
+                [words(tr("Show the map")), self.opacity],
+                [self.bright],
+                [self.classes.more, self.undo, self.redo],
+            ],
+        )
         self.status, self.progress, self.stop = words(), QtWidgets.QProgressBar(), button(bench, tr("Stop"), self._stop)
         self.status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)

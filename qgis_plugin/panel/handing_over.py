@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -137,14 +138,21 @@ class HandingOver(Step):
         done = [*done, results] if results else done
         if len(done) < len(runs):
             then = partial(self._go_on, work, folder, runs, done)
-            self.bench.mapping.ask(*runs[len(done)], then, self.bench.fail, "hand over")
+            self.bench.mapping.ask(*runs[len(done)], then, partial(self._give_up, folder), "hand over")
             return
         self.notes.setText("\n".join(dict.fromkeys(note for one in done for note in one["notes"])))
         self.bench.said.emit(tr("Everything is in {folder}", folder=folder))
-        self._load(work, [path for one in done if (path := one.get("polygons", one["output"])).endswith(".gpkg")])
+        with self.bench.telling():
+            self._load(work, [path for one in done if (path := one.get("polygons", one["output"])).endswith(".gpkg")])
+
+    def _give_up(self, folder: Path, error: Exception) -> None:
+        """A folder that lacked some results could be taken for a finished one."""
+        shutil.rmtree(folder, ignore_errors=True)
+        self.bench.fail(error)
 
     def _load(self, work: Work, paths: list[str]) -> None:
         """In place of the work's own layers, which come back in the other steps."""
+        work.open()
         project, image = core.QgsProject.instance(), work.image
         group = project.layerTreeRoot().insertGroup(
             0, PARTING.join([image.name(), tr(work.subject.label), tr("handed over")])

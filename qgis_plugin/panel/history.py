@@ -5,6 +5,7 @@ An edit buffer would hold the clicks in memory until they were saved, and saving
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Callable, ClassVar
 
 from qgis import core
@@ -43,7 +44,7 @@ class History(QObject):
         self._settling.setSingleShot(True)
         self._settling.timeout.connect(self._settle)
         layer.beforeRollBack.connect(self._discard)
-        layer.willBeDeleted.connect(self._end)
+        layer.willBeDeleted.connect(partial(self._end, layer.id()))
 
     @classmethod
     def of(cls, layer: core.QgsVectorLayer) -> History:
@@ -52,10 +53,9 @@ class History(QObject):
             cls._all[layer.id()] = cls(layer)
         return cls._all[layer.id()]
 
-    def _end(self) -> None:
+    def _end(self, key: str) -> None:
         self._settling.stop()
-        self.stack.clear()
-        del self._all[self.layer.id()]
+        del self._all[key]
 
     def _discard(self) -> None:
         """Discarding edits undoes the whole stack, but our steps have been saved."""

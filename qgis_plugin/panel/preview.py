@@ -16,7 +16,6 @@ from . import preview_layer
 from .bench import Bench, as_extent
 from .lane import Results
 from .places import scratch_path
-from .subjects import is_sound
 from .work import Work
 from .work_layers import SAMPLES
 
@@ -138,7 +137,7 @@ class Previewer(QObject):
     def _show(self, work: Work, results: Results, state: str) -> None:
         bench, is_damage = self.bench, work.subject.is_condition
         with bench.telling():
-            shown = [one for one in results["classes"] if not (is_damage and is_sound(one["name"]))]
+            shown = results["classes"][is_damage:]  # A map of damage has sound surface first, and that stays clear.
             work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in shown})
             colours = {paint.name: paint.colour for paint in work.legend() if not is_damage}
             if self.is_bright and not is_damage:

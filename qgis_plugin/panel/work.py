@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 from qgis import core
+from qgis.PyQt import sip
 
 from ...processing.framework.messages import UserError, tr
 from . import work_layers
@@ -51,6 +53,8 @@ class Work:
 
     def open(self) -> None:
         """Make the file if there is none, and bring back any of its layers that has left the project."""
+        if sip.isdeleted(self.image):
+            raise UserError("The picture has been removed from the project.")
         project, found = core.QgsProject.instance(), work_layers.found_layers(self.image, self.subject)
         if lost := [layer for role, layer in found.items() if role in ROLES and not layer.isValid()]:
             raise UserError(
@@ -157,12 +161,13 @@ class Work:
     def _add(self, marks: list[Mark]) -> None:
         """Each then knows its key, and so takes its old place in the order when it comes back after an undo."""
         legend = self.legend()
-        for role, layer in self.layers.items():
-            features = [mark.feature for mark in marks if mark.role == role]
+        layers = self.layers
+        for role, alike in groupby(marks, lambda mark: mark.role):
+            layer, features = layers[role], [mark.feature for mark in alike]
             for feature in features:
                 if paint := named(legend, feature["name"] or ""):
                     feature["class"], feature["colour"] = paint.code, paint.colour
-            is_done, added = layer.dataProvider().addFeatures(features) if features else (True, [])
+            is_done, added = layer.dataProvider().addFeatures(features)
             if not is_done:
                 raise UserError("A file could not be read or written: {cause}", cause=layer.dataProvider().lastError())
             for feature, saved in zip(features, added):
@@ -193,6 +198,20 @@ class Work:
         before = None if legend is None else self.legend()
         history = History.of(self.layers["clicks"])
         history.do(text, lambda: self._swap(old, new, legend), lambda: self._swap(new, old, before))
+
+    def take_in(self, file: Path) -> None:
+        """Add the marks of another work file, in their order, with the colours of their classes."""
+        layers = {role: work_layers.role_layer(file, role) for role in work_layers.roles_of(self.subject)}
+        if not all(layer.isValid() and {"name", "colour"} <= {*layer.fields().names()} for layer in layers.values()):
+            raise UserError("{path} is not a work file of this panel.", path=file)
+        found = [Mark(role, one) for role, layer in layers.items() for one in layer.getFeatures()]
+        found.sort(key=lambda mark: mark.feature.id())
+        legend = self.legend()
+        for mark in found:
+            if mark.name and not named(legend, mark.name):
+                legend.append(Paint(free_code(legend), mark.name, mark.feature["colour"] or ""))
+        marks = [self.mark(mark.role, mark.feature.geometry(), mark.name) for mark in found]
+        self.change(tr("Load earlier work"), marks, legend=legend)
 
     def rename(self, paint: Paint, name: str) -> None:
         """If another class has that name, the two are merged."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 import time
 import traceback
@@ -9,11 +10,15 @@ from pathlib import Path
 
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis import core
-from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.utils import iface, plugins
+from qgis.utils import iface
 
 import processing
+
+sys.path.append(os.environ["TESTS"])
+import dialogs_in_desktop
+import workbench_in_desktop
 
 SEGMENT = "danqing:segment_painting"
 project = core.QgsProject.instance()
@@ -36,7 +41,7 @@ def segment(output, **values):
 def spin(until):
     deadline = time.monotonic() + 40
     while not until():
-        assert time.monotonic() < deadline, plugins["danqing"].panel.status.text()
+        assert time.monotonic() < deadline
         QTest.qWait(20)
 
 
@@ -188,53 +193,6 @@ def batch():
     window.close()
 
 
-def panel():
-    """With real mouse clicks on the canvas."""
-    project.clear()
-    photo, canvas, maps = loaded(core.QgsRasterLayer(here("photo.tif"), "photo")), iface.mapCanvas(), []
-    plugins["danqing"].show_panel()
-    dock = plugins["danqing"].panel
-    dock.mapping.done.connect(lambda mapped: maps.append(mapped))
-    spin(lambda: dock.image is photo)
-    canvas.setExtent(photo.extent())
-
-    def click(point, button=Qt.MouseButton.LeftButton):
-        place = canvas.getCoordinateTransform().transform(point)
-        QTest.mouseClick(canvas.viewport(), button, pos=QPoint(round(place.x()), round(place.y())))
-
-    for feature in core.QgsVectorLayer(here("samples.gpkg")).getFeatures():
-        if not dock.paint or dock.paint.name != feature["name"]:
-            dock.name.setText(feature["name"])
-            dock.add_class()
-        dock.clicked(feature.geometry().asPoint(), Qt.MouseButton.LeftButton)
-    spin(lambda: maps and "wrong" in dock.status.text())
-    (layer,), picture = project.mapLayersByName("photo samples"), maps[-1][0]
-    picture.save(here("preview.png"))
-    counts = [layer.featureCount()]
-    for button in (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton):
-        click(photo.extent().center(), button)
-        counts.append(layer.featureCount())
-    segment("clicked.tif", SAMPLES=layer)
-    dock.save_legend(here("legend.json"))
-    project.write(here("project.qgz"))
-    project.clear()
-    project.read(here("project.qgz"))
-    spin(lambda: dock.classes.count())
-    found = {"added": [count - counts[0] for count in counts], "reopened": dock.classes.count()}
-    dock.images.setLayer(loaded(core.QgsRasterLayer(here("bare.tif"), "next")))
-    dock.load_legend(here("legend.json"))
-    found["reused"] = dock.classes.count()
-    dock.images.setLayer(cube := loaded(core.QgsRasterLayer(here("board.tif"), "board")))
-    dock.library.setFilePath(here("library.csv"))
-    dock.clicked(
-        core.QgsPointXY(cube.extent().xMinimum() + 0.05, cube.extent().center().y()), Qt.MouseButton.LeftButton
-    )
-    spin(lambda: len(dock.plot.curves) > 1)
-    dock.plot.grab()
-    dock.close()
-    return {**found, "nearest": dock.plot.curves[1]["name"].split(",")[0]}
-
-
 def table_layers():
     """A table that is open in QGIS is read from its file."""
     table = loaded(core.QgsVectorLayer(here("library.csv"), "table"))
@@ -247,9 +205,9 @@ def warm_worker_and_cancel():
     from danqing.qgis_plugin import workers
 
     segment("x.tif")
-    (worker,) = workers._idle.values()
+    (worker,) = (one.child for one in workers._idle.values())
     segment("x.tif")
-    found = {"warm": list(workers._idle.values()) == [worker]}
+    found = {"warm": [one.child for one in workers._idle.values()] == [worker]}
     feedback = core.QgsProcessingFeedback()
     threading.Timer(1, feedback.cancel).start()
     try:
@@ -264,7 +222,9 @@ def warm_worker_and_cancel():
 
 
 def main():
-    findings = {}
+    findings = {"raised": []}
+    # QGIS would show an error in a slot in a window, and wait.
+    sys.excepthook = lambda *error: findings["raised"].append("".join(traceback.format_exception(*error)))
     for step in (
         menu,
         dialog,
@@ -277,7 +237,8 @@ def main():
         batch,
         table_layers,
         warm_worker_and_cancel,
-        panel,
+        *dialogs_in_desktop.STEPS,
+        *workbench_in_desktop.STEPS,
     ):
         try:
             findings[step.__name__] = step()

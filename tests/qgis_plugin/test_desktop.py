@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from cubes import NM, grotto
 from paints import BANDS, PIGMENTS, board, ladder, spectra, table
 from PIL import Image
-from scenes import NAMES, band, write_raster
+from scenes import NAMES, PLACE, band, write_raster
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +23,11 @@ def folder(qgis, small, tmp_path_factory):
     bare = small.rgb.copy()
     bare[:, :, -3:] = 0
     write_raster(folder / "bare.tif", bare, crs=None)
+    Image.fromarray(np.moveaxis(small.rgb, 0, -1)).save(folder / "plain.png")
+    rows, columns = np.indices((160, 200))
+    brushed = np.minimum(np.abs(rows - 60 - 12 * np.sin(columns / 30)), np.abs(rows - 130))
+    grey = 200 - 150 * np.exp(-(brushed**2) / 4) + np.random.default_rng(0).normal(0, 2, rows.shape)
+    write_raster(folder / "brush.tif", np.stack([grey.astype("u1")] * 3))
     with contextlib.chdir(folder):
         board()
         table("library.csv", spectra(BANDS), BANDS, name=PIGMENTS)
@@ -37,7 +44,7 @@ def folder(qgis, small, tmp_path_factory):
     done = qgis.call(
         *screen,
         "timeout",
-        "200",
+        "300",
         "qgis",
         "--nologo",
         "--noversioncheck",
@@ -46,6 +53,7 @@ def folder(qgis, small, tmp_path_factory):
         "--code",
         script,
         FOLDER=str(folder),
+        TESTS=str(script.parent),
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return folder
@@ -56,9 +64,31 @@ def found(folder):
     return json.loads((folder / "findings.json").read_text())
 
 
+def test_no_slot_raises(found):
+    assert found["raised"] == []
+
+
+def test_choices_show_labels_and_give_values(found):
+    labels = ["Random forest", "Spectral angle mapper (SAM)"]
+    assert found["choices_in_a_dialog"] == {"shown": labels, "values": {"METHOD": "sam", "UNITS": "m", "PAPER": None}}
+    assert found["choices_in_the_batch_table"] == ["Automatic (recommended)", labels[1], "sam"]
+    assert found["choices_in_the_modeller"] == [*labels, "sam"]
+    assert found["legends_in_a_dialog"] == [None, "caihua", "our legend.xlsx"]
+
+
+def test_a_copied_command_runs(found, folder, qgis):
+    assert "--LEGEND=stone" in found["copied_command"]
+    assert qgis.call(*shlex.split(found["copied_command"])).returncode == 0
+    assert (folder / "copied.csv").exists()
+
+
+def test_an_error_says_where_the_dialog_has_a_parameter(found):
+    assert found["pointer_to_a_parameter"].endswith("'Wavelengths, in nanometres', under Advanced Parameters.")
+
+
 def test_the_menu(found):
     assert found["menu"] == [
-        "Teach by clicking…",
+        "Workbench…",
         "Segment a painting…",
         "Edit a Danqing model…",
         "Set up Danqing…",
@@ -128,11 +158,53 @@ def test_a_table_layer_as_input(found):
     assert found["table_layers"] == [8, 8]
 
 
+def test_rectifying_by_four_clicks(found, folder):
+    assert found["rectifying"] == {"image": "plain rectified", "step": 1, "in_view": True, "errors": [], "size": [2, 1]}
+
+
 def test_teaching_by_clicking(found, folder, small):
-    assert found["panel"] == {"added": [0, 1, 0], "reopened": 9, "reused": 9, "nearest": "cinnabar"}
-    legend, clicked = json.loads((folder / "legend.json").read_bytes()), band(folder / "clicked.tif")
-    names = np.array(["", *(entry["name"] for entry in legend)])
-    assert (names[clicked] == NAMES[small.classes]).mean() > 0.995
-    with Image.open(folder / "preview.png") as preview, rasterio.open(folder / "clicked.tif") as source:
-        assert (np.asarray(preview) == clicked).mean() > 0.995
-        assert bytes(source.colormap(1)[1][:3]).hex() == legend[0]["colour"][1:]
+    assert found["teaching"] == {
+        "counts": [0, 1, 2, 1, 2, 1],
+        "opacity": 0.5,
+        "ringed": 1,
+        "unsaved": False,
+        "after_discarding": 1,
+        "after_a_crash": True,
+    }
+    legend, preview = json.loads((folder / "legend.json").read_bytes()), band(folder / "taught.tif")
+    names = dict(((entry["code"], entry["name"]) for entry in legend))
+    assert (np.vectorize(names.get)(preview) == NAMES[small.classes]).mean() > 0.99
+    for entry in legend:
+        sampled = small.rgb[:, small.rows, small.columns][:, NAMES[small.labels] == entry["name"]]
+        assert np.abs(np.median(sampled, 1) - list(bytes.fromhex(entry["colour"][1:]))).max() < 8
+
+
+def test_classes_are_merged_and_that_is_undone(found):
+    assert found["merging"] == {"classes": [9, 8, 9], "same_samples": True, "moved": True}
+
+
+def test_what_is_handed_over_is_what_the_preview_showed(found, folder):
+    assert found["correcting"] == {"corrections": 3, "reopened": [9, 3, 2], "valid": True, "offered": True}
+    assert found["handing_over"] == {"layout": ["Beam [% 1 %]", 2], "folders": 2}
+    taught, corrected = band(folder / "taught.tif"), band(folder / "corrected.tif")
+    assert (taught != corrected).sum() > 1000
+    (code,) = np.unique(corrected[taught != corrected])
+    assert (corrected[100:140, 300:340] == code).all() and (corrected[30, 50:150] == code).all()
+    assert (band(folder / "photo_paints" / "photo_classes.tif") == corrected).all()
+    endings = {path.name.removeprefix("photo") for path in (folder / "photo_paints").iterdir()}
+    assert {".dxf", ".pdf", ".danqing", "_paints.gpkg", "_areas.csv", "_report.html", "_paints_work.gpkg"} <= endings
+
+
+def test_a_line_is_traced_by_two_clicks(found, folder):
+    assert found["tracing"] == {"traced": 1}
+    (line,) = gpd.read_file(folder / "brush_lines" / "brush_lines.gpkg").geometry
+    columns, rows = ~PLACE @ tuple(shapely.get_coordinates(line.segmentize(0.002)).T)
+    assert np.ptp(columns) > 100 and np.abs(rows - 0.5 - 60 - 12 * np.sin((columns - 0.5) / 30)).max() < 1.5
+
+
+def test_classes_and_work_are_carried_on(found):
+    assert found["carrying_on"] == {"classes": 9, "marks": True, "earlier": [["red", "#aa0000"], 1, False]}
+
+
+def test_a_spectrum_is_looked_up(found):
+    assert found["spectrum"] == "cinnabar"

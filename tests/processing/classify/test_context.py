@@ -12,38 +12,18 @@ from danqing.processing.classify import describing
 from danqing.processing.classify.model_file import load_model
 from danqing.processing.framework.kept import Kept
 from rasterio import Affine
-from scenes import PLACE, band, on_map, refused, write_layer, write_raster
+from scenes import PLACE, band, on_map, refused, textured_wall, wall_clicks, write_layer, write_raster
 from scipy import ndimage
-
-NAMES = np.array(["", "brushed", "combed", "gold line"])
-
-
-def wall(height=120, width=200, seed=0):
-    """Two textures with the very same colours, in squares, and a gold line three pixels wide across both."""
-    rng = np.random.default_rng(seed)
-    rows, columns = np.indices((height, width))
-    truth = 1 + (rows // 60 + columns // 100) % 2
-    noise = rng.normal(size=truth.shape)
-    along, across = (ndimage.gaussian_filter(noise, sigmas) for sigmas in ((0.8, 4), (4, 0.8)))
-    rgb = np.array([110, 120, 130])[:, None, None] + 22 * np.where(truth == 1, along, across) / along.std()
-    line = np.abs(rows - 60 - 40 * np.sin(columns / 37 + seed)) < 1.7
-    rgb[:, line], truth[line] = np.array([[215], [165], [60]]), 3
-    return (rgb + rng.normal(0, 2, rgb.shape)).clip(0, 255).astype(np.uint8), truth
-
-
-def clicks(truth, path="s.gpkg"):
-    rng = np.random.default_rng(1)
-    rows, columns = np.concatenate([rng.permutation(np.argwhere(truth == code))[:15] for code in (1, 2, 3)]).T
-    codes = truth[rows, columns]
-    return write_layer(path, on_map(shapely.points(columns + 0.5, rows + 0.5)), name=NAMES[codes], **{"class": codes})
 
 
 def segmented(rgb, truth, **values):
-    return danqing.segment_painting(input=write_raster("p.tif", rgb), samples=clicks(truth), output="c.tif", **values)
+    return danqing.segment_painting(
+        input=write_raster("p.tif", rgb), samples=wall_clicks(truth), output="c.tif", **values
+    )
 
 
 def test_the_network_tells_textures_apart_and_thin_lines_survive(monkeypatch, tmp_path):
-    rgb, truth = wall()
+    rgb, truth = textured_wall()
     results = segmented(rgb, truth, model="m.danqing", report="r.html")
     found = band("c.tif")
     assert load_model("m.danqing").classifier.context.extractor == "dinov2" and not results["notes"]
@@ -55,7 +35,7 @@ def test_the_network_tells_textures_apart_and_thin_lines_survive(monkeypatch, tm
     danqing.apply_model(input="p.tif", model="m.danqing", output="again.tif", workers=1)
     assert (band("again.tif") == found).all()
 
-    other, its_truth = wall(seed=1)
+    other, its_truth = textured_wall(seed=1)
     cast = (other * np.array([1.15, 1, 0.6])[:, None, None]).astype(np.uint8)
     danqing.apply_model(input=write_raster("next.tif", cast), model="m.danqing", output="next_classes.tif")
     assert (band("next_classes.tif") == its_truth).mean() > 0.9
@@ -71,7 +51,7 @@ def test_flat_paint_never_pays_for_the_network(small, monkeypatch):
 
 
 def test_without_weights_a_filter_bank_serves_and_the_user_is_told_once(no_weights):
-    rgb, truth = wall()
+    rgb, truth = textured_wall()
     results = segmented(rgb, truth, model="m.danqing", report="r.html")
     assert (band("c.tif") == truth).mean() > 0.9
     assert len([note for note in results["notes"] if "set-up" in note]) == 1
@@ -80,7 +60,7 @@ def test_without_weights_a_filter_bank_serves_and_the_user_is_told_once(no_weigh
 
 
 def test_blocks_leave_no_seam_and_an_extent_changes_nothing(no_weights):
-    rgb, truth = wall(120, 1300)
+    rgb, truth = textured_wall(120, 1300)
     segmented(rgb, truth, model="m.danqing")
     found, classifier = band("c.tif"), load_model("m.danqing").classifier
     ready = classifier.in_context(next(reversed(describing._tokens._values.values())))
@@ -92,7 +72,7 @@ def test_blocks_leave_no_seam_and_an_extent_changes_nothing(no_weights):
 
 
 def test_tokens_keep_their_true_size_at_another_resolution(no_weights):
-    rgb, truth = wall()
+    rgb, truth = textured_wall()
     segmented(rgb, truth, model="m.danqing")
     finer = write_raster("f.tif", ndimage.zoom(rgb, (1, 2, 2), order=1), transform=PLACE @ Affine.scale(0.5))
     danqing.apply_model(input=finer, model="m.danqing", output="f_classes.tif")
@@ -100,7 +80,7 @@ def test_tokens_keep_their_true_size_at_another_resolution(no_weights):
 
 
 def test_extra_samples_add_a_class_to_a_model_with_context(no_weights):
-    rgb, truth = wall()
+    rgb, truth = textured_wall()
     segmented(rgb, truth, model="m.danqing")
     rgb[:, 5:40, 110:160], truth[5:40, 110:160] = np.array([170, 40, 40])[:, None, None], 4
     patch = write_layer("x.gpkg", on_map([shapely.box(115, 10, 150, 30)]), name=["repair"])
@@ -110,7 +90,7 @@ def test_extra_samples_add_a_class_to_a_model_with_context(no_weights):
 
 
 def test_a_context_whose_arrays_do_not_fit_is_damage(no_weights):
-    segmented(*wall(), model="m.danqing")
+    segmented(*textured_wall(), model="m.danqing")
     arrays = safetensors.numpy.load(Path("m.danqing").read_bytes())
     for name in (name for name in arrays if name.startswith("context/")):
         with pytest.raises((ValueError, LookupError)):

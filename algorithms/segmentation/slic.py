@@ -40,7 +40,7 @@ def _recount(lab: Array, clusters: Array, moved: Array, counted: Array, sums: Ar
 
 @kernel
 def _assign(
-    lab: Array, places: Array, numbers: Array, centres: Array, step: int, weight: float, clusters: Array
+    lab: Array, places: Array, numbers: Array, centres: Array, step: int, weight: np.float32, clusters: Array
 ) -> None:
     """Give each pixel the number of the nearest of the `centres` (y, x, L, a, b) that lie within a `step` of it.
 

@@ -58,8 +58,10 @@ class Identifier(NamedTuple):
         fits = np.zeros(rows.shape, bool)
         for rank in range(2):
             tried = ~fits[0] & (rows[rank] >= 0) & (angles[rank] <= self.max_angle)
-            entries = np.where(tried, self.matcher.owners[rows[rank]], -1)
-            fits[rank] = tried & (misfits(self.library, self.owners, spectra, entries) <= widest)
+            some = np.flatnonzero(tried) if rank else slice(None)  # Picking out nearly all costs more than it spares.
+            entries = self.matcher.owners[rows[rank, some]]
+            fits[rank, some] = misfits(self.library, self.owners, spectra[:, some], entries) <= widest[some]
+            fits[rank] &= tried
         return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits[0] | fits[1])
 
     def judge_pixels(self, bands: Array, valid: Array, wanted: Array, noise: float) -> Verdict:

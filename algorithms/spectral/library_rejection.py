@@ -61,7 +61,7 @@ def _cosines(bands: int) -> Array:
 
 
 class _Pigment(NamedTuple):
-    """What `_misfits` needs of one pigment, for each of its shades under each cover of dust."""
+    """What a misfit needs of one pigment, for each of its shades under each cover of dust."""
 
     explaining: Array
     deviations: Array
@@ -86,46 +86,46 @@ def _pigment(stored: bytes, bands: int) -> _Pigment:
     deviations = (GAIN / triangles[:, -1, -1:]).astype(np.float32)
     to_gain = (deviations / lengths).astype(np.float32)
     charges = np.square(DUST_COST * np.repeat(COVERS, len(shades)), dtype=np.float32)[:, None]
-    absorbed = shades[-1] <= np.quantile(shades[-1], 0.25)
+    absorbed = np.flatnonzero(shades[-1] <= np.quantile(shades[-1], 0.25))
     return _Pigment(explaining, deviations, to_gain, charges, absorbed, shades[-1, absorbed].mean())
 
 
-def _pallor(pigment: _Pigment, spectra: Array) -> Array:
+def _pallor(pigment: _Pigment, spectra: Array, some: Array) -> Array:
     """The misfit in radians for being pale where a pigment absorbs, without which a white passes for a thin grey."""
-    paler = spectra[pigment.absorbed].mean(0) - pigment.absorbed_level
+    paler = spectra.take(pigment.absorbed[:, None] * spectra.shape[1] + some).mean(0) - pigment.absorbed_level
     return PALLOR_COST * np.maximum(paler - PALER, 0)
 
 
-def _misfits(pigment: _Pigment, spectra: Array) -> Array:
-    """In degrees, of `spectra` (bands, n) from one pigment."""
+def _squared_misfits(pigment: _Pigment, places: Array) -> Array:
+    """In square radians and without the pallor, for spectra whose cosine series are `places` (terms, n)."""
     explaining = pigment.explaining
-    places = _cosines(len(spectra)) @ spectra
     sizes = np.sqrt(np.einsum("ij,ij->j", places, places)) + np.float32(1e-9)
-    places /= sizes
+    places = places / sizes
     explained = (explaining.reshape(-1, len(places)) @ places).reshape(*explaining.shape[:2], -1)
     left = 1 - np.einsum("swn,swn->sn", explained, explained)
     gains = np.log(np.maximum(pigment.to_gain * explained[:, -1] * sizes, 1e-3))
     beyond = gains - gains.clip(*np.log(LIGHT, dtype=np.float32))
     reach = np.where(beyond < 0, np.float32(SHADOW_REACH), np.float32(GLARE_REACH))
-    least = (left + pigment.charges + beyond**2 / (pigment.deviations**2 + reach**2)).min(0)
-    return np.degrees(np.sqrt(least.clip(0) + _pallor(pigment, spectra) ** 2))
+    return (left + pigment.charges + beyond**2 / (pigment.deviations**2 + reach**2)).min(0).clip(0)
 
 
 def misfits(library: Array, owners: Array, spectra: Array, chosen: Array) -> Array:
-    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment, or infinite if that is -1.
+    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment.
 
     `owners` has the pigment of each shade of the `library` (shades, bands).
     """
     spectra = np.ascontiguousarray(spectra, np.float32)
-    found = np.full(len(chosen), np.inf, np.float32)
-    order = np.argsort(chosen, kind="stable")[np.count_nonzero(chosen < 0) :]
+    places = spectra.T @ _cosines(len(spectra)).T  # Each spectrum's terms lie together, so they are quick to gather.
+    found = np.empty(len(chosen), np.float32)
+    order = np.argsort(chosen, kind="stable")
     pigments, starts = np.unique(chosen[order], return_index=True)
     for owner, members in zip(pigments, np.split(order, starts[1:]), strict=False):
         pigment = _pigment(library[owners == owner].astype(float).tobytes(), len(spectra))
-        run = RUN // (pigment.explaining[..., 0].size + len(spectra)) + 1
+        run = RUN // (pigment.explaining[..., 0].size + COSINES) + 1
         for start in range(0, len(members), run):
             some = members[start : start + run]
-            found[some] = _misfits(pigment, spectra.take(some, 1))
+            squares = _squared_misfits(pigment, places.take(some, 0).T)
+            found[some] = np.degrees(np.sqrt(squares + _pallor(pigment, spectra, some) ** 2))
     return found
 
 

@@ -48,17 +48,16 @@ def assess(classes: ClassRaster, marks: Marks, source: str, progress: Progress) 
         progress.note(
             "These classes are not in the map, so all their pixels count as wrong: {names}.", names=", ".join(added)
         )
-    rows = np.array(indices)
+    rows = np.append(indices, -1) + 1
 
     def compared(window: Window, labels: Array) -> Array:
-        """The confusion matrix, with no-data as its first class."""
-        marked = np.flatnonzero(labels >= 0)
-        return confusion((rows + 1).take(labels.take(marked)), classes.read(window).take(marked) + 1, len(legend) + 1)
+        """The confusion matrix, with a first row for pixels under no sample, and a first column for no-data."""
+        return confusion(rows.take(labels.ravel()), classes.read(window).ravel() + 1, len(legend) + 1)
 
     counts = np.zeros((len(legend) + 1,) * 2, np.int64)
     for block in marks.map_blocks(compared, classes.raster.area, classes.raster.workspace):
         counts += block
-    matrix, unmapped = counts[1:, 1:], int(counts[:, 0].sum())
+    matrix, unmapped = counts[1:, 1:], int(counts[1:, 0].sum())
     if not matrix.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
     if unmapped:

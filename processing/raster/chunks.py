@@ -21,7 +21,7 @@ U = TypeVar("U")
 Read = Callable[[Window], tuple[Array, Array]]
 """Gives a window's values (bands, rows, columns) and their validity."""
 Sizes = tuple[tuple[int, ...], ...]
-FEW = 16
+FEW = 64
 """The most chunks of a job that counts as small."""
 SMALLEST = 32
 """The side below which giving a chunk out costs more than working on it."""
@@ -122,7 +122,7 @@ class Chunking:
 def _map_blocks(
     function: Callable[[T], U], block_at: Callable[..., T], sizes: Sizes, workspace: Workspace
 ) -> Iterator[U]:
-    """Dask streams a large job, and any on a cluster. A small one would be done before Dask was even imported."""
+    """Dask streams a large job, and any on a cluster. Importing it would add much to a small job's time."""
     count = prod(map(len, sizes))
     if count > FEW or workspace.on_cluster:
         from .streaming import lazy_blocks, stream_blocks

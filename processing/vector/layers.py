@@ -112,7 +112,8 @@ def _readings(layer: gpd.GeoDataFrame, grid: Grid) -> Iterator[tuple[Array, bool
     on_earth = grid.crs and (grid.crs.is_geographic or grid.crs.is_projected)
     if on_earth and layer.crs and not layer.crs.is_engineering:
         with suppress(ProjError):
-            yield layer.geometry.to_crs(grid.crs.to_wkt()).to_numpy(), False  # type: ignore[union-attr]
+            system = grid.crs.to_wkt()  # type: ignore[union-attr]
+            yield shapes if layer.crs == system else layer.geometry.to_crs(system).to_numpy(), False
         # GeoJSON and scratch layers claim WGS 84 whatever they hold.
         yield shapes, not layer.crs.to_2d().equals("EPSG:4326", ignore_axis_order=True)
     elif "metres" in layer.attrs and grid.scale.unit == "m":

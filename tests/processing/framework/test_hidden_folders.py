@@ -21,7 +21,7 @@ def test_outputs_that_were_deleted_during_the_run_leave_the_earlier_ones():
     for file in files:
         file.write_text("new")
     shutil.rmtree(files[1].parent)
-    with pytest.raises(UserError, match="b.csv was deleted"):
+    with pytest.raises(UserError, match=r"b\.csv was deleted"):
         staging.commit()
     assert Path("a.csv").read_text() == "earlier" and not Path("b.csv").exists()
 

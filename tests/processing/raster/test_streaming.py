@@ -1,6 +1,7 @@
 import threading
 import time
 from dataclasses import replace
+from unittest import mock
 
 import dask
 import dask.threaded
@@ -23,19 +24,22 @@ def opened(values=VALUES, **settings):
     return from_data_array(xr.DataArray(values, dims=("band", "y", "x")), workspace=Workspace(**settings))
 
 
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(
     st.integers(1, 250),
     st.integers(0, 70),
     st.integers(0, 149),
     st.integers(0, 209),
     st.sampled_from(["threads", "synchronous"]),
+    st.sampled_from([0, FEW]),
 )
-def test_chunks_cover_the_area_in_order_with_their_halos(tile_size, halo, top, left, scheduler):
+def test_chunks_cover_the_area_in_order_with_their_halos(tile_size, halo, top, left, scheduler, few):
     raster = replace(opened(tile_size=tile_size, scheduler=scheduler), area=Window(left, top, 210 - left, 150 - top))
     padded = np.pad(VALUES, ((0, 0), (halo, halo), (halo, halo)))
     found, corners = np.zeros_like(VALUES[:, top:, left:]), []
-    for window, chunk in raster.map_chunks(lambda chunk: chunk, halo=halo):
+    with mock.patch("danqing.processing.raster.chunks.FEW", few):  # With none, Dask streams even a small job.
+        chunks = list(raster.map_chunks(lambda chunk: chunk, halo=halo))
+    for window, chunk in chunks:
         (y0, y1), (x0, x1) = chunk.window.toranges()
         assert np.array_equal(chunk.values, padded[:, y0 : y1 + 2 * halo, x0 : x1 + 2 * halo])
         assert np.array_equal(chunk.valid, chunk.values[0] > 0)
@@ -108,7 +112,10 @@ def test_dask_is_given_only_what_is_in_flight_and_works_while_the_caller_does(mo
 
 
 @pytest.mark.parametrize("scheduler", ["threads", "synchronous"])
-def test_a_cancel_or_an_error_stops_the_work_and_leaves_no_thread(scheduler):
+@pytest.mark.parametrize("few", [0, 1000])
+def test_a_cancel_or_an_error_stops_the_work_and_leaves_no_thread(scheduler, few, monkeypatch):
+    monkeypatch.setattr("danqing.processing.raster.chunks.FEW", few)
+
     class Cancelling(Feedback):
         def progress(self, share, doing):
             if share >= 0.1:

@@ -23,8 +23,12 @@ def commands() -> None:
     drawn = {"input": small / "ortho.tif", "samples": small / "samples.gpkg", "dxf": WORK / "heavy.dxf"}
     library = DATA / "pigment_library" / "__speclib_averages.hdr"
     assessed = {"input": large / "truth.tif", "samples": large / "truth.gpkg", "class_field": "class"}
+    real, photograph = WORK / "heavy-real", DATA / "photos" / "baohedian_ceiling1000.jpg"
+    timed(sys.executable, YARDSTICK / "busy.py", photograph, real, 1200, 1000)
+    of_real = drawn | {"input": real / "ortho.tif", "samples": real / "samples.gpkg"}
     jobs = {
         "A beam of 1 MP to DXF": (ours("segment_painting", **drawn, output=OUT), 5),
+        "A real ceiling of 1.2 MP to DXF": (ours("segment_painting", **of_real, output=OUT), 1),
         "`superpixels`, 35 MP": (ours("superpixels", input=large / "ortho.tif", output=OUT), 1),
         "`assess_accuracy`, 35 MP": (ours("assess_accuracy", **assessed), 1),
         "`match_library`, 3 MP of 120 bands": (ours("match_library", input=cube, library=library, output=OUT), 1),
@@ -39,9 +43,10 @@ def commands() -> None:
 
 
 def busy_machine() -> None:
-    """Training SSJF for a few epochs and mapping a mural with it: alone, and beside two processes that never rest."""
-    mural, seconds = spectral_scene("mural", 1, width=300, height=200), []
-    command = ours("classify_ssjf", input=mural / "cube.tif", samples=mural / "samples.gpkg", epochs=8, output=OUT)
+    """Training SSJF for a few epochs and mapping a small part: alone, and beside two processes that never rest."""
+    mural, seconds = spectral_scene("mural", 1), []
+    known = {"input": mural / "cube.tif", "samples": mural / "samples.gpkg", "output": OUT}
+    command = ours("classify_ssjf", **known, epochs=8, extent="573200,573200.2,2781899.8,2781900")
     for others in (0, 2):
         with ExitStack() as stack:
             for _ in range(others):

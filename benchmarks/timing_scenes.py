@@ -102,7 +102,7 @@ def write_cube(library: Path | None, width: int, height: int, bands: int) -> Pat
     known = on_bands(read_library(str(library), Workspace()), wavelengths).astype(np.float32)
     paints = rng.permutation(known[np.isfinite(known).all(1)])
     light = 0.85 + 0.1 * np.sin(np.arange(width, dtype=np.float32) / 90)
-    values = paints.T[:, _mirrored(beam.truth, width, height) % len(paints)] * light
+    values = paints.T[:, _mirrored(beam.truth, width, height).astype(int) % len(paints)] * light
     values[:, : CHART[3], : CHART[2]] = _chart(wavelengths)
     for band in values:
         band += 0.01 * rng.standard_normal(band.shape, np.float32)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..framework import parameters as shared
 from ..framework.declaration import Kind, Results, changed, parameter, tool
 from ..framework.messages import tr
+from ..framework.methods import PLAIN_METHODS
 from ..framework.options import SpectralMapOptions
 
 if TYPE_CHECKING:
@@ -18,35 +19,46 @@ class _Options(SpectralMapOptions):
     input: str = changed(shared.CUBE, label="Reflectance")
     library: str = shared.LIBRARY
     regions: str | None = parameter(
-        Kind.LAYER, "Regions", "Match each feature's mean spectrum, which is surer than pixel by pixel."
+        Kind.LAYER,
+        "Regions",
+        "If you give a layer of regions, the mean spectrum of each is matched. That is surer than matching each pixel.",
     )
     measure: str = parameter(
         Kind.CHOICE,
         "Measure of likeness",
-        "auto is the spectral angle. It also weighs brightness a little, allows for dust, and of entries that fit "
-        "alike takes the commoner in the image.",
+        "The automatic measure is the spectral angle, with an allowance for brightness and dust. Where two "
+        "entries fit equally well, it takes the one that is more common in the image.",
         "auto",
-        choices=("auto", "sam", "sid", "mdc"),
+        choices={name: PLAIN_METHODS[name] for name in ("auto", "sam", "sid", "mdc")},
         advanced=True,
     )
     max_angle: float = parameter(
         Kind.NUMBER,
         "Widest angle of a match, in degrees",
-        "A spectrum further from every entry is unknown.",
+        "A spectrum is marked unknown if its angle to every entry is wider than this.",
         12.0,
         least=0,
         most=180,
         advanced=True,
     )
     max_misfit: float = shared.MAX_MISFIT
-    denoise: bool = parameter(Kind.SWITCH, "Average like neighbours first", "Edges stay sharp.", True, advanced=True)
+    denoise: bool = parameter(
+        Kind.SWITCH,
+        "Average like neighbours first",
+        "Each pixel is averaged with similar ones nearby. This lowers the noise and keeps edges sharp.",
+        True,
+        advanced=True,
+    )
     runner_up: Output | None = parameter(
-        Kind.RASTER_OUT, "Runner-up map", "The second nearest entry.", choices=shared.TIFF
+        Kind.RASTER_OUT,
+        "Runner-up map",
+        "This map shows the entry that fits each pixel second best.",
+        choices=shared.TIFF,
     )
     matches: Output | None = parameter(
         Kind.FILE_OUT,
         "Table of matches",
-        "The two nearest entries and their angles, for each region or class.",
+        "It lists the two entries that fit each region or class best, with their spectral angles.",
         choices=(".csv",),
         usual=True,
     )

@@ -16,18 +16,29 @@ if TYPE_CHECKING:
 class _Options(RasterOptions):
     input: str = shared.PHOTO
     step: int | None = parameter(
-        Kind.INTEGER, "Step, in pixels", "By default: the one that follows the picture's edges best.", least=2, most=256
+        Kind.INTEGER,
+        "Step, in pixels",
+        "This is about the width of a superpixel. By default the tool takes the step that follows the picture's "
+        "edges best.",
+        least=2,
+        most=256,
     )
     compactness: float | None = parameter(
         Kind.NUMBER,
         "Compactness",
-        "More gives squarer superpixels. By default it is searched for too.",
+        "A higher value gives squarer superpixels. By default the tool chooses it together with the step.",
         least=0.1,
         most=1000,
     )
-    output: Output = shared.raster_output("Superpixels", "Each has its own number, from 1.")
+    output: Output = shared.raster_output(
+        "Superpixels", "In this raster each superpixel has its own number, starting from 1."
+    )
     mosaic: Output | None = parameter(
-        Kind.RASTER_OUT, "Mosaic", "Each superpixel in its mean colour.", choices=shared.TIFF, usual=True
+        Kind.RASTER_OUT,
+        "Mosaic",
+        "This picture shows each superpixel in its mean colour.",
+        choices=shared.TIFF,
+        usual=True,
     )
 
 

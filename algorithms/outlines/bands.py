@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..kernel import Array, kernel
-from .pixel_edges import RUN, STEP_X, STEP_Y, Boundaries, region_areas, swept_areas
+from .pixel_edges import CENTRED, RUN, STEP_X, STEP_Y, Boundaries, region_areas, swept_areas
 from .ragged import bounds_of, ranges
 from .stitching import stitch
 from .tracing import RegionNumbers, Traced
@@ -71,6 +71,19 @@ def run_boxes(runs: Array, edges: Array) -> Array:
     return _walk(runs, edges, np.empty(0, np.int64))
 
 
+@kernel
+def count_bumps(runs: Array, edges: Array) -> tuple[int, int]:
+    """Bumps and dents one or two pixels wide on the longer boundaries, and their pixel edges. Clean ones have none."""
+    bumps = total = 0
+    for run in runs:
+        if run.count >= 20:
+            own = edges[run.begin : run.begin + run.count]
+            total += run.count
+            for i in range(3, run.count):
+                bumps += (own[i] ^ own[i - 2]) & 3 == 2 or (own[i] ^ own[i - 3]) & 3 == 2
+    return bumps, total
+
+
 def only(boundaries: Boundaries, chosen: Array) -> Boundaries:
     """Some of the runs, with just their own edges."""
     runs = boundaries.runs[chosen]
@@ -89,6 +102,9 @@ def together(parts: list[Boundaries]) -> Boundaries:
 
 class Sweep:
     """Takes in all the tiles, which wait on the `shelf`, and keeps only a few numbers for each of the `regions`."""
+
+    is_measured = False
+    """Whether any edge was placed between pixels."""
 
     def __init__(self, tiles: Iterable[Traced], shape: tuple[int, int], shelf: Shelf) -> None:
         self.shape, self._shelf, self._rows = shape, shelf, np.zeros(shape[0] + 1, np.int64)
@@ -112,6 +128,7 @@ class Sweep:
         np.maximum.at(bottoms, sides, np.tile(_walk(runs, edges, self._rows)[:, SOUTH], 2))
         areas = region_areas(tile.boundaries, swept_areas(runs, edges)[0])
         perimeters = np.bincount(sides, np.tile(runs["count"], 2), len(classes))
+        self.is_measured |= bool((edges >> 2 != CENTRED).any())
         numbering.add(tile)
         self._shelf.append((np.array(tile.corner), runs, edges))
         return Regions(classes, areas, perimeters, bottoms)
@@ -131,12 +148,14 @@ class Sweep:
             horizon = limit + REACH
             while loaded <= horizon and (tile := next(tiles, None)):
                 (loaded, _), runs, edges = tile
+                runs = runs.copy()  # The shelf may be read again.
                 runs["left"], runs["right"] = self._numbers[runs["left"]], self._numbers[runs["right"]]
                 pool.append(Boundaries(runs, edges, classes))
-            are_near = [run_boxes(part.runs, part.edges)[:, NORTH] < horizon for part in pool]
-            near = together([only(part, is_near) for part, is_near in zip(pool, are_near, strict=True)])
-            pool = [only(part, ~is_near) for part, is_near in zip(pool, are_near, strict=True) if not is_near.all()]
-            whole = stitch(near, self.shape, horizon, junctions)
+            pieces = together(pool)
+            is_near = run_boxes(pieces.runs, pieces.edges)[:, NORTH] < horizon
+            pool = [only(pieces, ~is_near)]
+            whole = stitch(pieces._replace(runs=pieces.runs[is_near]), self.shape, horizon, junctions)
+            del pieces
             ends_here = run_boxes(whole.runs, whole.edges)[:, SOUTH] < limit
             own, waiting = only(whole, ends_here), only(whole, ~ends_here)
             pool.append(waiting)

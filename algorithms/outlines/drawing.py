@@ -10,7 +10,7 @@ import numpy as np
 from ..kernel import Array
 from .arcs import flatten
 from .balance import Balance
-from .bands import BAND_EDGES, Band, Shelf, Sweep, run_boxes
+from .bands import BAND_EDGES, Band, Shelf, Sweep, count_bumps, run_boxes
 from .boxes import BLOCK, blocks_of
 from .crossings import STRANGER, Obstacles
 from .curves import Tolerance
@@ -21,12 +21,12 @@ from .knots import Knots, anchor_spans, place_knots
 from .leaps import find_leaps
 from .margins import trace_padded, with_margins
 from .mending import mend, stray_ends
-from .pixel_edges import CENTRED, Boundaries
+from .pixel_edges import Boundaries
 from .ragged import bounds_of
 from .regularising import Ruling, rule_boundaries
 from .rings import Rings, assemble, with_own_nodes
 from .ruled_knots import Departure, departure_of, ends_off_rules, ruled_knots
-from .spans import EXACT, ROUNDED, UNRULED, fit_spans, roughness
+from .spans import EXACT, ROUNDED, UNRULED, fit_spans
 from .specks import absorb_specks
 from .stitching import are_loops
 from .tracing import Traced, as_one_tile, join_tiles
@@ -38,10 +38,19 @@ PATIENCE = 3
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 
-def _tolerance(boundaries: Boundaries, smoothing: float) -> Tolerance:
+def _roughness(bands: Iterable[Band]) -> float:
+    """Of the whole map."""
+    bumps = total = 0
+    for (runs, edges, _), _, _ in bands:
+        own_bumps, own_total = count_bumps(runs, edges)
+        bumps, total = bumps + own_bumps, total + own_total
+    return bumps / (total + 200)
+
+
+def _tolerance(sweep: Sweep, smoothing: float) -> Tolerance:
     """Edges that were measured between pixels are followed more closely, and ragged ones more loosely."""
-    measured = bool((boundaries.edges >> 2 != CENTRED).any())
-    ragged = 0 if measured else min(roughness(boundaries.runs, boundaries.edges), 0.1)
+    measured = sweep.is_measured
+    ragged = 0 if measured or not smoothing else min(_roughness(sweep.bands(BAND_EDGES)), 0.1)
     blur, *allowed = (
         (0.3, 0.12, 0.008, 0.6) if measured else (0.5, 0.06 + 3 * ragged, 0.0005 + 0.8 * ragged, 0.22 + 30 * ragged)
     )
@@ -247,18 +256,17 @@ class Outlining:
         self._sweep = Sweep(tiles, shape, [] if shelf is None else shelf)
         self._shape, self._smoothing, self._regularise, self._each = shape, float(smoothing), regularise, each
         self._band_edges = np.inf if regularise else band_edges
-        self._tolerance: Tolerance | None = None
+        self._tolerance = _tolerance(self._sweep, self._smoothing)
         classes, self._areas, perimeters, _ = self._sweep.regions
         self._allowances = np.bincount(classes + 1, self._areas) / np.bincount(classes + 1, perimeters).clip(1)
 
     def _draw(self, band: Band, held: list[DrawnRuns]) -> DrawnRuns:
-        whole, shape = band.boundaries, self._shape
+        whole, shape, tolerance = band.boundaries, self._shape, self._tolerance
         loops, edges = are_loops(whole.runs), whole.edges
         runs, nodes = with_own_nodes(whole.runs)
         regions, numbers = np.unique(np.r_[0, runs["left"], runs["right"]], return_inverse=True)
         runs["left"], runs["right"] = numbers[1:].reshape(2, -1)
         own = Boundaries(runs, edges, whole.classes[regions])
-        tolerance = self._tolerance = self._tolerance or _tolerance(own, self._smoothing)
         fit = partial(_fitted, edges=edges, tolerance=tolerance, each=self._each)
         balance = Balance(own, shape, self._areas[regions], self._allowances)
         if not self._smoothing:

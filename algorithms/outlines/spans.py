@@ -172,16 +172,3 @@ def fit_spans(runs: Array, loops: Array, edges: Array, first: int, last: int, to
             x, y = corner_after(edges[span.begin : span.begin + span.count], x, y)
         made += len(curves)
     return spans[:made].copy()
-
-
-@kernel
-def roughness(runs: Array, edges: Array) -> float:
-    """Bumps and dents one or two pixels wide, for each pixel edge of the longer boundaries. Clean ones have none."""
-    bumps = total = 0
-    for run in runs:
-        if run.count >= 20:
-            own = edges[run.begin : run.begin + run.count]
-            total += run.count
-            for i in range(3, run.count):
-                bumps += (own[i] ^ own[i - 2]) & 3 == 2 or (own[i] ^ own[i - 3]) & 3 == 2
-    return bumps / (total + 200)

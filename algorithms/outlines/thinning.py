@@ -1,4 +1,4 @@
-"""Douglas and Peucker's thinning of lines that are held as arrays."""
+"""Douglas and Peucker's thinning of lines that are held as arrays, which spares making geometries of them."""
 
 import numpy as np
 

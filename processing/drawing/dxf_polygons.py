@@ -72,7 +72,7 @@ def _curves(paths: Paths, circles: Array, pixel: float) -> list[tuple[bytes, byt
     curves = [(b"LWPOLYLINE", _POLYLINE % line) for line in lines]
     for i in np.flatnonzero(circles[:, 2]):
         curves[i] = b"CIRCLE", _CIRCLE % tuple(circles[i].tolist())
-    for i in np.flatnonzero(paths.have_splines()):
+    for i in np.flatnonzero(paths.have_splines()).tolist():
         if len((spline := path_spline(paths[i])).controls) <= MOST_CONTROLS:
             curves[i] = b"SPLINE", _spline(spline)
     return curves
@@ -86,7 +86,8 @@ def _boundaries(part: Part) -> list[bytes]:
     bulges = np.where(np.repeat(have_arcs, counts + 1), bulges, np.nan)
     vertices = _vertices(paths, part.pixel, bulges, np.ones(len(paths), bool))
     texts = [_BOUNDARY % ring for ring in zip(flags, have_arcs.tolist(), counts.tolist(), vertices, strict=True)]
-    for i in np.flatnonzero(paths.have_splines()):  # GDAL cannot read an R2007 file that has a spline in a hatch.
+    # GDAL cannot read an R2007 file that has a spline in a hatch.
+    for i in np.flatnonzero(paths.have_splines()).tolist():
         arcs = path_arcs(paths[i])
         texts[i] = _BOUNDARY % (flags[i], 1, len(arcs), _in_full(arcs))
     return texts

@@ -97,7 +97,7 @@ def _all_steps(paths: Paths, decimals: int) -> list[str]:
     moves, heads = spelt(paths.table[paths.firsts, :2], (b"M", b" "), (decimals, decimals))
     ends = np.c_[heads[:-1:2], heads[2::2], offsets[6 * paths.firsts + 6], offsets[6 * paths.lasts + 6]]
     texts = [(moves[a:b] + steps[c:d]).decode() for a, b, c, d in ends.tolist()]
-    for i in np.flatnonzero(paths.have_splines()):
+    for i in np.flatnonzero(paths.have_splines()).tolist():
         texts[i] = _path_steps(paths[i])
     return texts
 

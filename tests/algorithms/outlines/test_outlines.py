@@ -11,7 +11,7 @@ from rasterio import features
 from scipy import ndimage
 from shapely import affinity
 
-BANDS = st.sampled_from([np.inf, np.inf, 150, 700])
+BANDS = st.sampled_from([np.inf, np.inf, np.inf, 500, 1500])
 """Pixel edges in a band, for maps that have up to 4,700."""
 
 

@@ -1,7 +1,7 @@
 """`map_cracks` on walls that people have labelled, on drawn cracks, and on large pictures. Needs GNU time.
 
-The parts are plain, taught, widths and large. The even-numbered pictures, counted from 0, were used in choosing the
-constants, and the odd ones were not.
+The parts are plain, taught, one_sided, widths and large. The even-numbered pictures, counted from 0, were used in
+choosing the constants. The odd ones were used only for the rule by which sound samples rule out a line.
 """
 
 import importlib
@@ -57,6 +57,19 @@ def taught() -> None:
     _score("hairlines", with_clicks=True)
 
 
+def one_sided() -> None:
+    """Each wall beside itself, turned by a right angle, with the clicks on cracks all in the first half."""
+    counts = []
+    for rgb, true in list(yardstick.crack_pairs(DATA / "labelled/hairlines"))[::3]:
+        samples = _clicks(true)
+        rgb, true = (np.hstack([one, np.rot90(one)]) for one in (rgb, true))
+        found = yardstick.drawn(_mapped(rgb, samples).geometry, true.shape)
+        counts.append(yardstick.counts(found[:, len(true) :], true[:, len(true) :]))
+    heading("F1 in the half without clicks", "Precision", "Recall")
+    total = sum(counts)
+    row([yardstick.f1(total), *(f"{100 * share:.1f}" for share in total[::2] / total[1::2])])
+
+
 def _drawn(width: float, inside: float, blur: float) -> np.ndarray:
     """A crack on a ground of 190, drawn eight times too large and reduced."""
     rng = np.random.default_rng(int(10 * width))
@@ -92,4 +105,4 @@ def large() -> None:
 
 if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)
-    run_chosen(plain, taught, widths, large)
+    run_chosen(plain, taught, one_sided, widths, large)

@@ -85,10 +85,10 @@ def _answers(tool: str, photo: Path, lines: list[shapely.LineString]) -> None:
         return _layer(name, list(shapely.transform(shapes, lambda xy: xy / 1000)), names, "EPSG:4543")
 
     views = [{"extent": (left, left + 1, -1.5, -0.5)} for left in (8.5, 6.5, 4.5, 2.5, 0.5)]
-    guides = [shapely.LineString([(x, -5000), (x + 240, -5180)]) for x in range(1000, 9000, 1000)]
+    guides = [shapely.LineString(shapely.get_coordinates(line)[[0, -1]]) for line in lines]
     guides = [{"guides": on_map(f"guide-{i}", [guide])} for i, guide in enumerate(guides)]
     tell("The first call", guides[:1], OUT)
-    tell("Two clicks, 300 px apart", guides[1:], OUT)
+    tell(f"Two clicks on a line of {np.median(shapely.length(lines[1:])):.0f} px", guides[1:], OUT)
     tell("A new view", views[2:])
     boxes = [shapely.box(600 + 100 * i, -900, 650 + 100 * i, -600) for i in range(3)]
     tell(
@@ -109,7 +109,7 @@ def answering() -> None:
     photo, truth = wall(SEEDS[0]) / "photo.png", gpd.read_file(wall(SEEDS[0]) / "truth.gpkg").explode()
     for tool in ("trace_lines", "map_cracks"):
         getattr(danqing, tool)(input=photo, output=OUT)
-        _answers(tool, mirrored(photo, 10_000, 10_000), list(truth.geometry[truth.length > 100][:6]))
+        _answers(tool, mirrored(photo, 10_000, 10_000), list(truth.geometry[truth.length > 230][:6]))
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from scipy import ndimage
 
 from ..kernel import Array
 from .crack_evidence import Evidence, crack_evidence, valley_maps
 from .cross_sections import valleys
+from .hairlines import true_widths
 from .minimal_path import cheapest_pixels
 from .ridges import filled
 from .rough_paths import Leg
@@ -24,21 +26,20 @@ _LEAST, _LEAST_KEPT = 13.0, 15.0
 """The sums of gains that make a crack, and a stretch of one."""
 _WIDEST_GAP = 22.0
 """Pixels that are bridged at the most, however long the crack is on both sides."""
-_INSIDE = 0.25
-"""How bright a crack that is too fine to look into is taken to be, as a share of its flanks."""
-_BLURRED, _RESOLVED = 2.7, 3.9
-"""Pixels. A valley as narrow as the first is all blur, and one as wide as the second shows its true width."""
 _RULED_SPAN, _RULED_STRAY, _RULED_COST = 27, 0.9, 1.4
 """A stretch of so many points that strays less than so many pixels from a straight line loses up to so much."""
 _RIVAL_CELL, _RIVAL_SPAN, _RIVAL_SHARE, _RIVAL_LEAD = 100, 17, 0.7, 0.8
 """A line's rival is the boldest stretch of so many points, in the squares of that side around its own. The line has to
 make up a share of what the rival scores above that lead."""
-_MOST_COST = 1.7
-"""Of being ruled and of having a rival together, so that a black, open crack is always kept."""
+_MOST_COST, _MOST_COST_SEEN = 1.7, 0.8
+"""Of being ruled and of having a rival together, so that a black, open crack is always kept. It is less where a
+network has seen the picture, since that tells joints from cracks better."""
 _ALLOWANCE = (1, 2, 7, 20), (1.8, 1, 1, 3)
 """Widths, and factors for their clarity. Blur takes from a hairline, and a wide line adds to the usual depth."""
 _PLAIN = (21.0, 26.0)
 """Clarities from which a line begins to be judged alone, and at which it is."""
+_FINE, _LONG, _MEETING = 3.0, 45.0, 8.0
+"""Pixels: the width of craquelure, the length that it needs, and the gap across which its lines meet."""
 _CLEAR, _MOST_BENEFIT = 8.0, 0.65
 """The clarity from which a line has the benefit of the doubt, and the most likeness to sound that this offsets."""
 
@@ -48,18 +49,12 @@ def _gains(scores: Array, widths: Array) -> Array:
     return np.asarray(scores.clip(*_GAINS) * (widths / 4) ** -0.3)
 
 
-def _true_widths(seen: Array, depths: Array, floors: Array) -> Array:
-    """Blur widens a hairline and makes it paler, but leaves the product of the two as it was."""
-    by_darkness = seen * depths / np.maximum((1 - _INSIDE) * (depths + floors), depths).clip(1e-6)
-    resolved = np.interp(seen, (_BLURRED, _RESOLVED), (0, 1))
-    return np.asarray(np.maximum(by_darkness, resolved * seen))
-
-
 def _across(grey: Array, xy: Array, rough: Array) -> tuple[Array, Array]:
-    """The offsets of a valley's middle from a path whose `rough` widths are known, and its widths, which may be NaN."""
+    """A path whose `rough` widths are known, moved to the middle of its valley; and its widths, which may be NaN."""
     offsets, seen, depths, floors = valleys(grey, xy, (rough / 7).clip(0.5)).T
     solid = (depths > 0.4 * ndimage.maximum_filter1d(depths, 15)) & (np.abs(offsets) < 1 + rough / 2)
-    return offsets * solid, np.where(solid, _true_widths(seen, depths, floors), np.nan)
+    middles = xy + (offsets * solid)[:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    return middles, true_widths(grey, middles, np.where(solid, seen, np.nan), depths, floors)
 
 
 def _steadied(widths: Array) -> Array:
@@ -71,8 +66,7 @@ def _measured(grey: Array, path: Array, widths: Array, scores: Array, clarities:
     rough, points = _steadied(widths), np.empty(len(path), CRACK_POINT)
     stiffness = (max(np.median(rough), 3) / 2) ** 4
     xy = smoothed(path[:, ::-1] + 0.5, np.ones(len(path)), stiffness)
-    offsets, points["width"] = _across(grey, xy, rough)
-    xy += offsets[:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    xy, points["width"] = _across(grey, xy, rough)
     points["xy"] = smoothed(xy, 0.1 + 0.9 * np.isfinite(points["width"]), 2 * stiffness).clip(0, grey.shape[::-1])
     points["score"], points["clarity"] = ndimage.uniform_filter1d(scores, _STEP), clarities
     distances = np.r_[0, np.hypot(*np.diff(points["xy"], axis=0).T).cumsum()]
@@ -143,7 +137,7 @@ def crack_under(view: View, xy: Array) -> Array:
     columns, rows = xy.astype(int).T
     near = np.max([depths[:, rows + y - 1, columns + x - 1] for y, x in np.ndindex(3, 3)], 0)
     grey, rough, points = _grey(view), _steadied(_rough_widths(near, suited)), np.zeros(len(xy), CRACK_POINT)
-    middle = xy + _across(grey, xy, rough)[0][:, None] * tangents(xy)[:, ::-1] * (-1, 1)
+    middle = _across(grey, xy, rough)[0]
     points["xy"], points["width"] = xy + view.corner, _across(grey, middle, rough)[1]
     return points
 
@@ -153,6 +147,12 @@ def in_middle(view: View) -> tuple[float, float]:
     evidence = evidence_of(view)
     near = tuple(slice(side // 2 - 3, side // 2 + 4) for side in view.valid.shape)
     return float(evidence.width[near].flat[evidence.score[near].argmax()]), float(evidence.clarity[near].max())
+
+
+def with_likeness(evidence: Evidence, added: Array) -> Evidence:
+    """With what a network adds to each pixel's score. It takes nothing from a line that is clear on a quiet surface."""
+    doubts = ((_PLAIN[1] - evidence.clarity) / (_PLAIN[1] - _PLAIN[0])).clip(0, 1)
+    return evidence._replace(score=evidence.score + np.maximum(added, doubts * added).astype(np.float32))
 
 
 def find_cracks(
@@ -212,6 +212,17 @@ def trimmed(crack: Stroke, scores: Array) -> list[Stroke]:
     return crack.parts(_best_stretches(gains, _LEAST_KEPT))
 
 
+def craquelure(cracks: Sequence[Stroke]) -> list[Stroke]:
+    """Those that are fine and not ruled, and that are long or meet such a long one.
+
+    The network misses a net of these, since none of them stands out from the picture.
+    """
+    fine = [crack for crack in cracks if mean_width(crack) < _FINE and _ruled(crack.xy).mean() < 0.5]
+    lines = np.array([shapely.linestrings(crack.xy) for crack in fine], object)
+    near = shapely.STRtree(lines[shapely.length(lines) > _LONG]).query(lines, "dwithin", _MEETING)[0]
+    return [fine[number] for number in np.unique(near)]
+
+
 def not_ruled_out(crack: Stroke, margins: Array, sound_clarity: float) -> list[Stroke]:
     """The stretches that sound samples do not rule out, given by how much each point is less like them than cracks.
 
@@ -230,7 +241,7 @@ def _doubt(crack: Stroke) -> float:
     return float(np.interp(clarity, _PLAIN, (1, 0)))
 
 
-def outstanding(cracks: Sequence[Stroke]) -> list[Stroke]:
+def outstanding(cracks: Sequence[Stroke], with_network: bool = False) -> list[Stroke]:
     """Without what is ruled, or much fainter than a crack nearby, unless it stands clear on a quiet surface."""
     if not cracks:
         return []
@@ -244,7 +255,7 @@ def outstanding(cracks: Sequence[Stroke]) -> list[Stroke]:
     for own, score in zip(cells, scores, strict=True):
         np.maximum.at(boldest, own, ndimage.uniform_filter1d(score.clip(0), _RIVAL_SPAN, mode="constant"))
     demands = _RIVAL_SHARE * (ndimage.maximum_filter(boldest, 5) - _RIVAL_LEAD).clip(0)
-    kept = []
+    kept, most = [], _MOST_COST_SEEN if with_network else _MOST_COST
     for crack, own, score, doubt in zip(cracks, cells, scores, doubts, strict=True):
-        kept += trimmed(crack, np.maximum(score - doubt * demands[own], crack.points["score"] - _MOST_COST))
+        kept += trimmed(crack, np.maximum(score - doubt * demands[own], crack.points["score"] - most))
     return kept

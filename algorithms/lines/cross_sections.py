@@ -8,7 +8,7 @@ from ..kernel import Array, inline, kernel
 from .ridges import RELIEF, VALLEY
 from .smoothing import smoothed, tangents
 
-_REACH = 13
+REACH = 13
 _BLUR = 1.8
 """The width at half depth, in pixels, that a hairline has in a sharp photograph."""
 
@@ -43,12 +43,12 @@ def _bilinear(image: Array, x: float, y: float) -> float:
 
 
 @kernel
-def _sections(image: Array, xy: Array, along: Array) -> Array:
-    """(points, 2 `_REACH` + 1), each averaged with its neighbours."""
-    single = np.empty((len(xy), 2 * _REACH + 1))
+def sections_along(image: Array, xy: Array, along: Array) -> Array:
+    """(points, 2 `REACH` + 1), each averaged with its neighbours."""
+    single = np.empty((len(xy), 2 * REACH + 1))
     for i in range(len(xy)):
-        for far in range(-_REACH, _REACH + 1):
-            single[i, far + _REACH] = _bilinear(image, xy[i, 0] - far * along[i, 1], xy[i, 1] + far * along[i, 0])
+        for far in range(-REACH, REACH + 1):
+            single[i, far + REACH] = _bilinear(image, xy[i, 0] - far * along[i, 1], xy[i, 1] + far * along[i, 0])
     sections = np.empty_like(single)
     for i in range(len(xy)):
         for j in range(single.shape[1]):
@@ -80,7 +80,7 @@ def _crossing(side: Array, rise: float) -> float:
 @kernel
 def _at_half_depth(section: Array) -> tuple[float, float, float]:
     """The offset of a valley's middle, its width as it is seen, and its depth, which is 0 if there is no valley."""
-    lowest = _REACH - 2 + int(np.argmin(section[_REACH - 2 : _REACH + 3]))
+    lowest = REACH - 2 + int(np.argmin(section[REACH - 2 : REACH + 3]))
     left, right = section[lowest::-1], section[lowest:]
     deepest = min(left.max(), right.max()) - section[lowest]
     is_slope = min(left[1:3].min(), right[1:3].min()) < section[lowest] - 0.1 * deepest
@@ -91,7 +91,7 @@ def _at_half_depth(section: Array) -> tuple[float, float, float]:
     # A much higher side is a flake, or another colour some way off.
     to_left = _crossing(left, min(left_rise, 1.5 * depth) / 2)
     to_right = _crossing(right, min(right_rise, 1.5 * depth) / 2)
-    return lowest - _REACH + (to_right - to_left) / 2, to_left + to_right, depth
+    return lowest - REACH + (to_right - to_left) / 2, to_left + to_right, depth
 
 
 @kernel
@@ -104,18 +104,18 @@ def _valley(section: Array) -> tuple[float, float, float]:
 @kernel
 def valleys(image: Array, xy: Array, steps: Array) -> Array:
     """Rows of offset, width at half depth, depth and floor, across a path, sampled `steps` pixels apart."""
-    sections = _sections(image, xy, tangents(xy) * steps.reshape(-1, 1))
+    sections = sections_along(image, xy, tangents(xy) * steps.reshape(-1, 1))
     measured = np.empty((len(xy), 4))
     for i in range(len(xy)):
         offset, width, depth = _at_half_depth(sections[i])
-        measured[i] = offset * steps[i], width * steps[i], depth, sections[i, _REACH - 2 : _REACH + 3].min()
+        measured[i] = offset * steps[i], width * steps[i], depth, sections[i, REACH - 2 : REACH + 3].min()
     return measured
 
 
 @kernel
 def _relief(section: Array) -> tuple[float, float, float]:
     """As `_valley`, for a raised line, whose crest lies between its highlight and its shadow."""
-    near = section[_REACH - 5 : _REACH + 6]
+    near = section[REACH - 5 : REACH + 6]
     light, dark = np.argmax(near), np.argmin(near)
     return (light + dark) / 2 - 5, 1.7 * abs(light - dark), near[light] - near[dark]
 
@@ -123,7 +123,7 @@ def _relief(section: Array) -> tuple[float, float, float]:
 @kernel
 def _border(section: Array) -> tuple[float, float, float]:
     """As `_valley`, for a border, which lies where the section is steepest."""
-    slopes = (section[_REACH - 2 : _REACH + 5] - section[_REACH - 4 : _REACH + 3]) ** 4
+    slopes = (section[REACH - 2 : REACH + 5] - section[REACH - 4 : REACH + 3]) ** 4
     return (slopes * np.arange(-3, 4)).sum() / (slopes.sum() + 1e-30), 3.0, slopes.max()
 
 
@@ -137,8 +137,8 @@ def _measured(values: Array, section: int) -> tuple[float, float, float]:
 @kernel
 def _unevenness(sections: Array, width: float) -> Array:
     """The squared difference between sections three steps apart, as a share of their variance."""
-    reach = min(int(width) + 3, _REACH)
-    near = sections[:, _REACH - reach : _REACH + reach + 1].copy()
+    reach = min(int(width) + 3, REACH)
+    near = sections[:, REACH - reach : REACH + reach + 1].copy()
     for section in near:
         section -= section.mean()
     unevenness = np.empty(len(near))
@@ -184,7 +184,7 @@ def centred(image: Array, xy: Array, seen: Array, section: int, smoothness: floa
     count = len(xy)
     xy = smoothed(xy, np.ones(count), min(smoothness, 1.0))
     along = tangents(xy)
-    sections = _sections(image, xy, along)
+    sections = sections_along(image, xy, along)
     offsets, widths, depths, solid = np.empty(count), np.empty(count), np.empty(count), np.empty(count, np.bool_)
     for i in range(count):
         offsets[i], widths[i], depths[i] = _measured(sections[i], section)

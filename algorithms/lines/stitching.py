@@ -93,6 +93,13 @@ def joined(strokes: Sequence[Stroke]) -> list[Stroke]:
     return result
 
 
+def united(one: Sequence[Stroke], other: Sequence[Stroke], reach: float) -> list[Stroke]:
+    """The lines of two searches, each once and all of the first kind. A shorter gives way to a longer."""
+    both = [(stroke._replace(kind=0), source) for source, own in enumerate((one, other)) for stroke in own]
+    both.sort(key=lambda pair: -len(pair[0].points))
+    return joined(without_repeats([stroke for stroke, _ in both], [source for _, source in both], reach))
+
+
 def with_junctions(strokes: Sequence[Stroke]) -> list[Stroke]:
     """With each end that stops just short of another stroke carried on to it, as a draughtsman would."""
     if not strokes:

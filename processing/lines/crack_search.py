@@ -1,6 +1,5 @@
 """From a picture, and perhaps samples, to its cracks."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import NamedTuple
@@ -10,15 +9,25 @@ import shapely
 from rasterio.windows import Window
 
 from ...algorithms.lines.crack_evidence import Evidence
-from ...algorithms.lines.cracks import evidence_of, find_cracks, in_middle, not_ruled_out, outstanding, trimmed
+from ...algorithms.lines.cracks import (
+    craquelure,
+    evidence_of,
+    find_cracks,
+    in_middle,
+    not_ruled_out,
+    outstanding,
+    trimmed,
+    with_likeness,
+)
 from ...algorithms.lines.examples import UNWANTED
-from ...algorithms.lines.stitching import joined, with_junctions, without_repeats
+from ...algorithms.lines.stitching import united, with_junctions
 from ...algorithms.lines.strokes import Stroke, View
 from ..classify.describing import best_extractor
 from ..framework.kept import Kept
-from ..georeferencing.grid import BLOCK, blocks
+from ..georeferencing.grid import spanning
 from .canvas import Canvas
 from .crack_context import Context, Teacher, context_on, learn
+from .crack_likeness import crack_likeness
 from .teaching import Lesson, marked_kinds
 from .tracing import in_blocks, kept_strokes, wanted_blocks
 
@@ -26,8 +35,8 @@ _ON = 3
 """Pixels of the canvas, within which a sample lies on a crack, and two cracks are the same."""
 _MOST_BLOCKS = 6
 """Whose evidence is kept for the next run in this process. Each takes 23 MB, so a larger run keeps none."""
-_SAMPLED_BLOCKS = 4
-"""Whose lines are compared with the sound samples, where those are the only ones."""
+_COMPARED = 700
+"""Where all samples are sound, they are compared with the lines within so many pixels of the most central one."""
 
 _evidence = Kept[Evidence](_MOST_BLOCKS)
 _teachers = Kept[Teacher](4)
@@ -49,28 +58,36 @@ class _Taught(NamedTuple):
     key: Hashable
 
 
-def _found(canvas: Canvas, windows: list[Window], search: Search, taught: _Taught | None = None) -> list[list[Stroke]]:
-    """In some blocks: the cracks that are found without samples, and those that are found as `taught`."""
-    identity, is_small = canvas.identity, len(windows) <= _MOST_BLOCKS
+def _found(canvas: Canvas, search: Search, taught: _Taught | None = None) -> list[list[Stroke]]:
+    """The cracks that are found without samples, and those that are found as `taught`."""
+    identity, is_small = canvas.identity, len(wanted_blocks(canvas)) <= _MOST_BLOCKS
+    likeness, tiles = crack_likeness(canvas)
+    canvas.picture.raster.workspace.progress.stage("Following the cracks", 0.9)
 
     def find(block: Window, view: Callable[[], View]) -> list[Stroke]:
         @cache
         def evidence() -> Evidence:
             return _evidence.get((identity, block), lambda: evidence_of(view())) if is_small else evidence_of(view())
 
-        def cracks(search: Search, context: Context | None = None) -> list[Stroke]:
+        def cracks(search: Search, context: Context | None = None, added: Context | None = None) -> list[Stroke]:
             if not view().valid.any():
                 return []
-            return find_cracks(view(), evidence(), *search, context.over(view()) if context else None)
+            known = with_likeness(evidence(), added.over(view())) if added else evidence()
+            return find_cracks(view(), known, *search, context.over(view()) if context else None)
 
-        plain = kept_strokes((identity, block, search), partial(cracks, search))
-        if not taught:
-            return plain
-        alike = kept_strokes((identity, block, search, taught.key), partial(cracks, taught.search, taught.context))
-        return plain + [crack._replace(kind=1) for crack in alike]
+        key = identity, block, search
+        searches = [
+            kept_strokes(key, partial(cracks, search)),
+            kept_strokes((key, tiles), partial(cracks, search, None, likeness)) if likeness else [],
+            kept_strokes((key, taught.key), partial(cracks, taught.search, taught.context)) if taught else [],
+        ]
+        return [crack._replace(kind=number) for number, own in enumerate(searches) for crack in own]
 
-    plain, alike = in_blocks(canvas, find, 2, windows)
-    return [outstanding(plain), alike]
+    plain, seen, alike = in_blocks(canvas, find, 3)
+    plain = outstanding(plain)
+    if likeness:
+        plain = united(outstanding(seen, with_network=True), craquelure(plain), _ON)
+    return [plain, alike]
 
 
 def _at_samples(lesson: Lesson, label: int | None, reduction: float) -> list[tuple[float, float]]:
@@ -95,34 +112,31 @@ def _with_samples(canvas: Canvas, lesson: Lesson, search: Search) -> list[Stroke
     widths = [width for label in lesson.wanted for width, _ in _at_samples(lesson, label, reduction)]
     narrowed = search._replace(widest=min(2.5 * max(widths, default=np.inf), search.widest))
     taught = _Taught(narrowed, context, (key, context.scores.levels[0].shape))
-    plain, alike = _found(canvas, wanted_blocks(canvas), search, taught)
+    plain, alike = _found(canvas, search, taught)
     if teacher.against_sound:
         margins = context_on(canvas, teacher.against_sound, teacher.kinds, lesson)
         clarity = float(np.median([clarity for _, clarity in _at_samples(lesson, None, reduction)] or [0]))
         plain = [part for crack in plain for part in not_ruled_out(crack, margins.at(crack).max(1), clarity)]
-    both = sorted(plain + alike, key=lambda crack: -len(crack.points))
-    once = without_repeats(both, [crack.kind for crack in both], _ON)
-    cracks = joined([crack._replace(kind=0) for crack in once])
+    cracks = united(plain, alike, _ON)
     return [crack._replace(kind=int(context.at(crack).mean(0).argmax())) for crack in cracks]
 
 
-def _sampled_blocks(lesson: Lesson, canvas: Canvas) -> list[Window]:
-    """Those with the most samples."""
-    places = shapely.get_coordinates(shapely.point_on_surface(canvas.placed(lesson.marks.parts)))
-    counts = Counter(map(tuple, (places // BLOCK).tolist()))
-    windows = blocks(canvas.area, BLOCK)
-    return sorted(windows, key=lambda block: -counts[block.col_off // BLOCK, block.row_off // BLOCK])[:_SAMPLED_BLOCKS]
+def _around_samples(lesson: Lesson, reduction: float) -> Canvas:
+    """A part of the sampled picture that no extent changes, and that takes a bounded time."""
+    places = shapely.get_coordinates(shapely.point_on_surface(lesson.marks.parts))
+    x, y = places[np.hypot(*(places - np.median(places, 0)).T).argmin()]
+    reach = _COMPARED * reduction
+    return Canvas(lesson.picture, reduction, extent=spanning(y - reach, x - reach, y + reach, x + reach))
 
 
 def _with_sound_samples(canvas: Canvas, lesson: Lesson, search: Search) -> list[Stroke]:
     """The cracks that are found without samples, less the stretches that are like the sound ones."""
-    cracks = _found(canvas, wanted_blocks(canvas), search)[0]
+    cracks = _found(canvas, search)[0]
     if not cracks:
         return []
-    extractor, sampled = best_extractor(lesson.picture), Canvas(lesson.picture, canvas.reduction)
-    there = _found(sampled, _sampled_blocks(lesson, sampled), search)[0]
+    extractor, sampled = best_extractor(lesson.picture), _around_samples(lesson, canvas.reduction)
     key = _key(lesson, extractor), sampled.identity, search
-    teacher = _teachers.get(key, partial(learn, lesson, extractor, canvas.reduction, there))
+    teacher = _teachers.get(key, lambda: learn(lesson, extractor, canvas.reduction, _found(sampled, search)[0]))
     context = context_on(canvas, teacher.among_all, 1, lesson)
     return [part for crack in cracks for part in trimmed(crack, 3 * context.at(crack)[:, 0] + 1)]
 
@@ -143,6 +157,6 @@ def _as_marked(cracks: list[Stroke], canvas: Canvas, lesson: Lesson) -> list[Str
 def mapped_cracks(canvas: Canvas, lesson: Lesson | None, search: Search) -> list[Stroke]:
     """In the canvas's pixels, with branches carried on to their stems."""
     if not lesson:
-        return with_junctions(_found(canvas, wanted_blocks(canvas), search)[0])
+        return with_junctions(_found(canvas, search)[0])
     cracks = (_with_samples if lesson.wanted else _with_sound_samples)(canvas, lesson, search)
     return with_junctions(_as_marked(cracks, canvas, lesson) if lesson.is_on(canvas.picture) else cracks)

@@ -39,7 +39,7 @@ def followed_cracks(canvas: Canvas, lesson: Lesson | None, guides: str) -> list[
 
 
 def corrected_cracks(cracks: list[Stroke], corrections: Marks, canvas: Canvas) -> list[Stroke]:
-    """Within the extent."""
+    """After the corrections, and within the extent."""
     return corrected(cracks, corrections, canvas, lambda line, _: as_drawn(canvas.look, line, crack_under), "cracks")
 
 

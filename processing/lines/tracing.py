@@ -66,8 +66,9 @@ def _longest_first(stroke: Stroke) -> int:
     return -len(stroke.points)
 
 
-def in_blocks(canvas: Canvas, find: Finder, kinds: int, windows: list[Window]) -> list[list[Stroke]]:
+def in_blocks(canvas: Canvas, find: Finder, kinds: int) -> list[list[Stroke]]:
     """For each kind, its strokes in the canvas's pixels, whole across the blocks' borders."""
+    windows = wanted_blocks(canvas)
     each_block = map_windows(
         lambda block: _block_strokes(canvas, find, block), windows, canvas.picture.raster.workspace
     )
@@ -89,7 +90,7 @@ def trace(settings: Settings) -> list[list[Stroke]]:
     def find(block: Window, view: Callable[[], View]) -> list[Stroke]:
         return [stroke for number in range(len(settings.kinds)) for stroke in of_kind(block, view, number)]
 
-    return in_blocks(settings.canvas, find, len(settings.kinds), wanted_blocks(settings.canvas))
+    return in_blocks(settings.canvas, find, len(settings.kinds))
 
 
 def _without_width(stroke: Stroke) -> Stroke:

@@ -64,7 +64,7 @@ def map_cracks(options: _Options, job: Job) -> Results:
     canvas, lesson = canvas.reduced(-(-options.widest // _WIDEST)), read_lesson(canvas.picture, options)
     corrections = read_corrections(options, picture, crack_kinds(lesson))
     legend = symbolised(corrections.legend, options.legend, job.progress.note)
-    job.progress.stage("Following the cracks", 0.9)
+    job.progress.stage("Looking for cracks", 0.5)
     if options.guides:
         cracks = followed_cracks(canvas, lesson, options.guides)
     else:

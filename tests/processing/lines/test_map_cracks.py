@@ -38,6 +38,11 @@ def test_cracks_side_by_side_have_their_widths_lengths_and_directions():
     assert layer["direction"].to_numpy() == pytest.approx(np.degrees(np.arctan(0.2)), abs=2)
 
 
+def test_a_fine_crack_that_is_half_filled_keeps_its_width():
+    layer = cracks(Wall().paint(CRACK, 3, strength=0.55).save())
+    assert layer["width"].tolist() == pytest.approx([0.003], abs=0.0004)
+
+
 def test_a_crack_that_opens_has_its_greatest_width_and_a_branch_meets_it():
     branch = shapely.LineString([CRACK.interpolate(0.3, True), (110, 80), (105, 100), (130, 150)])
     wall = Wall().paint(CRACK, 3, strength=1).paint(CRACK & shapely.box(200, 0, 260, 99), 7, strength=1)

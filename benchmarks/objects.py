@@ -107,7 +107,8 @@ def _overlaps(path: Path, truth: np.ndarray) -> list[list[float]]:
 
     found, clicks, overlaps = np.zeros_like(truth), [], []
     for _ in range(3):
-        clicks.append(_next_click(found, truth))
+        if (found != truth).any():
+            clicks.append(_next_click(found, truth))
         found, pair = scored(clicks)
         overlaps.append(pair)
     rows, columns = np.nonzero(truth)

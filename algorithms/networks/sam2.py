@@ -102,11 +102,11 @@ class Sam2:
         return self._linear(tokens, "mask_embed.conv3")
 
     def _attention(self, query: Tensor, key: Tensor, value: Tensor, name: str) -> Tensor:
-        heads = (
+        query, key, value = (
             self._linear(tokens, f"{name}.{part}_proj").view(1, len(tokens), HEADS, -1).transpose(1, 2)
             for part, tokens in zip("qkv", (query, key, value), strict=True)
         )
-        attended = functional.scaled_dot_product_attention(*heads)
+        attended = functional.scaled_dot_product_attention(query, key, value)
         return self._linear(attended[0].transpose(0, 1).flatten(1), f"{name}.o_proj")
 
     def _two_way(self, prompt: Tensor, image: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:

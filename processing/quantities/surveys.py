@@ -149,7 +149,7 @@ def _is_on_earth(crs: CRS | None) -> bool:
 def _on_map_of(first: Drawing, other: Drawing) -> Drawing:
     if first.scale.unit != other.scale.unit and "m" in (first.scale.unit, other.scale.unit):
         raise UserError("One layer has a true scale and another has none. Give 'pixel_size' for the one that has none.")
-    shapes = np.append(other.geometries, other.surface)
+    shapes = np.array([*other.geometries, other.surface], object)
     if first.crs and other.crs and _is_on_earth(first.crs) and _is_on_earth(other.crs):
         shapes = gpd.GeoSeries(shapes, crs=other.crs.to_wkt()).to_crs(first.crs.to_wkt()).to_numpy()
     else:

@@ -1,7 +1,7 @@
 """Texture from a bank of Gaussian derivative filters, for computers that lack the pretrained network."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..kernel import Array
 from .tokens import TOKEN
@@ -26,10 +26,10 @@ def filter_bank(rgb: Array) -> Array:
     found = [_pooled(channel) for channel in colours]
     found += [np.log(np.maximum(_pooled(one**2) - _pooled(one) ** 2, 0) + 4) for one in colours]
     for sigma in SIGMAS:
-        down, across = np.gradient(ndimage.gaussian_filter(colours[0], sigma) * sigma)
+        down, across = np.gradient(scipy.ndimage.gaussian_filter(colours[0], sigma) * sigma)
         bend_down, bend_across = np.gradient(down * sigma, axis=0), np.gradient(across * sigma, axis=1)
         for response in (down, across, bend_down, bend_across):
             found += [np.log(_pooled(np.maximum(sign * response, 0)) + 0.3) for sign in (1, -1)]
         found += [np.log(_pooled(np.abs(down + sign * across)) + 0.3) for sign in (1, -1)]
     own = np.stack(found, -1)
-    return np.concatenate([own, ndimage.gaussian_filter(own, 1.5, axes=(0, 1))], -1)
+    return np.concatenate([own, scipy.ndimage.gaussian_filter(own, 1.5, axes=(0, 1))], -1)

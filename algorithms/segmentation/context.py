@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import ndimage, optimize, special
+import scipy
 
 from ..classification.cross_validation import among_first
 from ..classification.kernel_ridge import fit_kernel_ridge
@@ -42,10 +42,10 @@ RAREST = 0.005
 
 def standing_out(filtered: Array, valid: Array) -> Array:
     """From 0 where a pixel has the colour of its surroundings to 1 on a thin line, which no token describes."""
-    weights = np.maximum(ndimage.uniform_filter(valid.astype(np.float32), AROUND), 1e-3)
+    weights = np.maximum(scipy.ndimage.uniform_filter(valid.astype(np.float32), AROUND), 1e-3)
     apart = np.zeros(valid.shape, np.float32)
     for band in filtered:
-        apart += (band - ndimage.uniform_filter(band.astype(np.float32), AROUND) / weights) ** 2 / 3
+        apart += (band - scipy.ndimage.uniform_filter(band.astype(np.float32), AROUND) / weights) ** 2 / 3
     return np.asarray(apart / (apart + STANDING_OUT**2))
 
 
@@ -66,17 +66,17 @@ def _trust(scores: Array, colour: Array, stands_out: Array, labels: Array) -> Ar
     counts = np.minimum(30 / np.bincount(labels)[labels], 1)
 
     def loss(logs: Array) -> float:
-        likelihoods = special.log_softmax(terms @ np.exp(logs), 1)[np.arange(len(labels)), labels]
+        likelihoods = scipy.special.log_softmax(terms @ np.exp(logs), 1)[np.arange(len(labels)), labels]
         return float(6 * ((logs - np.log(usual)) ** 2).sum() - counts @ np.maximum(likelihoods, -6))
 
-    return np.append(np.exp(optimize.minimize(loss, np.log(usual)).x), shares)
+    return np.append(np.exp(scipy.optimize.minimize(loss, np.log(usual)).x), shares)
 
 
 def _log_shares(logits: Array, trust: float) -> Array:
     """Each class's share of a picture by expectation maximisation (Saerens et al. 2002), as a term for its logit."""
     bias = np.zeros(logits.shape[1])
     for _ in range(10):
-        bias = trust * np.log(special.softmax(logits + bias, 1).mean(0) + RAREST)
+        bias = trust * np.log(scipy.special.softmax(logits + bias, 1).mean(0) + RAREST)
     return bias
 
 

@@ -6,17 +6,17 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import special
+import scipy
 
 from ..classification.cross_validation import divided_groups, group_counts, votes
 from ..classification.patches import middles
-from ..classification.protocol import HALO, Classifier, Described, Labelling, TrainingSet, check, required
+from ..classification.protocol import HALO, PATCH, Classifier, Described, Labelling, TrainingSet, check, required
 from ..classification.registry import Method
 from ..features.tokens import Tokens
 from ..kernel import Array
 from .colour_density import STRAY, Evidence, fit_colour_density, held_out_densities
 from .colour_model import SMALLEST_SPECK, ColourModel, Looks
-from .context import ContextModel, standing_out
+from .context import AROUND, ContextModel, standing_out
 from .illumination import Correction
 from .unknown_paint import Rejection, remove_slivers, with_unknown
 from .white_balance import dominant_colours, joined_colours
@@ -40,7 +40,7 @@ class HeldOut(NamedTuple):
 
     def under(self, bias: Array) -> "HeldOut":
         """With a `bias` added to each class's logit."""
-        return self._replace(chances=special.softmax(np.log(self.chances + 1e-12) + bias, 1))
+        return self._replace(chances=scipy.special.softmax(np.log(self.chances + 1e-12) + bias, 1))
 
 
 def _peers(labels: Array, groups: Array) -> Array:
@@ -89,7 +89,13 @@ def _log_posterior(densities: Array) -> Array:
 
 
 def _stands_out(looks: Looks) -> Array:
-    return middles(standing_out(looks.filtered, looks.valid), 0)
+    """Of each sample. Only the square around it counts, so the rest of its patch is cut off first."""
+    near = slice(PATCH // 2 - AROUND // 2, PATCH // 2 + AROUND // 2 + 1)
+    filtered, valid = (
+        image.reshape(*image.shape[:-2], -1, PATCH, PATCH)[..., near, near].reshape(*image.shape[:-2], -1, AROUND)
+        for image in (looks.filtered, looks.valid)
+    )
+    return middles(standing_out(filtered, valid), 0)
 
 
 def _balanced(context: ContextModel, colour: ColourModel, described: Described) -> ContextModel:
@@ -103,7 +109,7 @@ def _fit_context(described: Described, looks: Looks, groups: Array, by_colour: A
     blank, tested = ContextModel.blank(described), _peers(labels, groups) > 0
     context, scores = blank.taught(described.samples, looks.colours, labels, groups, classes)
     context = context.calibrated(scores[tested], by_colour[tested], stands_out[tested], labels[tested])
-    chances = special.softmax(context.logits(scores, by_colour, stands_out), 1)
+    chances = scipy.special.softmax(context.logits(scores, by_colour, stands_out), 1)
     kept = ~_contradicting(chances, labels, groups, CONTEXT_DOUBT)
     if not kept.all():
         sound, _ = blank.taught(described.samples[kept], looks.colours[kept], labels[kept], groups[kept], classes)

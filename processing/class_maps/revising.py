@@ -16,7 +16,7 @@ from ..vector.legend import Legend
 from ..vector.rasterize import Rasterizer
 from ..vector.samples import Marks
 from .corrections import apply_points, apply_shapes
-from .stored_map import Chunks, stored_map
+from .stored_map import Chunks, overwritten, stored_map
 
 
 def revised(
@@ -44,6 +44,9 @@ def revised(
     def drawn_on(box: Box) -> Array:
         return shapes.rasterize(Window.from_slices(*box)) >= 0
 
+    if min_area <= 1 and not is_point.any():  # Nothing reaches from one chunk into another.
+        yield from ((window, overwritten(chunk, shapes.rasterize(window, labels))) for window, chunk in chunks)
+        return
     with stored_map(chunks, grid, workspace) as stored:
         if min_area > 1:
             sieve(stored, min_area, colours, exact=not smoothing)

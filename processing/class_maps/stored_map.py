@@ -18,6 +18,13 @@ Chunks = Iterable[tuple[Window, Labelling]]
 LABELS, CONFIDENCE = 1, 2
 
 
+def overwritten(chunk: Labelling, new: Array) -> Labelling:
+    """With the user's `new` labels, at full confidence, where those are not -1. No-data stays no-data."""
+    changed = (new >= 0) & (chunk.labels >= 0)
+    labels = np.where(changed, new.astype(chunk.labels.dtype), chunk.labels)
+    return chunk._replace(labels=labels, confidence=np.where(changed, 100, chunk.confidence))
+
+
 class StoredMap:
     """Labels that are sliced and changed as an array's are. `pulse` is called at every reading."""
 
@@ -40,13 +47,10 @@ class StoredMap:
         self.file.write(np.stack([new, confidence]), (LABELS, CONFIDENCE), window=window)
 
     def correct(self, window: Window, new: Array) -> None:
-        """Give pixels the user's `new` label, with full confidence, where that is not -1. No-data stays no-data."""
-        labels, confidence = self.file.read((LABELS, CONFIDENCE), window=window)
-        changed = (new >= 0) & (labels >= 0)
-        if changed.any():
-            labels[changed] = new[changed]
-            confidence[changed] = 100
-            self.file.write(np.stack([labels, confidence]), (LABELS, CONFIDENCE), window=window)
+        """As `overwritten`."""
+        if (new >= 0).any():
+            old = Labelling(*self.file.read((LABELS, CONFIDENCE), window=window))
+            self.file.write(np.stack(overwritten(old, new)[:2]), (LABELS, CONFIDENCE), window=window)
 
     def chunks(self) -> Iterator[tuple[Window, Labelling]]:
         """The map as it now is, in blocks."""

@@ -28,7 +28,7 @@ from .palette_samples import palette_samples
 from .survey_samples import Marked, spread
 
 MOST_PICTURE_SAMPLES = 60
-"""Pixels of one class that the published methods learn from."""
+"""Pixels of one class that the published methods learn from. They tune themselves by fitting again and again."""
 MOST_STROKE_SAMPLES, MOST_IN_ALL = 400, 2400
 """Pixels that the default learns from: of one class, and of all."""
 CUBE_PATCH = 11
@@ -68,12 +68,12 @@ def _located(places: Array) -> tuple[Array, Array, Array]:
 
 
 def picture_samples(
-    marked: Marked[Picture], options: SampleOptions, within_extent: bool = False, published: bool = False
+    marked: Marked[Picture], options: SampleOptions, within_extent: bool = False, most: int | None = None
 ) -> Samples:
     """The user's samples, wherever they lie; or, without any, those of a palette of `options.classes` paints.
 
-    The palette is that of the whole pictures, unless it is wanted `within_extent`. The `published` methods get
-    fewer pixels of strokes and polygons, since they tune themselves by fitting again and again.
+    The palette is that of the whole pictures, unless it is wanted `within_extent`. A class gets at `most` so many
+    pixels, which are taken from its features in turn.
     """
     if options.samples and options.classes:
         raise UserError("Give either samples or a number of paints, not both.")
@@ -82,8 +82,7 @@ def picture_samples(
     if marked.marks:
         legend = marked.marks[0].legend
         _check_two_classes(legend)
-        most = MOST_PICTURE_SAMPLES if published else _most_pixels(legend)
-        pixels, owners = _marked_pixels(pictures, marked.marks, most, BLOCK, options.seed)
+        pixels, owners = _marked_pixels(pictures, marked.marks, most or _most_pixels(legend), BLOCK, options.seed)
     else:
         legend, pixels, owners = palette_samples(pictures, options.classes, options.seed, within_extent)
     training = _gathered(pictures, legend, pixels, owners, PATCH, options.seed)

@@ -61,6 +61,7 @@ def serve() -> None:
     descriptor = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_listen, args=(descriptor, orders, pipe), daemon=True).start()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Runs use no more, and starting the others takes time.
     gc.set_threshold(200_000)  # As in the command.
     from .running import run
 

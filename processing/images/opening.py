@@ -47,7 +47,8 @@ def parsed_crs(text: str) -> CRS:
         ) from None
 
 
-def _narrowed(raster: Raster, extent: tuple[float, float, float, float] | None, mask: str | None) -> Raster:
+def narrowed(raster: Raster, extent: tuple[float, float, float, float] | None, mask: str | None) -> Raster:
+    """With the area and stencil of an extent and a mask."""
     grid, area, stencil = raster.grid, raster.area, None
     if extent:
         west, east, south, north = extent
@@ -202,4 +203,4 @@ def open_raster(
     )
     crs = parsed_crs(options.crs) if options.crs else raster.grid.crs
     placed = replace(raster, grid=raster.grid.overruled(crs, options.pixel_size))
-    return _narrowed(placed, options.extent, options.mask)
+    return narrowed(placed, options.extent, options.mask)

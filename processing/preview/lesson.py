@@ -19,7 +19,7 @@ from ..classify.damage import as_damage
 from ..classify.damage_samples import damage_marks
 from ..classify.describing import Source
 from ..classify.survey_samples import Marked, marked_image
-from ..classify.training_set import Samples, picture_samples
+from ..classify.training_set import MOST_PICTURE_SAMPLES, Samples, picture_samples
 from ..framework.kept import Kept
 from ..framework.weights import lacking
 from ..images.picture import Picture
@@ -28,7 +28,7 @@ from .options import ViewOptions
 from .unpacked import Unpacked
 
 DRAFT_SAMPLES = 120
-"""Pixels that a draft learns from, in all."""
+"""Pixels that a draft learns from in all, unless there are more clicks and strokes than that."""
 
 
 class Lesson(NamedTuple):
@@ -94,15 +94,13 @@ def learn(unpacked: Unpacked, options: ViewOptions, draft: bool = False) -> tupl
     (own,) = damage_marks(marks, options.legend, progress.note) if is_damage else marks
 
     def learnt() -> Lesson:
-        samples = picture_samples(Marked([picture], [own]), options)
-        if draft:
-            from ...algorithms.classification.cross_validation import among_first
-
-            kept = among_first(samples.training.labels, max(DRAFT_SAMPLES // len(own.legend), 8))
-            samples = samples._replace(training=samples.training.where(kept))
-        samples = (
-            as_damage(samples) if is_damage else samples._replace(training=replace(samples.training, unknown=True))
-        )
+        each_feature = min(np.bincount(own.labels).max(initial=0), MOST_PICTURE_SAMPLES)
+        most = max(DRAFT_SAMPLES // len(own.legend), each_feature, 8) if draft else None
+        samples = picture_samples(Marked([picture], [own]), options, most=most)
+        if is_damage:
+            samples = as_damage(samples)
+        else:
+            samples = samples._replace(training=replace(samples.training, unknown=True))
         return _learnt(samples, unpacked.file.parent if options.cache else None, draft)
 
     taught = *shapely.to_wkb(own.parts), own.labels.tobytes(), *(entry.name for entry in own.legend)

@@ -13,7 +13,7 @@ from ..framework.kept import Kept, replacing, version
 from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import Grid, moved
-from ..images.opening import _narrowed as narrowed
+from ..images.opening import narrowed
 from ..images.picture import Picture, open_picture
 from ..raster.header import Header
 from ..raster.pixels import Pixels

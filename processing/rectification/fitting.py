@@ -104,7 +104,7 @@ def _flat(
         if fits and projection:
             note_outlier(given, projection.fitted, control.lens, progress)
     _check_order(fit, not control.points, progress)
-    if len(given) == POINTS_NEEDED[fit.kind]:
+    if control.points and len(given) == POINTS_NEEDED[fit.kind]:
         progress.note(
             "With only {count} points the {kind} fit is exact, so its residuals say nothing of the accuracy.",
             count=len(given),

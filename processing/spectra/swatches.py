@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ def without_unit(heading: str) -> str:
     return re.sub(r"\s*[(\[（].*|[\s/]*[%％]", "", heading).strip()
 
 
+@lru_cache(4096)
 def plain_heading(heading: str) -> str:
     """Without its unit, case or kind of spacing."""
     return re.sub(r"[\s_-]+", "_", without_unit(meaning(heading)))

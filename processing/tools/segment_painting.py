@@ -49,11 +49,11 @@ def _learn(marked: Marked[Picture], options: _Options, job: Job) -> Trained:
     from ...algorithms.classification import registry
     from ..classify.cross_validation import cross_validated_accuracy
     from ..classify.train import Trained, train
-    from ..classify.training_set import picture_samples
+    from ..classify.training_set import MOST_PICTURE_SAMPLES, picture_samples
 
     method = registry.METHODS[registry.PAINTING][options.method]
     is_auto = method.name == "auto"
-    samples = picture_samples(marked, options, published=not is_auto)
+    samples = picture_samples(marked, options, most=None if is_auto else MOST_PICTURE_SAMPLES)
     unknown = options.unknown and is_auto and samples.by_user
     samples = samples._replace(training=replace(samples.training, unknown=unknown))
     model = train(method, samples, options.model)

@@ -111,7 +111,9 @@ def read_features(source: Source) -> pd.DataFrame:
     """
     whole_query = (source.subset or "").lstrip().lower().startswith("select ")
     name = _layer_name(source._replace(layer=source.layer or 0) if whole_query else source)
-    chosen = {"sql" if whole_query else "where": source.subset}
+    # With no filter, pyogrio stops at a GeoPackage's stored count, which QGIS gets wrong for mixed geometries.
+    everything = "1 = 1" if Path(source.path).suffix.lower() == ".gpkg" else None
+    chosen = {"sql" if whole_query else "where": source.subset or everything}
     with warnings.catch_warnings(action="ignore"):  # Of measures that are dropped, and of encodings being tried.
         options = _shapefile_encoding(source.path, name) | source.options
         read = partial(_read, pyogrio.read_dataframe, source.path, name, options)

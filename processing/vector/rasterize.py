@@ -7,6 +7,7 @@ from rasterio.windows import Window
 
 from ...algorithms.filters.scanline_fill import fill_polygons
 from ...algorithms.kernel import Array
+from ..georeferencing.grid import overlap, spanning
 
 
 class Rasterizer:
@@ -52,12 +53,14 @@ class Rasterizer:
 
     def covered(self, window: Window) -> tuple[Array, Array, Array, Array]:
         """Rows and columns of the pixels that are covered, and the last and the first geometry on each."""
-        (top, bottom), (left, right) = window.toranges()
+        (_, bottom), (_, right) = window.toranges()
         near = self._near(window)
         if shapely.get_dimensions(self.parts[near]).any():
-            first, last = self.outermost(window)
+            west, north, east, south = np.floor(shapely.total_bounds(self.parts[near]))
+            part = overlap(window, spanning(north - 1, west - 1, south + 2, east + 2))
+            first, last = self.outermost(part)
             rows, columns = np.nonzero(last >= 0)
-            return rows + top, columns + left, last[rows, columns], first[rows, columns]
+            return rows + part.row_off, columns + part.col_off, last[rows, columns], first[rows, columns]
         x, y = np.floor(shapely.get_coordinates(self.parts[near])).astype(np.int64).T
         inside = (x < right) & (y < bottom)
         near = near[inside]

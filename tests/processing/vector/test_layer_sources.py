@@ -193,3 +193,11 @@ def test_labelme_samples_on_an_orthophoto_and_a_folder_of_them(small):
         labelme(f"in/{name}.json", f"{name}.tif", (420, 240), half)
     danqing.batch(tool="segment_painting", input="in", output="out", samples="in")
     assert (band("out/b.tif") == band("classes.tif")).mean() > 0.99
+
+
+@pytest.mark.parametrize("stated", [0, 2, 9])
+def test_a_geopackage_is_read_whole_whatever_count_it_stores(stated):
+    write_layer("s.gpkg", shapely.points(range(5), 0), name=list("abcde"))
+    with closing(sqlite3.connect("s.gpkg")) as file, file:
+        file.execute("UPDATE gpkg_ogr_contents SET feature_count = ?", (stated,))
+    assert list(read_layer("s.gpkg")["name"]) == list("abcde")

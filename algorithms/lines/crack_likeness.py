@@ -81,6 +81,8 @@ def learn_probe(
     usual = np.concatenate([own.reshape(-1, own.shape[-1]) for own in before])
     probe = Probe(usual.mean(0), usual.std(0) + 1e-3, np.zeros(usual.shape[1], np.float32))
     for patch, where, plain, drawn in zip(patches, places, before, after, strict=True):
-        was, now = (probe.unit(interpolated(own, *where.T, patch.rgb.shape[:2])) for own in (plain, drawn))
+        was, now = (
+            probe.unit(interpolated(own, where[:, 0], where[:, 1], patch.rgb.shape[:2])) for own in (plain, drawn)
+        )
         probe.direction[:] += (now - was).sum(0)
     return probe._replace(direction=probe.direction / (np.linalg.norm(probe.direction) + 1e-6))

@@ -80,7 +80,7 @@ def _runs_along(xy: Array, edit: Edit) -> bool:
     """Whether a stretch that is near the line of an edit follows it, and does not merely cross it or branch off."""
     ends = shapely.line_locate_point(edit.shape, shapely.points(xy[[0, -1]]))
     is_long = np.hypot(*np.diff(xy, axis=0).T).sum() > 6 * edit.leeway
-    return bool(is_long or np.ptp(ends) > 0.9 * np.hypot(*xy[-1] - xy[0]))
+    return bool(is_long or np.ptp(ends) > max(0.9 * np.hypot(*xy[-1] - xy[0]), _SLIVER))
 
 
 def _changed(stroke: Stroke, edit: Edit, area: shapely.Geometry) -> list[Stroke]:

@@ -233,9 +233,9 @@ class ContextModel:
             for y in range(rows.start, rows.stop):
                 cosines[-1][y, columns] = self._unit(level[y, columns], index) @ prototypes
         finest, (rows, columns) = cosines[0], tokens.around(0, part)
-        across = np.arange(columns.start, columns.stop)
+        across, shape = np.arange(columns.start, columns.stop), (finest.shape[0], finest.shape[1])
         for y in range(rows.start, rows.stop):
-            total = sum(interpolated(one, np.full_like(across, y), across, finest.shape[:2]) for one in cosines)
+            total = sum(interpolated(one, np.full_like(across, y), across, shape) for one in cosines)
             finest[y, columns] = np.exp(total / len(cosines) - 1)
         return Tokens([finest], tokens.shape)
 

@@ -101,8 +101,10 @@ class Source:
 
     def tokens(self, folder: Path | None = None) -> Tokens:
         """A `folder` passes them on from one process to another."""
-        tokens = _tokens.get(self.name, self._found if not self.is_in(folder) else partial(self._read, folder))
-        if folder and not self.is_in(folder):
+        if folder and self.is_in(folder):
+            return _tokens.get(self.name, partial(self._read, folder))
+        tokens = _tokens.get(self.name, self._found)
+        if folder:
             with replacing(folder / self.name) as unfinished:
                 save_file({str(index): level for index, level in enumerate(tokens.levels)}, unfinished)
         return tokens

@@ -70,7 +70,7 @@ def _curves(paths: Paths, circles: Array, pixel: float) -> list[tuple[bytes, byt
     vertices = _vertices(paths, pixel, np.where(bulges, bulges, np.nan), closed)
     lines = zip((paths.lasts - paths.firsts + ~closed).tolist(), closed.tolist(), vertices, strict=True)
     curves = [(b"LWPOLYLINE", _POLYLINE % line) for line in lines]
-    for i in np.flatnonzero(circles[:, 2]):
+    for i in np.flatnonzero(circles[:, 2]).tolist():
         curves[i] = b"CIRCLE", _CIRCLE % tuple(circles[i].tolist())
     for i in np.flatnonzero(paths.have_splines()).tolist():
         if len((spline := path_spline(paths[i])).controls) <= MOST_CONTROLS:

@@ -17,7 +17,7 @@ from ..georeferencing.scale import Scale
 from ..images.cube import Cube
 from ..images.picture import Picture
 from ..vector.damage import weight_factor
-from ..vector.legend import LINE, POLYGON, SURVEYED_TAG, TAG, Symbol, legend_json
+from ..vector.legend import LINE, OUTLINE_TAG, POLYGON, SURVEYED_TAG, TAG, Symbol, legend_json
 from ..vector.qml import attach_style, layer_style
 from ..vector.writing import write_layers
 from .added_lines import check_lines, with_lines
@@ -69,6 +69,8 @@ def write_features(output: Output, drawing: Drawing, workspace: Workspace, outli
     if drawing.surveyed_area:
         # In the map's units, which stay the same if the layer is given its true scale later.
         metadata[SURVEYED_TAG] = repr(float(drawing.surveyed_area / drawing.scale.x / drawing.scale.y))
+        if drawing.surface:
+            metadata[OUTLINE_TAG] = drawing.surface.wkt
     dimensions = set(chain(*drawing.kinds.values())) or {POLYGON if drawing.surveyed_area else LINE}
     fields = write_layers(
         output, layers, workspace.progress, "Polygon" if POLYGON in dimensions else "LineString", metadata

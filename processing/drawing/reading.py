@@ -100,6 +100,13 @@ def read_drawing(source: str, field: str | None, unit_size: float | None, progre
         legend = [*legend, Entry(max(entry.code for entry in legend) + 1, tr("no class"), "#999999")]
         labels = np.where(labels < 0, len(legend) - 1, labels)
     crs, scale = _placed(layer, unit_size, source)
+    if unit_size and (own := layer_scale(layer)).unit == "m" and crs and not np.isclose(own.x, unit_size, rtol=1e-3):
+        progress.note(
+            "One unit of {path} is {size:.6g} m by its coordinate system, and 'pixel_size' has overruled that. Leave "
+            "'pixel_size' out unless the coordinate system is wrong.",
+            path=source,
+            size=own.x,
+        )
     attributes = _attributes(layer, class_field(layer, field, source))
     return Drawing(
         parts, labels[owners], legend, crs, scale, attributes.iloc[owners], surveyed_area=recorded_area(source, scale)

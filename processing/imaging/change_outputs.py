@@ -12,6 +12,7 @@ from rasterio.windows import Window
 
 from ...algorithms.kernel import Array
 from ...algorithms.registration.sensitivity import SPOT
+from ..class_maps.kinds import outline_of
 from ..class_maps.outlining import outline
 from ..drawing.drawing import Drawing
 from ..framework.messages import tr
@@ -46,6 +47,7 @@ def changed_polygons(written: Output, raster: Raster, options: OutlineOptions, c
 
     sieved = OutlineOptions(smoothing=options.smoothing, min_area=0, regularise=False)
     drawing, _ = outline(chunks(), grid, legend, sieved, raster.workspace, until=0.9)
+    drawing = replace(drawing, surface=outline_of(drawing))
     polygons = drawing.geometries[drawing.labels == CHANGED]
     polygons = polygons[np.argsort(-shapely.area(polygons), kind="stable")]
     labels = np.zeros(len(polygons), int)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...algorithms.classification.knn import fit_neighbours
 from ...algorithms.registration.warp import lattice_of, remap
+from ...algorithms.segmentation.object_edges import bilinear, by_colour
 from ..framework.catalogue import all_tools
 from ..framework.feedback import Feedback
 from ..framework.messages import tr
@@ -36,13 +37,16 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.gpkg", "smoothing": 0}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.svg", "min_area": 99}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.dxf", "regularise": True}),
+        ("vectorise", {"input": folder / "c.tif", "output": folder / "v.pdf", "scale": 20}),
         ("segment_painting", {"input": photo, **taught}),
         ("apply_model", {"input": folder / "c.tif", "model": taught["model"], "output": folder / "h.tif"}),
+        ("assess_accuracy", {"input": folder / "c.tif", "samples": folder / "v.gpkg"}),
+        ("map_change", {"input": photo, "reference": photo, "output": folder / "d.tif"}),
     ]
     given = {"input": photo, "output": folder / "x.tif"}
     cube = {**given, "wavelengths": "450,550,650", "reflectance_scale": 255}
     second: Runs = [
-        ("superpixels", given),
+        ("superpixels", {**given, "mosaic": folder / "m.tif"}),
         ("rectify", {**given, "corners": "0,0 99,0 99,99 0,99", "width": 1, "height": 1}),
         ("segment_painting", {**given, "samples": samples, "method": "missa_svm"}),
         ("colour_difference", {**given, "reference_lab": "50,0,0"}),
@@ -50,6 +54,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("classify_pigments", {**given, "samples": samples, "method": "auto"}),
         ("principal_components", given),
         ("trace_lines", {"input": photo, "output": folder / "l.gpkg", "dxf": folder / "l.dxf"}),
+        ("map_cracks", {"input": photo, "output": folder / "k.gpkg"}),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),
@@ -63,6 +68,8 @@ def warm_up(feedback: Feedback | None = None) -> None:
     processes, done = Processes(), list[str]()
     fit_neighbours(np.eye(7), np.arange(7)).predict(np.eye(7))  # A photograph has too few bands to reach this one.
     remap(np.zeros((1, 2, 2)), np.ones((2, 2), bool), lattice_of((2, 2)), (2, 2), False)  # For lenses and cylinders.
+    by_colour(np.eye(8) - 0.5, np.zeros((8, 8, 3), np.uint8), 1.0)  # These two are reached only with a network.
+    bilinear(np.zeros((3, 2, 2), np.uint8), np.zeros((1, 2)))
 
     def follow(runs: Runs) -> None:
         for name, values in runs:

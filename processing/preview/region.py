@@ -53,7 +53,7 @@ def _region_at(
         return None
     # A speck is told from a region by its area, so a window must hold enough around the region to show that.
     margin = 3 + int(options.min_area)
-    window = overlap(grown(pixel, REACH), raster.area)
+    window = grown(pixel, REACH).intersection(raster.area)
     while window.width * window.height <= MOST_PIXELS:
         labels, classes = _labels(unpacked, window, lesson, legend, options)
         under = row - window.row_off, column - window.col_off
@@ -61,13 +61,13 @@ def _region_at(
             return None
         _, regions, _ = regions_in(labels, Box.of(0, window.height, 0, window.width), exact=False)
         inside = regions == regions[under]
-        needed = overlap(_around(inside, window, margin), raster.area)
+        needed = _around(inside, window, margin).intersection(raster.area)
         if overlap(needed, window) == needed:
             corner = Affine.translation(window.col_off, window.row_off)
             shapes = features.shapes(inside.view(np.uint8), inside, transform=corner)
             region = shapely.multipolygons([shapely.geometry.shape(shape) for shape, _ in shapes])
             return moved(region, raster.grid.transform).item(), classes[labels[under]]
-        window = overlap(grown(needed, max(needed.width, needed.height) // 2), raster.area)
+        window = grown(needed, max(needed.width, needed.height) // 2 + REACH).intersection(raster.area)
     raise UserError("The region reaches over more than 30 megapixels. Draw a polygon around the part that you mean.")
 
 

@@ -12,11 +12,9 @@ from ...algorithms.kernel import Array
 from ..drawing.drawing import Drawing
 from ..framework.declaration import InMemory
 from ..vector.damage import is_sound
-from ..vector.legend import POLYGON
+from ..vector.legend import OUTLINE_TAG, POLYGON
 from ..vector.sources import literal, parsed_source
 
-OUTLINE_TAG = "DANQING_SURVEYED_OUTLINE"
-"""Under which a GeoPackage records the outline of all that was looked at, as WKT in the layer's coordinates."""
 ROUNDING = 0.02
 """The share by which a smoothed outline's area may differ from that of its pixels."""
 

@@ -25,7 +25,7 @@ class SetUp(Options):
 def set_up(options: SetUp, job: Job) -> Results:
     """Prepare the fast code for this computer, so that no job has to wait for it. It takes two or three minutes.
 
-    If torch is installed, it also fetches the pretrained network's weights (88 MB).
+    If torch is installed, it also fetches the pretrained networks' weights (244 MB).
     """
     from ..framework.weights import ALL_WEIGHTS
     from ..installation.fetching import fetch_weights
@@ -35,7 +35,8 @@ def set_up(options: SetUp, job: Job) -> Results:
     try:
         for count, weights in enumerate(ALL_WEIGHTS, 1):
             job.progress.stage("Fetching the pretrained weights", count / len(ALL_WEIGHTS))
-            file = str(fetch_weights(weights, options.weights or "", job.progress))
+            fetched = fetch_weights(weights, options.weights or "", job.progress)
+            file = file or (str(fetched) if fetched else None)
     except (UserError, OSError) as error:
         if options.weights:
             raise

@@ -17,6 +17,8 @@ from .patterns import BORDER_WEIGHT, LEAST_SPACING, LINE_TYPES, PATTERNS
 MOST_CLASSES = 1000
 UNKNOWN = 254
 TAG, SURVEYED_TAG = "DANQING_LEGEND", "DANQING_SURVEYED_AREA"
+OUTLINE_TAG = "DANQING_SURVEYED_OUTLINE"
+"""Under which a GeoPackage records the outline of all that was looked at, as WKT in the layer's coordinates."""
 POINT, LINE, POLYGON = range(3)
 """The dimensions of geometries, as shapely gives them."""
 

@@ -57,7 +57,7 @@ class Rasterizer:
         near = self._near(window)
         if shapely.get_dimensions(self.parts[near]).any():
             west, north, east, south = np.floor(shapely.total_bounds(self.parts[near]))
-            part = overlap(window, spanning(north - 1, west - 1, south + 2, east + 2))
+            part = overlap(window, spanning(north - 1, west - 1, south + 2, east + 2)) or window
             first, last = self.outermost(part)
             rows, columns = np.nonzero(last >= 0)
             return rows + part.row_off, columns + part.col_off, last[rows, columns], first[rows, columns]

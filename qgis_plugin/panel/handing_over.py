@@ -143,7 +143,7 @@ class HandingOver(Step):
         self.notes.setText("\n".join(dict.fromkeys(note for one in done for note in one["notes"])))
         self.bench.said.emit(tr("Everything is in {folder}", folder=folder))
         with self.bench.telling():
-            self._load(work, [path for one in done if (path := one.get("polygons", one["output"])).endswith(".gpkg")])
+            self._load(work, [path for one in done if (path := one.get("polygons") or one["output"]).endswith(".gpkg")])
 
     def _give_up(self, folder: Path, error: Exception) -> None:
         """A folder that lacked some results could be taken for a finished one."""

@@ -17,7 +17,7 @@ from ...processing.framework.messages import UserError
 _Command: type = getattr(QtGui, "QUndoCommand", None) or QtWidgets.QUndoCommand  # Qt 6 has moved it.
 
 
-class _Step(_Command):  # type: ignore[misc]
+class _Step(_Command):
     def __init__(self, text: str, history: History, redo: Callable[[], None], undo: Callable[[], None]) -> None:
         super().__init__(text)
         self.history, self.acts, self.is_new = history, (redo, undo), True

@@ -44,6 +44,9 @@ def inputs(small, tmp_path_factory):
         ladder("ladder.csv", 6, 1, 1)
         table("library.csv", spectra(BANDS), BANDS, name=PIGMENTS)
         danqing.train_concentration(input="ladder.csv", model="c.danqing")
+        write_layer("click.gpkg", on_map(small.clicks[:1]), name=["motif"])
+    with rasterio.open(small.photo) as source:
+        bounds = [source.bounds[side] for side in (0, 2, 1, 3)]
     made, photo = small.results, {"input": small.photo}
     with rasterio.open(folder / cube) as source:
         corner = (source.bounds.left, source.xy(0, 40)[0], source.xy(40, 0)[1], source.bounds.top)
@@ -54,6 +57,9 @@ def inputs(small, tmp_path_factory):
         "measure_condition": {"input": made["polygons"]},
         "map_change": {**photo, "reference": small.photo},
         "map_cracks": photo,
+        "preview_map": {**photo, "samples": small.samples, "draft": True},
+        "outline_region": {**photo, "samples": small.samples, "points": folder / "click.gpkg"},
+        "outline_object": {**photo, "samples": folder / "click.gpkg", "view": bounds},
         "copy_legend": {"legend": "mural"},
         "apply_model": {**photo, "model": made["model"]},
         "suggest_samples": {**photo, "model": made["model"]},

@@ -17,8 +17,7 @@ from danqing.processing.framework.declaration import Kind, parameter, tool
 from danqing.processing.framework.options import DrawingOptions
 from danqing.processing.framework.running import run
 from danqing.processing.georeferencing.scale import Scale
-from danqing.processing.quantities.surface import OUTLINE_TAG
-from danqing.processing.vector.legend import SURVEYED_TAG, Entry
+from danqing.processing.vector.legend import OUTLINE_TAG, SURVEYED_TAG, Entry
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import refused
@@ -157,6 +156,8 @@ def test_the_share_is_that_of_the_class_map(small):
     mapped = danqing.map_damage(input=small.photo, samples=samples, output="a.tif", polygons="a.gpkg")
     (wanted,) = [row["share"] for row in mapped["classes"] if row["name"] == "paint loss"]
     assert measured(input="a.gpkg")["Total",]["share"] == pytest.approx(wanted, rel=0.02)
+    wide = zones(("wide", box(573_199, 2_781_899, 573_201, 2_781_901)), crs=4543)
+    assert measured(input="a.gpkg", zones=wide)["wide", "Total"]["share"] == pytest.approx(wanted, rel=0.02)
 
 
 def test_the_zones_of_a_building_name_their_images(hall):

@@ -13,13 +13,20 @@ __version__ = "0.4.0"
 
 def classFactory(iface: Any) -> Any:  # noqa: N802
     """The entry point for QGIS."""
+    import sys
+
+    # On an upgrade QGIS forgets only the modules that it saw being imported, and the tools are not among them.
+    for name in [name for name in sys.modules if name.startswith(f"{__name__}.")]:
+        del sys.modules[name]
+
     from .qgis_plugin.plugin import Plugin
 
     return Plugin(iface)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("processing", "algorithms", "qgis_plugin") and not name.startswith("_"):
+    # QGIS asks for qCleanupResources while it unloads our modules, and fails if that imports more.
+    if name not in ("processing", "algorithms", "qgis_plugin", "qCleanupResources") and not name.startswith("_"):
         from .processing.framework import api, catalogue, feedback, messages
 
         if name in catalogue.all_tools():

@@ -23,14 +23,29 @@ PARAMETERS = (
     Parameter(
         "networks",
         Kind.CHOICE,
-        "Networks: torch and the pretrained weights",
-        "cpu, the default, adds about 1 GB, and cuda, for NVIDIA cards, about 6 GB. With no, photographs are mapped "
-        "less well. An earlier choice is kept.",
+        "Neural networks (torch and the pretrained weights)",
+        "By default your earlier choice is kept, or else the networks for any computer are installed. Without them, "
+        "photographs are mapped less accurately.",
         choices=("cpu", "cuda", "no"),
+        labels={
+            "cpu": later("For any computer (about 1 GB)"),
+            "cuda": later("For an NVIDIA graphics card (about 6 GB)"),
+            "no": later("Do not install them"),
+        },
     ),
-    Parameter("mirror", Kind.TEXT, "Package mirror", "The address of a PyPI index. By default: that in the settings."),
+    Parameter(
+        "mirror",
+        Kind.TEXT,
+        "Package mirror",
+        "The address of a PyPI index to download from. By default the one in QGIS's Processing settings is used.",
+    ),
     *set_up.parameters,
-    Parameter("packages", Kind.FOLDER, "Folder of packages to install from", "For a computer with no network."),
+    Parameter(
+        "packages",
+        Kind.FOLDER,
+        "Folder of packages to install from",
+        "On a computer with no internet connection, choose a folder of packages that were saved on another computer.",
+    ),
     Parameter("save_packages", Kind.FOLDER_OUT, "Only save the packages, for another computer"),
 )
 HELP = later(

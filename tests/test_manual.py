@@ -28,6 +28,13 @@ def beams():
     Path("wall.points").write_text("mapX,mapY,sourceX,sourceY\n5,1,0,0\n6,1,0.5,0\n6,2,0.5,0.4\n5,2,0,0.4\n")
 
 
+def clicked():
+    danqing.demo_beam(output="beam.tif", samples="samples.gpkg", length=0.5)
+    samples = gpd.read_file("samples.gpkg")
+    for name in ("clicks.gpkg", "points.gpkg"):
+        samples[samples["name"] == "paint loss"].head(1).to_file(name)
+
+
 def stone():
     cube, _, spots = grotto(1, (160, 200))
     Path(spots).rename("spots.gpkg")
@@ -50,6 +57,7 @@ def paint():
 
 PAGES = {
     "beams": beams,
+    "workbench": clicked,
     "outlines": beams,
     "lines": files_of_the_manual,
     "damage": beams,
@@ -98,6 +106,11 @@ def anchors_of(page):
 def test_the_commands_of_a_page(page, no_weights):
     PAGES[page]()
     run_commands_of(DOCS / f"{page}.md")
+
+
+def test_the_commands_of_the_page_that_needs_a_network():
+    clicked()
+    run_commands_of(DOCS / "objects.md")
 
 
 def test_the_demo_makes_its_three_sheets_from_nothing(no_weights):

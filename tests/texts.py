@@ -18,6 +18,8 @@ SPEAKERS = {
     "tr": [0],
     "later": [0],
     "UserError": [0],
+    "LackingNetworkError": [0],
+    "EmptyLayerError": [0],
     "note": [0],
     "stage": [0],
     "Parameter": [2, 3],

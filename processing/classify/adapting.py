@@ -67,7 +67,8 @@ def colour_match(classifier: PaintingClassifier, picture: Picture) -> Match:
     match = match_colours(classifier.palette, classifier.colour.paints.samples, seen)
     if (match.gains != 1).any():
         picture.raster.workspace.progress.note(
-            "Red, green and blue are {gains} times as strong as in the model's picture, and this was allowed for.",
+            "This picture's red, green and blue are {gains} times as strong as in the model's picture, and this was "
+            "allowed for.",
             gains=", ".join(f"{gain:.2f}" for gain in match.gains),
         )
     return match
@@ -107,13 +108,13 @@ def _is_foreign(classifier: PaintingClassifier, match: Match) -> bool:
 def _for_foreign(classifier: PaintingClassifier, picture: Picture) -> Label:
     if not classifier.marks_unknown:  # To call it all sound would be a wrong answer.
         raise UserError(
-            "{path} is not like the pictures that the model learnt from, in any light. Check that this is the right "
-            "model, or give extra samples on this picture.",
+            "{path} is not like the pictures that the model learnt from, even allowing for the lighting. Check that "
+            "this is the right model, or give extra samples on this picture.",
             path=picture.raster.name,
         )
     picture.raster.workspace.progress.note(
-        "{path} is not like the pictures that the model learnt from, in any light, so all of it is marked as unknown. "
-        "Check that this is the right model, or give extra samples on this picture.",
+        "{path} is not like the pictures that the model learnt from, even allowing for the lighting, so all of it is "
+        "marked as unknown. Check that this is the right model, or give extra samples on this picture.",
         path=picture.raster.name,
     )
     return partial(_all_unknown, len(classifier.colour.specks))

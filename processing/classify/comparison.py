@@ -96,8 +96,8 @@ def hold_out_splits(samples: Samples, at_random: bool, train_share: float, repea
 def _in_words(parts: list[tuple[Array, Array]], at_random: bool) -> str:
     how = (
         tr(
-            "Sampled pixels were split at random, as in the papers. Neighbouring pixels fall on both sides, so these "
-            "figures flatter every method."
+            "Sampled pixels were split at random, as in the papers. Neighbouring pixels are then used for both "
+            "training and testing, so these figures flatter every method."
         )
         if at_random
         else tr(

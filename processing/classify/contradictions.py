@@ -30,8 +30,8 @@ def _point_out(samples: Samples, held_out: HeldOut, firsts: Array) -> None:
         name, other = (samples.legend[label].name for label in (training.labels[i], held_out.chances[i].argmax()))
         named.append(tr("'{name}' at {place} looks like '{other}'", name=name, place=place, other=other))
     samples.pictures[0].raster.workspace.progress.note(
-        "Samples that contradict their class: {count}. {named}. Each holds at its own place only. If it is right, "
-        "sample more places like it; if not, rename or remove it.",
+        "Samples that contradict their class: {count}. {named}. Each of them affects the map only at its own place. "
+        "If it is right, sample more places like it. If it is wrong, rename or remove it.",
         count=len(firsts),
         named="; ".join(named),
     )

@@ -39,7 +39,8 @@ def cross_validated_accuracy(model: Model, samples: Samples, workspace: Workspac
     single = [legend[label].name for label in np.unique(training.labels[folds < 0])]
     if len(single) >= len(legend) / 2:
         why = tr(
-            "No accuracy is given, since these classes have one sample each and none to hold out: {names}.",
+            "No accuracy is given, since these classes have one sample each, which leaves none to check the map with: "
+            "{names}.",
             names=", ".join(single),
         )
         return Accuracy(why, None, legend)
@@ -56,7 +57,7 @@ def cross_validated_accuracy(model: Model, samples: Samples, workspace: Workspac
         found = cross_validate(predict, folds, workspace.each)
     how = tr(
         "Each of the {count} samples was classed by a model trained without it, before any corrections. A stroke or "
-        "polygon was held out whole, or in parts where that is more like the rest of the map.",
+        "polygon was left out either whole or part by part, whichever better represents the rest of the map.",
         count=len(set(training.groups[folds >= 0])),
     )
     if single:
@@ -75,11 +76,13 @@ def hold_out_accuracy(network: Classifier, samples: Samples) -> Accuracy:
     """A network is too slow to train three times, so it is tested on the samples that decided when it stopped."""
     legend, held_out = samples.legend, required(network.history).held_out
     if not held_out.any():
-        return Accuracy(tr("All samples were trained on, so none is left to check the map against."), None, legend)
+        return Accuracy(
+            tr("All the samples were used for training, so none is left to check the map against."), None, legend
+        )
     test = samples.training.where(held_out)
     how = tr(
-        "{count} whole samples were kept out of training. They also decided when it stopped, so the figures flatter it "
-        "a little.",
+        "{count} whole samples were kept out of training. They were also used to decide when to stop training, so the "
+        "figures are a little too high.",
         count=len(set(test.groups)),
     )
     return _held_out(how, test, network.predict(test), legend, spectral=True)

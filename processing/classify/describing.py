@@ -60,8 +60,13 @@ def sides_on(picture: Picture, sides: Array, pixel: Pixel | None) -> Array:
     return np.asarray(sides * (max(finest, least) / sides[0]))
 
 
+def network() -> Extractor:
+    """The pretrained one, which is loaded once in a process."""
+    return _loaded(required(find_weights(DINOV2)))
+
+
 @cache
-def _network(weights: Path) -> Extractor:
+def _loaded(weights: Path) -> Extractor:
     from ...algorithms.networks.dinov2 import Dinov2
 
     return Dinov2(load_file(weights))
@@ -120,7 +125,7 @@ class Source:
 
     def _found(self) -> Tokens:
         raster = self._picture.raster
-        extract = filter_bank if self._extractor == FILTER_BANK else _network(required(find_weights(DINOV2)))
+        extract = filter_bank if self._extractor == FILTER_BANK else network()
 
         def each(function: Callable[[Tile], Array], tiles: list[Tile]) -> Iterator[Array]:
             for done, features in enumerate(raster.workspace.each(function, tiles), 1):

@@ -23,7 +23,7 @@ def check_covered(name: str, given: Array, wanted: Array, progress: Progress, be
     if (gaps > np.where(outside, beyond, reach)).any():
         lacking = wanted[gaps > np.where(outside, END_ALLOWANCE, reach)]
         raise UserError(
-            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. It spans {first:g} to "
+            "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. The input spans {first:g} to "
             "{last:g} nm. Train the model on bands that both have.",
             path=name,
             low=lacking[0],
@@ -48,6 +48,12 @@ def onto_model(cube: Cube, learnt_from: Input) -> Array | None:
     wanted, level = learnt_from.known_wavelengths, learnt_from.level
     as_many = len(learnt_from.wavelengths) == cube.count
     counts = learnt_from.kind == "counts"
+    if not as_many and given is None and is_picture(cube.raster):
+        raise UserError(
+            "This model is for spectral images, but {path} is a colour photograph. Make a model for photographs with "
+            "'Segment a painting' or 'Map damage'.",
+            path=name,
+        )
     if as_many and wanted is None and is_picture(cube.raster):
         factor = _depth_factor(cube, level)
         if factor != 1 and level / 3 < own_level * factor < level * 3:
@@ -64,8 +70,8 @@ def onto_model(cube: Cube, learnt_from: Input) -> Array | None:
         return None
     if given is None or wanted is None or counts:
         raise UserError(
-            "The model has {count} bands, and {path} has other ones. Only reflectance with known wavelengths can be "
-            "resampled.",
+            "The model has {count} bands, and {path} has different ones. Only reflectance with known wavelengths can "
+            "be resampled to match.",
             count=len(learnt_from.wavelengths),
             path=name,
         )

@@ -65,7 +65,9 @@ def network_settings(options: NetworkOptions, progress: Progress) -> NetworkSett
 
     def watch(done: float, epoch: int, loss: float) -> None:
         if not np.isfinite(loss):
-            raise UserError("The network's loss has run away. Lower 'learning_rate'.")
+            raise UserError(
+                "The network's training has failed, because its loss grew without limit. Lower 'learning_rate'."
+            )
         if epoch >= len(shown):
             shown.append(tr("Epoch {epoch}, loss {loss:.3f}", epoch=epoch, loss=loss))
         progress.advance(done, shown[-1])

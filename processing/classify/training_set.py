@@ -118,7 +118,11 @@ def cube_samples(marked: Marked[Cube], seed: int) -> Samples:
     cubes, legend = marked.images, marked.marks[0].legend
     first = cubes[0]
     if first.count < 2:
-        raise UserError("{path} has one band, and spectra need more. Run 'Stack bands' first.", path=first.raster.name)
+        raise UserError(
+            "{path} has one band, and a spectral image needs several. Join your band images with 'Stack bands' first, "
+            "or use 'Segment a painting' for a grey photograph.",
+            path=first.raster.name,
+        )
     levels = [cube.level() for cube in cubes]
     kinds = [
         "reflectance" if cube.is_reflectance(level) else "counts" for cube, level in zip(cubes, levels, strict=True)

@@ -21,7 +21,7 @@ from ..vector.image_field import on_image, placed_parts, read_parts
 from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, field_named, read_labels
 from ..vector.layer_scale import crs_of, layer_scale
 from ..vector.layer_styles import stated_symbols
-from ..vector.layers import read_layer, single_parts
+from ..vector.layers import EmptyLayerError, read_layer, single_parts
 from ..vector.legend import LINE, POLYGON, Entry, Legend, Symbol, tidy
 from ..vector.legend_files import Damage, read_legend, spelling
 from .drawing import INK, Drawing
@@ -40,11 +40,8 @@ def _read_lines(source: str) -> gpd.GeoDataFrame | None:
     """None for an empty layer, as tracing gives for a picture without lines."""
     try:
         return read_layer(source)
-    except UserError as error:
-        empty = tr("{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source)
-        if str(error) != empty:
-            raise
-    return None
+    except EmptyLayerError:
+        return None
 
 
 def _picture_scale(layer: gpd.GeoDataFrame, crs: CRS | None) -> Scale | None:

@@ -38,7 +38,7 @@ def check_format(output: Output | None, options: DrawingOptions, scale: Scale, h
             "rectify it first."
         )
     if options.style == "photograph" and suffix not in ("", *LAYERS) and not (options.underlay or has_photograph):
-        raise UserError("The style photograph needs one. Give it as 'underlay'.")
+        raise UserError("The chosen style draws the lines over a photograph. Give it as 'underlay'.")
     if suffix == ".dwg":
         from .dwg import find_converter
 

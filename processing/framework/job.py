@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .datasets import files_behind
-from .declaration import INPUTS, OUTPUTS, Kind, Tool
+from .declaration import OUTPUTS, Kind, Tool
 from .feedback import Feedback
 from .output import Output
 from .ownership import Receipts
@@ -34,7 +34,11 @@ class Job:
         receipts: str | None = None,
     ) -> None:
         given = [parameter for parameter in tool.parameters if values[parameter.name] is not None]
-        inputs = {parameter.name: values[parameter.name] for parameter in given if parameter.kind in INPUTS}
+        inputs = {
+            parameter.name: values[parameter.name]
+            for parameter in given
+            if parameter.names_file(values[parameter.name])
+        }
         outputs = {parameter.name: values[parameter.name] for parameter in given if parameter.kind in OUTPUTS}
         files = {parameter.name for parameter in given if parameter.kind is not Kind.FOLDER_OUT}
         self.progress = Progress(feedback)

@@ -186,8 +186,8 @@ class DrawingOptions(Options):
     scale: float | None = parameter(
         Kind.NUMBER,
         "Scale of the sheet (10 for 1:10)",
-        "By default the largest usual scale that fits the paper is used, and a long beam is cut into strips. If you give "
-        "one, detail too small to see at that scale is left out of the drawing.",
+        "By default the largest usual scale that fits the paper is used, and a long beam is cut into strips. If you "
+        "give one, detail too small to see at that scale is left out of the drawing.",
         least=0.01,
         advanced=True,
     )

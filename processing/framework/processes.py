@@ -33,7 +33,7 @@ class Processes:
         with suppress(OSError):
             print(json.dumps(request, default=str), file=worker.stdin, flush=True)
         if not (message := answer(worker.stdout or (), Feedback())):
-            raise UserError("The process that worked on it ended unexpectedly. Memory may have run out.")
+            raise UserError("The process that worked on this image ended unexpectedly. Memory may have run out.")
         self.idle.put(worker)
         if "error" in message:
             raise UserError("{cause}", cause=message["error"])

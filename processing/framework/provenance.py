@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from ... import __version__
-from .parameters import LEGENDS
 from .workspace import LOCAL
 
 _ADDRESS = re.compile(r"""(?:/vsi\w+[/?]|\b\w[\w+]{1,12}://)[^\s'"]*[^\s'".,:]""")
@@ -24,8 +23,6 @@ def bare_name(source: str | Path) -> str:
     layer = "".join(f"|{option}" for option in options if option.startswith(("layername=", "variable=", "page=")))
     if isinstance(source, Path) or os.path.lexists(text):
         return Path(text).absolute().name + layer
-    if text in LEGENDS:
-        return text
     address = re.split(r"[?#;]", unquote(text))[0]
     name = re.match(r"""[^:=&"'@]+\.\w{1,8}""", re.split(r"[/\\]", address)[-1])
     return name[0] + layer if name and "=" not in address else "-"

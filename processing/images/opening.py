@@ -148,8 +148,9 @@ def _open_file(name: str, purpose: Purpose, nodata: float | None, wavelengths: s
     except (RasterioIOError, CPLE_BaseError, UnicodeDecodeError) as error:
         if "not recognized as" in str(error) and path.suffix.lower() not in PICTURES:
             raise UserError(
-                "{path} is not in a format of pictures that Danqing reads. Save it as GeoTIFF or ENVI; or, if it is a "
-                "table of spectra, as CSV for a tool that takes tables.",
+                "{path} is not in a format of pictures that Danqing reads. If it is a picture, save it as GeoTIFF or "
+                "ENVI. If it holds polygons or lines, use 'Export to CAD' or 'Measure the condition'. If it is a table "
+                "of spectra, use 'Search a library' or 'Unmix pigments'.",
                 path=name,
             ) from None
         raise damaged(name, error) from None

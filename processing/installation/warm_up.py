@@ -31,6 +31,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
     )
     halves = gpd.read_file(samples)  # Classes that colour cannot tell apart, which brings in the context.
     halves.assign(name=halves.geometry.x > halves.geometry.x.median())[["name", "geometry"]].to_file(folder / "h.gpkg")
+    halves.iloc[:2].to_file(folder / "g.gpkg")
     taught = {"samples": folder / "h.gpkg", "output": folder / "h.tif", "model": folder / "h.danqing"}
     first: Runs = [
         ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
@@ -55,6 +56,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("principal_components", given),
         ("trace_lines", {"input": photo, "output": folder / "l.gpkg", "dxf": folder / "l.dxf"}),
         ("map_cracks", {"input": photo, "output": folder / "k.gpkg"}),
+        ("trace_lines", {"input": photo, "guides": folder / "g.gpkg", "output": folder / "l.gpkg"}),
         ("match_library", {**cube, "library": ladder}),
         ("train_concentration", {"input": ladder, "model": model}),
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),

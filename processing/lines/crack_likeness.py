@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...algorithms.classification.protocol import required
 from ...algorithms.features.tokens import TOKEN, Extractor, Tokens
 from ...algorithms.kernel import Array
 from ...algorithms.lines.crack_likeness import Patch, Probe, learn_probe
 from ...algorithms.lines.ridges import filled
-from ..classify.describing import _network
+from ..classify.describing import network
 from ..framework.kept import Kept
-from ..framework.weights import DINOV2, find_weights, lacking
+from ..framework.weights import DINOV2, lacking
 from .canvas import Canvas
 from .crack_context import Context
 
@@ -76,7 +75,7 @@ def crack_likeness(canvas: Canvas) -> tuple[Context | None, Hashable]:
     if lacking(DINOV2) or min(canvas.picture.raster.grid.shape) < _SMALLEST * canvas.reduction:
         return None, None
     workspace, identity, tiling = canvas.picture.raster.workspace, canvas.identity, _Tiling.of(canvas)
-    extract = _network(required(find_weights(DINOV2)))
+    extract = network()
     probe = _probes.get(identity, partial(_probe, canvas, tiling, extract))
 
     def scored(tile: tuple[int, ...]) -> Array:

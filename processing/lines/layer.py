@@ -77,10 +77,9 @@ def _by_stroke(drawing: Drawing) -> Drawing:
 def write_lines(drawing: Drawing, picture: Picture, options: LineOptions) -> Results:
     """Write the outputs, and give the figures."""
     workspace = picture.raster.workspace
-    outputs = [output for output in (options.output, options.dxf) if output]
-    if layers := [output for output in outputs if output.suffix in LAYERS]:
+    if layers := [output for output in options.outputs if output.suffix in LAYERS]:
         write_drawing(layers, _by_stroke(drawing), options, workspace, picture)
-    if others := [output for output in outputs if output.suffix not in LAYERS]:
+    if others := [output for output in options.outputs if output.suffix not in LAYERS]:
         write_drawing(others, drawing, options, workspace, picture)
     return {
         "line_count": 0 if drawing.attributes is None else drawing.attributes["stroke"].nunique(),

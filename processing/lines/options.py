@@ -25,6 +25,7 @@ class CentreLineOptions(DrawingOptions, RasterOptions):
         Kind.LAYER,
         "Rough paths to follow",
         "Only these lines are then traced. A path may have just its two ends, or be two points.",
+        advanced=True,
     )
     corrections: str | None = parameter(
         Kind.LAYER,
@@ -49,6 +50,12 @@ class CentreLineOptions(DrawingOptions, RasterOptions):
     )
     output: Output = changed(shared.DRAWING, label="Lines")
     dxf: Output | None = MapOptions.dxf
+    sheet: Output | None = MapOptions.sheet
+
+    @property
+    def outputs(self) -> list[Output]:
+        """Those that were asked for."""
+        return [output for output in (self.output, self.dxf, self.sheet) if output]
 
 
 class LineOptions(CentreLineOptions):

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..framework.messages import UserError, tr
 from ..framework.options import RasterOptions
 from ..images.picture import Picture, open_picture
+from ..vector.layers import EmptyLayerError
 from ..vector.samples import read_marks
 from .options import CentreLineOptions
 from .teaching import Lesson
@@ -17,10 +17,7 @@ def unless_empty(read: Callable[[str], T], source: str | None) -> T | None:
     """What is `read` of a layer, if one is given that has features. The workbench starts with layers that have none."""
     try:
         return read(source) if source else None
-    except UserError as error:
-        empty = tr("{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source)
-        if str(error) != empty:
-            raise
+    except EmptyLayerError:
         return None
 
 

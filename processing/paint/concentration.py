@@ -60,8 +60,8 @@ def _camera(model: ConcentrationModel, bands: Array, grounds: Array, noise: floa
     views = np.eye(2)[grounds] if len(model.fitted.forward.grounds) else np.eye(1)
     if model.fitted.regression and views.shape == (1, 2):
         raise UserError(
-            "This model learnt from films over both black and white, and only one from the method auto can do with "
-            "less."
+            "This model learnt from paint measured over both black and white, and needs both. Only a model from the "
+            "method auto can work from one."
         )
     return Camera.of(model.wavelengths, bands, views, noise)
 

@@ -75,7 +75,10 @@ def map_shares(
     From those values, `classify` gives label and confidence.
     """
     if bool(options.zones) != bool(options.averages):
-        raise UserError("'zones' and 'averages' go together: the polygons, and the layer to write for them.")
+        raise UserError(
+            "'zones' and 'averages' go together. Give both the polygons to average over, and the layer to write the "
+            "averages to."
+        )
     raster, grid = cube.raster, cube.raster.area_grid
     progress = raster.workspace.progress
     pigments = measures[0].names
@@ -126,7 +129,11 @@ def map_shares(
         if options.report:
             pictures.extend(zip(map(bilingual, pigments), (_picture(one.values) for one in previews), strict=True))
 
-    section = Section(tr("Shares"), tr("From pale, for none, to dark red, for all."), pictures=pictures)
+    section = Section(
+        tr("Shares"),
+        tr("Pale means none of the pigment, and dark red means nothing but that pigment."),
+        pictures=pictures,
+    )
     results = finish(cube, chunks(), legend, Accuracy(how, None, legend), options.class_map, options, [section])
     for measure in measures:
         if measure.output:

@@ -36,8 +36,8 @@ def _palette(box: PaintBox, views: Array, patches: Array, valid: Array, seed: in
         pure = pure_palette(box.shades, box.owners, unmixer.among(chosen), sample)
         chosen = chosen if pure is None else pure
     progress.note(
-        "Of the library's {count} pigments {chosen} were picked, and others of the same hues may fit as well. Name the "
-        "likely ones in 'pigments': 'Match a library' finds them.",
+        "Of the library's {count} pigments {chosen} were picked, and others of the same hues may fit as well. Use "
+        "'Match a library' to find the likely ones, and name them in 'pigments'.",
         count=count,
         chosen=len(chosen),
     )
@@ -98,8 +98,8 @@ def unmix_cube(
         Measure(residual, ["residual"], slice(count, count + 1), ramp),
     ]
     how = tr(
-        "Without a ladder the shares cannot be checked. They are of the library's paints, and where only pure "
-        "swatches are known they measure tinting strength and not weight."
+        "Without a ladder of mixed swatches, the shares cannot be checked. They are shares of the library's paints. "
+        "If the library has only pure swatches, they measure tinting strength and not weight."
     )
     legend = _legend(named, chosen + 1)
     results = map_shares(cube, with_contrast(read), solve, measures, classify, legend, how, options)

@@ -16,30 +16,42 @@ if TYPE_CHECKING:
 
 class _Options(ClassMapOptions, CubeOptions):
     input: str = parameter(
-        Kind.RASTER, "Picture or spectral image", "Of the kind that the model learnt from.", required=True
+        Kind.RASTER,
+        "Picture or spectral image",
+        "It must be the same kind of image that the model learnt from.",
+        required=True,
     )
     model: str = parameter(
-        Kind.FILE, "Model", "Saved by a tool that learns from samples.", required=True, handed_on="model"
+        Kind.FILE,
+        "Model",
+        "A model saved by a tool that learns from samples, such as 'Segment a painting' or 'Classify pigments'.",
+        required=True,
+        handed_on="model",
     )
     samples: str | None = parameter(
         Kind.LAYER,
         "Extra samples",
-        "On this photograph, where the model goes wrong or a paint is new. They are added to what the model knows.",
+        "Samples on this photograph, at places where the model is wrong or a paint is new. They are added to what the "
+        "model has already learnt.",
     )
     class_field: str | None = shared.CLASS_FIELD
     smallest: float | None = changed(SMALLEST, advanced=True)
     seed: int = shared.SEED
     extended_model: Output | None = parameter(
-        Kind.FILE_OUT, "Model with the extra samples", "For the photographs after this one.", choices=shared.MODELS
+        Kind.FILE_OUT,
+        "Model with the extra samples",
+        "Save the improved model here, to use it on further photographs.",
+        choices=shared.MODELS,
     )
 
 
 @tool("Apply a model", shared.CHECKING, _Options, class_count="Classes", polygon_count="Number of polygons")
 def apply_model(options: _Options, job: Job) -> Results:
-    """Map the next beam or wall with a model from an earlier one, under the same names, codes and colours.
+    """Map another beam or wall with a saved model, keeping the same class names, codes and colours.
 
-    A photograph may have another white balance and exposure, but should have a like resolution. Paint that the model
-    does not know is marked as unknown, and extra samples teach it. Spectra are resampled to the bands of the model.
+    A photograph may differ in white balance and exposure, but it should have a similar resolution. Paint that the model
+    does not know is marked as unknown, and you can teach it with extra samples. A spectral image is resampled to the
+    model's bands.
     """
     from ..class_maps.kinds import without_smaller
     from ..class_maps.outputs import check_outputs, finish
@@ -56,6 +68,9 @@ def apply_model(options: _Options, job: Job) -> Results:
     options = without_smaller(options, options.smallest, image.raster.grid)
     check_outputs(options, image)
     model = extended(model, image, options.samples, options.class_field, options.seed, options.extended_model)
-    why = tr("No samples were held out on this picture, so its accuracy is not known. 'Assess accuracy' measures it.")
+    why = tr(
+        "The map was not checked against any samples on this picture, so its accuracy is not known. 'Assess accuracy' "
+        "measures it."
+    )
     accuracy = Accuracy(why, None, model.legend)
     return finish(image, predict(model, image), model.legend, accuracy, options.output, options)

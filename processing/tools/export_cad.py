@@ -25,6 +25,7 @@ class _Options(SheetOptions):
         "Keep the photograph outside the polygons too",
         "Otherwise it is cut to them, so that what was masked out is not passed on.",
         False,
+        advanced=True,
     )
     output: Output = changed(
         shared.DRAWING, kind=Kind.FILE_OUT, label="Drawing", choices=(*shared.CAD, ".svg", ".pdf", *shared.LAYERS)

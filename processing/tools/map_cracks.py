@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
 from ..framework.declaration import Kind, Results, changed, parameter, tool
-from ..framework.options import MapOptions
 from ..lines.options import CentreLineOptions
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ class _Options(CentreLineOptions):
         advanced=True,
     )
     output: Output = changed(shared.DRAWING, label="Cracks")
-    sheet: Output | None = MapOptions.sheet
 
 
 @tool(
@@ -59,8 +57,7 @@ def map_cracks(options: _Options, job: Job) -> Results:
     from ..vector.damage import symbolised
 
     picture, canvas = open_canvas(options, job.workspace)
-    outputs = [output for output in (options.output, options.dxf, options.sheet) if output]
-    check_drawings(outputs, options, picture)
+    check_drawings(options.outputs, options, picture)
     canvas, lesson = canvas.reduced(-(-options.widest // _WIDEST)), read_lesson(canvas.picture, options)
     corrections = read_corrections(options, picture, crack_kinds(lesson))
     legend = symbolised(corrections.legend, options.legend, job.progress.note)
@@ -81,7 +78,7 @@ def map_cracks(options: _Options, job: Job) -> Results:
         )
     job.progress.stage("Writing the lines", 1)
     drawing = crack_drawing(cracks, canvas, legend)
-    write_drawing(outputs, drawing, options, job.workspace, picture)
+    write_drawing(options.outputs, drawing, options, job.workspace, picture)
     return {
         "crack_count": len(cracks),
         "total_length": float(drawing.lengths.sum()),

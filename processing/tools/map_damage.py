@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 SMALLEST: float | None = parameter(
     Kind.NUMBER,
     "Smallest damage, in millimetres across",
-    "Smaller patches are left out. By default all of three pixels or more are kept.",
+    "Patches of damage that are smaller than this are left out. By default every patch of three pixels or more is "
+    "kept.",
     least=0,
 )
 
@@ -30,16 +31,22 @@ class _Options(ClassMapOptions, SampleOptions, RasterOptions):
     samples: str = changed(
         shared.SAMPLES,
         required=True,
-        help="About 15 points or a few strokes on each kind of damage, and more, named sound, on what is not damaged.",
+        help="Put about 15 points or a few strokes on each kind of damage, and name them after it. Put more on "
+        "undamaged surface, and name those 'sound'.",
     )
     class_field: str | None = shared.CLASS_FIELD
     legend: str | None = changed(
         shared.LEGEND,
-        help="mural, caihua (painted timber), stone, or a table of your own. By default: the one that has your names.",
+        help="Choose a built-in legend, or a table of your own. By default the built-in legend that has your samples' "
+        "names is used.",
     )
     smallest: float | None = SMALLEST
-    output: Output = changed(ClassMapOptions.output, help="Sound surface, and each kind of damage.")
-    polygons: Output | None = changed(ClassMapOptions.polygons, help="Of the damage only. Kinds may overlap.")
+    output: Output = changed(
+        ClassMapOptions.output, help="A raster with one class for sound surface, and one for each kind of damage."
+    )
+    polygons: Output | None = changed(
+        ClassMapOptions.polygons, help="Only the damage is outlined. Different kinds of damage may overlap."
+    )
     model: Output | None = shared.MODEL
 
 
@@ -65,8 +72,9 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 def map_damage(options: _Options, job: Job) -> Results:
     """Map paint loss, stains, crusts and other damage in an ordinary photograph of a mural, a beam or stone.
 
-    Mark a few places of each kind of damage, and of sound surface, however many colours that has. Where two kinds
-    overlap, mark the place as both. Whatever is like none of the damage counts as sound.
+    Mark a few places on each kind of damage. Mark the undamaged surface too, in all its colours, under the one name
+    'sound'. Where two kinds of damage overlap, mark the place as both. Anything that resembles none of the damage
+    counts as sound.
     """
     from ..class_maps.kinds import without_smaller
     from ..class_maps.outputs import check_outputs, finish

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..framework import parameters as shared
-from ..framework.declaration import Kind, Results, parameter, tool
+from ..framework.declaration import AUTOMATIC, Kind, Results, parameter, tool
 from ..framework.options import ClassMapOptions, RasterOptions, SampleOptions
 
 if TYPE_CHECKING:
@@ -18,7 +18,17 @@ if TYPE_CHECKING:
     from ..framework.output import Output
     from ..images.picture import Picture
 
-METHODS = ("auto", "missa_svm", "ssa_svm", "pso_svm", "woa_svm", "soa_svm", "ga_pso_svm", "pso_rf")
+_LABELS = {
+    "auto": AUTOMATIC,
+    "missa_svm": "MISSA-SVM: improved sparrow search (published)",
+    "ssa_svm": "SSA-SVM: sparrow search",
+    "pso_svm": "PSO-SVM: particle swarm",
+    "woa_svm": "WOA-SVM: whale optimisation",
+    "soa_svm": "SOA-SVM: seagull optimisation",
+    "ga_pso_svm": "GA-PSO-SVM: genetic particle swarm",
+    "pso_rf": "PSO-RF: random forest, particle swarm",
+}
+METHODS = tuple(_LABELS)
 
 
 class _Options(ClassMapOptions, SampleOptions, RasterOptions):
@@ -29,18 +39,19 @@ class _Options(ClassMapOptions, SampleOptions, RasterOptions):
     method: str = parameter(
         Kind.CHOICE,
         "Method",
-        "auto is the most accurate. It goes by colour and, where that is not enough, by a pretrained network. "
-        "missa_svm is the published method: SLIC superpixels, and a support vector machine tuned by improved sparrow "
-        "search. The others tune it by plain sparrow search (ssa), particle swarm (pso), whale (woa), seagull (soa) or "
-        "genetic particle swarm (ga_pso); pso_rf is a random forest.",
+        "The automatic method is the most accurate. It tells paints apart by their colour, and adds a pretrained "
+        "network where colour is not enough. The others classify SLIC superpixels, as in the published method, and are "
+        "offered for comparison.",
         "auto",
-        choices=METHODS,
+        choices=_LABELS,
     )
     unknown: bool = parameter(
         Kind.SWITCH,
         "Mark unsampled paints as unknown",
-        "For the method auto, with samples. Otherwise every pixel gets the nearest class.",
+        "This applies to the automatic method with samples. If it is off, every pixel is given the nearest class, "
+        "even where it resembles none of the samples.",
         True,
+        advanced=True,
     )
     model: Output | None = shared.MODEL
 
@@ -75,9 +86,9 @@ def _train(options: _Options, images: Sequence[str], job: Job) -> Results:
 def segment_painting(options: _Options, job: Job) -> Results:
     """Turn an orthophoto of painted work into a class map, polygons and a CAD drawing.
 
-    Click about 15 points on each colour, in light and in shade, and name each point's paint. Gilding that looks like
-    several colours is one class: click on all its looks. To record paint loss, sample it as a class, on small patches
-    too. With no samples the paints are found for you.
+    Put about 15 points on each paint, in light and in shade, and name each point after its paint. Gilding may look like
+    several colours: give it one name, and put points on each of its shades. To record paint loss, sample it as a class
+    too, including some small patches. If you give no samples, the paints are found for you.
     """
     from ..class_maps.outputs import check_outputs, finish
     from ..classify.predict import predict

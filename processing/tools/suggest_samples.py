@@ -18,20 +18,25 @@ class _Options(SampleOptions, RasterOptions):
     classes: int | None = shared.CLASSES
     samples: str | None = shared.SAMPLES
     class_field: str | None = shared.CLASS_FIELD
-    model: str | None = parameter(Kind.FILE, "Model", "Instead of samples.")
+    model: str | None = parameter(Kind.FILE, "Model", "A saved model, which you can give instead of samples.")
     count: int = parameter(
-        Kind.INTEGER, "Number of doubtful places", "With samples or a model.", 20, least=1, most=1000
+        Kind.INTEGER,
+        "Number of doubtful places",
+        "This applies only if you give samples or a model.",
+        20,
+        least=1,
+        most=1000,
     )
     output: Output = parameter(Kind.LAYER_OUT, "Suggested samples", required=True, choices=shared.LAYERS)
 
 
 @tool("Suggest samples", shared.PAINTING, _Options, suggested="Points suggested")
 def suggest_samples(options: _Options, job: Job) -> Results:
-    """Write a layer of sample points for you to rename and extend.
+    """Make a layer of suggested sample points, which you can then rename and add to.
 
-    At first the points show the paints that were found. Given samples or a model, they mark where the map is least
-    sure (uncertainty sampling): those have a confidence, and their name is only a guess for you to check. Your own
-    samples come along as points, so the new layer can take the place of the old.
+    With no samples or model, the points show the paints that Danqing found. With samples or a model, they mark the
+    places where the map is least sure. Those points have a confidence, and their names are guesses for you to check.
+    Your own samples are copied in as points, so the new layer can replace the old one.
     """
     import numpy as np
 

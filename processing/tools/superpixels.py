@@ -29,6 +29,7 @@ class _Options(RasterOptions):
         "A higher value gives squarer superpixels. By default the tool chooses it together with the step.",
         least=0.1,
         most=1000,
+        advanced=True,
     )
     output: Output = shared.raster_output(
         "Superpixels", "In this raster each superpixel has its own number, starting from 1."

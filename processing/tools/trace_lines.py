@@ -53,7 +53,7 @@ def trace_lines(options: _Options, job: Job) -> Results:
 
     job.progress.stage("Measuring the lines", 0.1)
     picture, canvas = open_canvas(options, job.workspace)
-    for output in (options.output, options.dxf):
+    for output in options.outputs:
         check_format(output, options, picture.raster.grid.scale, has_photograph=True)
     lesson = read_lesson(canvas.picture, options)
     if lesson and lesson.wanted:

@@ -18,6 +18,7 @@ class _Options(OutlineOptions, SheetOptions, RasterOptions):
     input: str = shared.CLASS_RASTER
     smoothing: float = changed(OutlineOptions.smoothing, advanced=False)
     min_area: float = changed(OutlineOptions.min_area, advanced=False)
+    regularise: bool = changed(OutlineOptions.regularise, advanced=False)
     pixel_size: float | None = shared.PIXEL_SIZE
     units: str = DrawingOptions.units
     local_origin: bool = DrawingOptions.local_origin

@@ -31,6 +31,10 @@ class ElsewhereError(UserError):
     """Nothing of a layer falls on a raster."""
 
 
+class EmptyLayerError(UserError):
+    """A layer has no features, which some tools allow."""
+
+
 def _through_gdal(source: Source, given: str) -> gpd.GeoDataFrame:
     try:
         layer = read_features(source)
@@ -78,7 +82,7 @@ def read_layer(source: str, keyed: bool = False) -> gpd.GeoDataFrame:
     """
     layer = _from_frame(source.data) if isinstance(source, InMemory) else _from_file(source)
     if layer.empty:
-        raise UserError(
+        raise EmptyLayerError(
             "{path} has no points, lines or polygons. If you are still editing it, save it first.", path=source
         )
     if {"Layer", "SubClasses"} <= set(layer.columns):

@@ -195,7 +195,11 @@ class Correcting(Step):
     def _found(self, work: Work, role: str, name: str, text: str, results: Results) -> None:
         with self.bench.telling():
             self.bench.show_points(self.waiting, [self.start] if self.start else [])
-            if not self._correct(work, text, role, name, geometries_in(results["output"])):
+            shapes = geometries_in(results["output"])
+            if role == "traced":  # What was seen of a line and what was bridged come apart.
+                pieces = [piece for shape in shapes for piece in shape.asGeometryCollection()]
+                shapes = [core.QgsGeometry.collectGeometry(pieces).mergeLines()]
+            if not self._correct(work, text, role, name, shapes):
                 self.bench.said.emit(tr("Nothing was found there."))
 
     def _failed(self, error: Exception) -> None:

@@ -172,7 +172,7 @@ def test_teaching_by_clicking(found, folder, small):
         "after_a_crash": True,
     }
     legend, preview = json.loads((folder / "legend.json").read_bytes()), band(folder / "taught.tif")
-    names = dict(((entry["code"], entry["name"]) for entry in legend))
+    names = {entry["code"]: entry["name"] for entry in legend}
     assert (np.vectorize(names.get)(preview) == NAMES[small.classes]).mean() > 0.99
     for entry in legend:
         sampled = small.rgb[:, small.rows, small.columns][:, NAMES[small.labels] == entry["name"]]

@@ -75,7 +75,7 @@ def test_a_model_on_other_bands_or_another_scale(small):
     assert (band("o.tif") == truth).mean() > 0.95
     refused(danqing.apply_model, "lacks, between 400 and 480", input=write_cube("i.tif", other[10:], NM[10:]), **values)
     refused(danqing.apply_model, "Calibrate both", input=write_cube("j.tif", other * 4000), **values)
-    refused(danqing.apply_model, "Calibrate both", input=small.photo, **values)
+    refused(danqing.apply_model, "is a colour photograph.*Segment a painting", input=small.photo, **values)
 
 
 def test_counts_suit_the_default_but_give_no_colour():

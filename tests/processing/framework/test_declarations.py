@@ -41,3 +41,15 @@ def test_a_choice_needs_no_labels():
 
 def test_a_built_in_legend_is_no_file():
     assert [LEGEND.names_file(value) for value in ("mural", "mural.csv", None)] == [False, True, False]
+
+
+@pytest.mark.parametrize("name", all_tools())
+def test_every_choice_has_a_label_of_its_own(name):
+    for one in all_tools()[name].parameters:
+        if one.kind is Kind.CHOICE:
+            assert len({one.labels[value] for value in one.choices}) == len(one.choices), one.name
+
+
+@pytest.mark.parametrize("name", all_tools())
+def test_a_dialog_opens_with_few_inputs(name):
+    assert len([one for one in all_tools()[name].parameters if not one.advanced and one.kind not in OUTPUTS]) <= 8

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
 
 from qgis import core, gui
@@ -22,6 +23,8 @@ from .subjects import SUBJECTS
 from .work import Work
 from .work_layers import CORRECTIONS, SAMPLES
 
+_BRIGHT = ("#00e676", "#ffea00", "#2962ff", "#ff1744", "#00e5ff", "#ff9100", "#ffffff", "#6200ea", "#000000")
+
 
 class Bench(QObject):
     """There are three workers, so that a click is answered while another is still at longer work."""
@@ -36,6 +39,7 @@ class Bench(QObject):
         self.subject = SUBJECTS["paints"]
         self.paint: Paint | None = None
         """The class that the user has chosen."""
+        self.is_bright = False
         self._image: core.QgsRasterLayer | None = None
 
     @property
@@ -68,6 +72,17 @@ class Bench(QObject):
         if self.paint is None:
             raise UserError("Add a class first, or choose one in the list.")
         return self.paint
+
+    def brighten(self, is_bright: bool) -> None:
+        """Show paints in colours that are none of theirs. The results keep the true ones."""
+        self.is_bright = is_bright
+        self.changed.emit()
+
+    def shown_colours(self, legend: list[Paint]) -> dict[str, str]:
+        """In the list of classes and in the preview."""
+        if self.is_bright and self.subject.key == "paints":
+            return dict(zip((paint.name for paint in legend), cycle(_BRIGHT)))
+        return {paint.name: paint.colour for paint in legend}
 
     def fail(self, error: Exception) -> None:
         """Tell the user, and offer set-up if that would help."""

@@ -113,7 +113,7 @@ class Classes(QtWidgets.QWidget):
         self.legend, counts = (work.legend(), work.counts(SAMPLES)) if work else ([], {})
         self.list.blockSignals(True)
         self.list.clear()
-        for key, (_, name, colour, _) in enumerate(self.legend, 1):
+        for key, (name, colour) in enumerate(self.bench.shown_colours(self.legend).items(), 1):
             row = QtWidgets.QTreeWidgetItem(self.list, [name, str(counts.get(name, 0)), str(key) * (key < 10)])
             row.setIcon(0, _swatch(colour))
         self.list.blockSignals(False)

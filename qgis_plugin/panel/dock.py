@@ -114,7 +114,7 @@ class Panel(gui.QgsDockWidget):
         self.classes.chosen.connect(self._take_up_pen)
         self.previewer.shown.connect(self._follow_preview)
         self.opacity.valueChanged.connect(self._set_opacity)
-        self.bright.toggled.connect(self.previewer.brighten)
+        self.bright.toggled.connect(bench.brighten)
         self.images.layerChanged.connect(self._arrange)
         self.subjects.currentIndexChanged.connect(self._arrange)
         self.steps.currentChanged.connect(self._arrange)

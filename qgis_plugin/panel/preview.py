@@ -22,7 +22,6 @@ from .work_layers import SAMPLES
 TOPIC = "preview"
 _VIEW_AT_REST, _HAND_AT_REST = 150, 700
 """Milliseconds to wait before mapping a new view, and before the full map, which another click would overtake."""
-_BRIGHT = ("#00e676", "#ffea00", "#2962ff", "#ff1744", "#00e5ff", "#ff9100", "#ffffff", "#6200ea", "#000000")
 _MOST_TRACED = 8e6
 """Pixels of a view in which lines are previewed."""
 
@@ -34,7 +33,7 @@ class Previewer(QObject):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__()
-        self.bench, self.is_on, self.is_bright = bench, False, False
+        self.bench, self.is_on = bench, False
         self.odd = bench.markers("red", gui.QgsRubberBand.IconType.ICON_CIRCLE, 22)
         self._cache, self._cached, self._learnt = "", "", object()
         self._soon, self._fully = QTimer(self), QTimer(self)
@@ -54,11 +53,6 @@ class Previewer(QObject):
         """It follows the work only while it is on."""
         self.is_on = is_on
         self.bench.show_points(self.odd, [])
-        self.refresh_soon(0)
-
-    def brighten(self, is_bright: bool) -> None:
-        """Show paints in colours that are none of theirs. Only the preview changes."""
-        self.is_bright = is_bright
         self.refresh_soon(0)
 
     def pause(self) -> None:
@@ -139,9 +133,7 @@ class Previewer(QObject):
         with bench.telling():
             shown = results["classes"][is_damage:]  # A map of damage has sound surface first, and that stays clear.
             work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in shown})
-            colours = {paint.name: paint.colour for paint in work.legend() if not is_damage}
-            if self.is_bright and not is_damage:
-                colours = {name: _BRIGHT[index % len(_BRIGHT)] for index, name in enumerate(colours)}
+            colours = {} if is_damage else bench.shown_colours(work.legend())
             classes = [(one["class"], one["name"], QColor(colours.get(one["name"]) or one["colour"])) for one in shown]
             preview_layer.show_classes(work, results["output"], classes)
             odd = results["contradictions"]

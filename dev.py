@@ -10,7 +10,9 @@ python dev.py lock [NAME...]    renew the locked versions: all of them, or only 
 
 import hashlib
 import os
+import re
 import runpy
+import shlex
 import subprocess
 import sys
 import venv
@@ -122,20 +124,13 @@ def build_zip(path: Path = ROOT / "dist" / "danqing.zip") -> Path:
 
 
 def demo() -> None:
-    """Draw a beam, and run the whole job on it."""
+    """Run the README's commands."""
     prepare()
     folder = ROOT / "demo"
     folder.mkdir(exist_ok=True)
-    python("-m", "danqing", "demo-beam", "--output=beam.tif", "--samples=samples.gpkg", cwd=folder)
-    outputs = (
-        "--output=classes.tif",
-        "--polygons=polygons.gpkg",
-        "--dxf=beam.dxf",
-        "--areas=areas.csv",
-        "--report=report.html",
-    )
-    python("-m", "danqing", "segment-painting", "--input=beam.tif", "--samples=samples.gpkg", *outputs, cwd=folder)
-    print(f"\nThe results are in {folder}. Open report.html first.")
+    for command in re.findall(r"^danqing (.+)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE):
+        python("-m", "danqing", *shlex.split(command), cwd=folder)
+    print(f"The sheets colour.pdf, lines.pdf and condition.pdf are in {folder}")
 
 
 def lint() -> None:

@@ -35,11 +35,6 @@ def clicked():
         samples[samples["name"] == "paint loss"].head(1).to_file(name)
 
 
-def beam_and_points():
-    danqing.demo_beam(output="beam.tif", samples="samples.gpkg", length=0.5)
-    gpd.read_file("samples.gpkg")[:2].to_file("points.gpkg")
-
-
 def stone():
     cube, _, spots = grotto(1, (160, 200))
     Path(spots).rename("spots.gpkg")
@@ -68,7 +63,6 @@ PAGES = {
     "damage": beams,
     "cracks": files_of_the_page_on_cracks,
     "rectify": beams,
-    "workbench": beam_and_points,
     "sheets": beams,
     "surveys": beams,
     "weathering": stone,

@@ -7,6 +7,7 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+from PIL import Image
 
 from ...algorithms.classification.knn import fit_neighbours
 from ...algorithms.registration.warp import lattice_of, remap
@@ -32,6 +33,8 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
     halves = gpd.read_file(samples)  # Classes that colour cannot tell apart, which brings in the context.
     halves.assign(name=halves.geometry.x > halves.geometry.x.median())[["name", "geometry"]].to_file(folder / "h.gpkg")
     halves.iloc[:2].to_file(folder / "g.gpkg")
+    with Image.open(photo) as beam:  # Under another light, for which a model must allow.
+        Image.fromarray((np.asarray(beam) * (1, 0.9, 0.7)).astype(np.uint8)).save(folder / "cast.png")
     taught = {"samples": folder / "h.gpkg", "output": folder / "h.tif", "model": folder / "h.danqing"}
     first: Runs = [
         ("segment_painting", {"input": photo, "output": folder / "c.tif", "dxf": folder / "c.dxf", "min_area": 9}),
@@ -40,7 +43,7 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.dxf", "regularise": True}),
         ("vectorise", {"input": folder / "c.tif", "output": folder / "v.pdf", "scale": 20}),
         ("segment_painting", {"input": photo, **taught}),
-        ("apply_model", {"input": folder / "c.tif", "model": taught["model"], "output": folder / "h.tif"}),
+        ("apply_model", {"input": folder / "cast.png", "model": taught["model"], "output": folder / "h.tif"}),
         ("assess_accuracy", {"input": folder / "c.tif", "samples": folder / "v.gpkg"}),
         ("map_change", {"input": photo, "reference": photo, "output": folder / "d.tif"}),
     ]

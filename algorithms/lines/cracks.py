@@ -125,7 +125,9 @@ def crack_along(leg: Leg) -> list[Stroke]:
     view = leg.view
     depths, suited = valley_maps(_brightest(view))
     path = cheapest_pixels(_prices(depths.sum(0), view.valid), leg)
-    points = _measured(_grey(view), path, _rough_widths(depths[:, *path.T], suited), *np.zeros((2, len(path))))
+    clarity = evidence_of(view).clarity
+    clarities = np.max([clarity[*(path + step - 1).T] for step in np.ndindex(3, 3)], 0)
+    points = _measured(_grey(view), path, _rough_widths(depths[:, *path.T], suited), np.zeros(len(path)), clarities)
     valid = view.valid_at(points["xy"])
     points["xy"] += view.corner
     return Stroke(points).parts(valid)

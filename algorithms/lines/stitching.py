@@ -15,16 +15,23 @@ _CROSSING = 5
 """Points. Strokes that share no more than these merely cross."""
 
 
-def without_repeats(strokes: Sequence[Stroke], sources: Sequence[int], reach: float = 2.4) -> list[Stroke]:
-    """Each stroke less its stretches that run along an earlier one from another source, within `reach` pixels."""
-    if len(set(sources)) < 2:
+def without_repeats(strokes: Sequence[Stroke], sources: Sequence[int] | None, reach: float = 2.4) -> list[Stroke]:
+    """Each stroke less its stretches that run along an earlier one from another source, within `reach` pixels.
+
+    With no `sources`, a stretch gives way to any earlier one, even of its own stroke.
+    """
+    if not strokes or (sources is not None and len(set(sources)) < 2):
         return list(strokes)
     counts = [len(stroke.points) for stroke in strokes]
-    starts, source = np.cumsum([0, *counts]), np.repeat(sources, counts)
+    starts = np.cumsum([0, *counts])
+    source = np.repeat(range(len(strokes)) if sources is None else sources, counts)
     xy = np.concatenate([stroke.xy for stroke in strokes])
     along = np.concatenate([tangents(stroke.xy) for stroke in strokes])
     earlier, later = KDTree(xy).query_pairs(reach, output_type="ndarray").T
-    repeats = (source[earlier] != source[later]) & (np.abs((along[earlier] * along[later]).sum(1)) > 0.85)
+    apart = source[earlier] != source[later]
+    if sources is None:  # A ring's end may meet its start.
+        apart |= (later - earlier > _CROSSING) & (later - earlier < np.take(counts, source[later]) - 2)
+    repeats = apart & (np.abs((along[earlier] * along[later]).sum(1)) > 0.85)
     order = np.argsort(later[repeats])
     earlier, later = earlier[repeats][order], later[repeats][order]
     firsts = np.searchsorted(later, starts)

@@ -24,6 +24,7 @@ from ..vector.layer_styles import stated_symbols
 from ..vector.layers import EmptyLayerError, read_layer, single_parts
 from ..vector.legend import LINE, POLYGON, Entry, Legend, Symbol, tidy
 from ..vector.legend_files import Damage, read_legend, spelling
+from .cad_coordinates import on_map_under
 from .drawing import INK, Drawing
 
 AROUND_DAMAGE = 200
@@ -178,6 +179,7 @@ def with_lines(drawing: Drawing, options: DrawingOptions, workspace: Workspace, 
             "{path} is empty, so no lines were added. If you are still editing it, save it first.", path=options.lines
         )
         return drawing
+    layer = on_map_under(layer, drawing)
     parts, owners = _placed(layer, options.lines, grid, image, workspace)
     _note_other_scale(layer, drawing, workspace)
     is_new = _are_new(parts, drawing, workspace)

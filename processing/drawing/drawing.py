@@ -76,6 +76,8 @@ class Drawing:
     """A length on the map of which a hundredth does not matter to the polygons, if one is known."""
     measured: "Drawing | None" = None
     """The drawing that it was generalised from, whose `amounts` and `extent` it states."""
+    to_cad: Affine | None = None
+    """From the map to the DXF that it was read from, if that has a scale, a unit or an origin of its own."""
 
     def loaded(self) -> "Drawing":
         """With the `stored` polygons as its geometries."""

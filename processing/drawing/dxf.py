@@ -13,15 +13,18 @@ from ezdxf.layouts import Modelspace
 from rasterio import Affine
 
 from ...algorithms.kernel import Array
+from ..framework.messages import tr
 from ..framework.options import DrawingOptions
 from ..framework.output import Output
 from ..framework.workspace import Workspace
+from ..vector.cad_layer import INFERRED
+from ..vector.dxf_grades import record_grade
+from ..vector.dxf_place import record_place
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend
 from . import dxf_symbols
 from .drawing import DASH, EDGE_WEIGHT, FILL_OPACITY, HAIRLINE, INK, Drawing, Underlay
 from .dwg import save_cad
 from .dxf_entities import add_hatch, add_line
-from .dxf_place import record_place
 from .dxf_polygons import PolygonEntities
 from .dxf_sheet import TEXT_STYLE, add_linetype, add_sheets, colour_attributes, lineweight, literal
 from .marks import Box
@@ -32,8 +35,6 @@ FONT = "simsun.ttc"
 """Has Chinese and Latin letters, and comes with every Windows."""
 CIRCLED_CROSS = 34
 """A value of $PDMODE. By default CAD shows a point as a dot that nobody can see."""
-INFERRED = "DASHED"
-"""The linetype of lines that bridge a loss. LibreCAD knows a linetype only by its usual name."""
 _PALETTE = np.array([colors.aci2rgb(i) for i in range(1, 256)])
 
 
@@ -63,6 +64,15 @@ def _add_symbol_layers(document: Document, drawing: Drawing, names: list[str]) -
             for name in (names[label], f"{names[label]}_HATCH")
         )
         dxf_symbols.set_pens(features, hatches, entry.drawn_as, LINE in dimensions)
+
+
+def _record_grades(document: Document, drawing: Drawing, names: list[str]) -> None:
+    """Of a condition map, in which each class is one severity of one kind."""
+    severities, which = drawing.severities
+    for label, first in zip(*np.unique(drawing.labels, return_index=True), strict=True):
+        if severity := severities[which[first]]:
+            ending = tr("{kind} ({severity})", kind="", severity=severity)
+            record_grade(document, names[label], drawing.legend[label].name.removesuffix(ending), severity)
 
 
 def _add_class_layers(document: Document, drawing: Drawing, names: list[str], options: DrawingOptions) -> list[str]:
@@ -162,6 +172,9 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     in_degrees = bool(drawing.crs and drawing.crs.is_geographic) and drawing.scale.x > 1000
     factor = 1000 if unit == units.MM else 1
     to_cad = drawing.to_true_size(factor, options.local_origin or in_degrees)
+    if drawing.to_cad and not options.local_origin:  # A drawing keeps the origin that it had in CAD.
+        x, y = ~drawing.to_cad @ (0, 0)
+        to_cad = to_cad @ Affine.translation(-x, -y)
     sheets = compose(drawing, options, output.place.stem)
     millimetre = factor / sheets.per_unit
     document = ezdxf.new("R2007", units=unit)
@@ -179,6 +192,7 @@ def write_cad(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     if drawing.has_symbols:
         dxf_symbols.add_linetypes(document, millimetre)
         _add_symbol_layers(document, drawing, names)
+        _record_grades(document, drawing, names)
         dxf_symbols.add_areas(space, drawing, names, to_cad, millimetre)
         dxf_symbols.add_marks(space, drawing, names, to_cad, millimetre)
     else:

@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from rasterio import Affine
 from rasterio.crs import CRS
 
 from ...algorithms.kernel import Array
@@ -13,12 +14,13 @@ from ...algorithms.outlines.sharing import with_shared_vertices
 from ..framework.messages import UserError, tr
 from ..framework.progress import Progress
 from ..georeferencing.scale import Scale, is_wall_in_degrees
-from ..vector.damage import GENERAL_KIND_FIELDS, KIND_FIELDS
-from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, class_field, field_named, read_labels
+from ..vector.kind_field import kind_field
+from ..vector.labels import class_field, field_named, read_labels
 from ..vector.layer_scale import areas_confirm, crs_of, layer_scale
 from ..vector.layer_styles import recorded_area, stated_symbols
 from ..vector.layers import read_layer, single_parts
 from ..vector.legend import POLYGON, Entry, is_colour
+from .cad_coordinates import on_its_map
 from .drawing import Drawing
 
 WIDEST_DEGREES = 0.2
@@ -68,12 +70,6 @@ def _attributes(layer: gpd.GeoDataFrame, field: str) -> pd.DataFrame:
     return pd.DataFrame(layer.drop(columns=[layer.geometry.name, *restated]))
 
 
-def _damage_field(layer: gpd.GeoDataFrame) -> str | None:
-    """In a condition survey of the user's own, where `name` may be missing, or may only number the patches."""
-    general = () if field_named(layer, *NAME_FIELDS, *CODE_FIELDS, *OTHER_PROGRAMS) else GENERAL_KIND_FIELDS
-    return None if _own_fields(layer) else field_named(layer, *KIND_FIELDS, *general)
-
-
 def as_coverage(drawing: Drawing) -> Drawing:
     """With the vertices that neighbours must share for their edge to be drawn once. A condition map needs none."""
     if drawing.has_symbols:
@@ -83,10 +79,15 @@ def as_coverage(drawing: Drawing) -> Drawing:
     return replace(drawing, geometries=geometries)
 
 
-def read_drawing(source: str, field: str | None, unit_size: float | None, progress: Progress) -> Drawing:
-    """A layer, classed by `field`. Features without a class are kept, in a class of their own."""
+def read_drawing(
+    source: str, field: str | None, unit_size: float | None, progress: Progress, square: bool = False
+) -> Drawing:
+    """A layer, classed by `field`. Features without a class are kept, in a class of their own.
+
+    A DXF of ours goes back on its map, unless units must be `square` and the map's are not, as degrees are not.
+    """
     layer = read_layer(source, keyed=True)
-    field = field or _damage_field(layer)
+    field = field or (None if _own_fields(layer) else kind_field(layer))
     legend, labels, _ = read_labels(layer, field, source, key=str, note=progress.note)
     parts, owners = _drawn_parts(layer)
     if not len(parts):
@@ -108,6 +109,8 @@ def read_drawing(source: str, field: str | None, unit_size: float | None, progre
             size=own.x,
         )
     attributes = _attributes(layer, class_field(layer, field, source))
-    return Drawing(
+    drawing = Drawing(
         parts, labels[owners], legend, crs, scale, attributes.iloc[owners], surveyed_area=recorded_area(source, scale)
     )
+    to_cad = Affine(*layer.attrs["from_map"]) if "from_map" in layer.attrs else None
+    return on_its_map(drawing, to_cad) if to_cad and not (square and to_cad.a != to_cad.e) else drawing

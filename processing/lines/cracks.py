@@ -12,6 +12,7 @@ from ...algorithms.lines.cracks import (
     mean_width,
 )
 from ...algorithms.lines.rough_paths import as_drawn, follow_rough_path
+from ...algorithms.lines.seen_cracks import seen_along
 from ...algorithms.lines.strokes import Stroke
 from ..drawing.drawing import Drawing
 from ..framework.messages import tr
@@ -20,7 +21,7 @@ from ..vector.legend import Entry, Legend
 from ..vector.samples import Marks
 from .canvas import Canvas
 from .corrections import corrected
-from .guides import along_guides
+from .guides import along_guides, each_stretch_once
 from .layer import narrowing
 from .teaching import Lesson
 
@@ -28,9 +29,25 @@ _TOLERANCE = 0.1
 """Pixels of the canvas, within which vertices are left out."""
 
 
+def _along_guides(canvas: Canvas, guides: str) -> list[Stroke]:
+    def follow(rough: shapely.LineString) -> tuple[list[Stroke], bool]:
+        return seen_along(rough, follow_rough_path(canvas.look, rough, crack_along))
+
+    found, note = along_guides(guides, canvas, follow), canvas.picture.raster.workspace.progress.note
+    if blank := sum(not cracks for cracks, _ in found):
+        note(
+            "No crack was seen along {count} of the guides. Put both ends on the crack. If it is too faint to be "
+            "followed, draw it in 'corrections'.",
+            count=blank,
+        )
+    if broken := sum(has_gaps for cracks, has_gaps in found if cracks):
+        note("Along {count} of the guides a crack was seen only in part. The rest was left out.", count=broken)
+    return each_stretch_once(cracks for cracks, _ in found)
+
+
 def followed_cracks(canvas: Canvas, lesson: Lesson | None, guides: str) -> list[Stroke]:
     """The crack along each rough path, of the kind of the nearest sample."""
-    cracks = along_guides(guides, canvas, lambda rough: follow_rough_path(canvas.look, rough, crack_along))
+    cracks = _along_guides(canvas, guides)
     if not (lesson and lesson.wanted and lesson.is_on(canvas.picture)):
         return cracks
     samples = [shapely.geometrycollections(canvas.placed(lesson.shapes(label))) for label in lesson.wanted]

@@ -13,7 +13,7 @@ from ...algorithms.lines.stitching import from_two_sizes, with_junctions
 from ...algorithms.lines.strokes import Stroke
 from ...algorithms.lines.tracking import Demands
 from .corrections import corrected, read_corrections
-from .guides import along_guides
+from .guides import along_guides, each_stretch_once
 from .options import LineOptions
 from .settings import Kind, Settings
 from .teaching import Lesson, named
@@ -51,7 +51,7 @@ def followed_strokes(settings: Settings, guides: str) -> list[Stroke]:
         best = int(np.argmax(list(map(_clearness, tried))))
         return [stroke._replace(kind=best) for stroke in tried[best]]
 
-    return along_guides(guides, canvas, clearest)
+    return each_stretch_once(along_guides(guides, canvas, clearest))
 
 
 def with_corrections(strokes: list[Stroke], settings: Settings, options: LineOptions) -> tuple[list[Stroke], Settings]:

@@ -14,8 +14,8 @@ from scipy.sparse.csgraph import connected_components
 from ..drawing.drawing import Drawing
 from ..georeferencing.grid import moved
 from ..raster.raster import Raster
-from ..vector.layers import single_parts
-from ..vector.legend import POLYGON, Legend, code_in
+from ..vector.layers import Note, single_parts
+from ..vector.legend import POLYGON, Legend, code_in, tidy
 from .marks import Marked, Marks
 from .outlining import first_window, outline
 from .views import Viewer
@@ -103,8 +103,22 @@ def _numbers(found: Found) -> Iterator[str]:
     return (marked.number or next(free) for marked, _ in found)
 
 
-def as_drawing(found: Found, legend: Legend, raster: Raster) -> Drawing:
-    """The polygons that are within the extent and the mask, each with the number of its `object`."""
+def _agreed(found: Found, values: pd.Series, note: Note) -> pd.Series:
+    """For each object, the one value that its marks have in a field. Marks that have none do not disagree."""
+    texts = list(map(tidy, values))
+    stated = [{texts[row]: row for row in marked.rows if texts[row]} for marked, _ in found]
+    if count := sum(len(own) > 1 for own in stated):
+        note(
+            "The field '{field}' was left empty for {count} of the objects, because their marks disagree.",
+            field=values.name,
+            count=count,
+        )
+    rows = [next(iter(own.values())) if len(own) == 1 else -1 for own in stated]
+    return (values.convert_dtypes() if values.dtype.kind in "iub" else values).reindex(rows)
+
+
+def as_drawing(found: Found, legend: Legend, fields: pd.DataFrame, raster: Raster) -> Drawing:
+    """The polygons that are within the extent and the mask, each with its `object` and its marks' `fields`."""
     (top, bottom), (left, right) = raster.area.toranges()
     wanted = shapely.box(left, top, right, bottom)
     if raster.stencil:
@@ -122,4 +136,6 @@ def as_drawing(found: Found, legend: Legend, raster: Raster) -> Drawing:
         numbers = numbers.astype(np.int32)
     labels = np.array([marked.label for marked, _ in found], int)[owners]
     attributes = pd.DataFrame({"object": numbers.to_numpy()[owners]})
+    for field, values in fields.items():
+        attributes[field] = _agreed(found, values, raster.workspace.progress.note).array[owners]
     return Drawing(parts, labels, legend, grid.crs, grid.scale, attributes)

@@ -1,10 +1,12 @@
 """Reading the clicks, strokes and boxes on objects, and which of them belong together."""
 
+import dataclasses
 from dataclasses import dataclass, replace
 from itertools import count
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from ...algorithms.kernel import Array
@@ -20,6 +22,8 @@ OUTSIDE = ("outside", "外部", "排除")
 OBJECT_FIELDS = ("object", "对象")
 MOST_CLICKS, CLICKS_ON_STROKE = 200, 5
 _UNNAMED, _EXCLUDING = -1, -2
+_NOT_PASSED_ON = ("name", "class", "colour", "area", "length", "object", "image", "fid", "layer")
+"""Fields that an outline has anew, or that are true only of the mark."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,13 @@ class Marked:
     """As the user gave it, or empty."""
     shapes: tuple[shapely.Geometry, ...]
     inside: tuple[bool, ...]
+    rows: tuple[int, ...] = ()
+    """Those of the layer that mark it as inside."""
 
     def joined(self, other: "Marked") -> "Marked":
         """With the marks of another too."""
-        return replace(self, shapes=self.shapes + other.shapes, inside=self.inside + other.inside)
+        shapes, inside = self.shapes + other.shapes, self.inside + other.inside
+        return replace(self, shapes=shapes, inside=inside, rows=self.rows + other.rows)
 
     def polygons(self, inside: bool) -> list[shapely.Geometry]:
         """Its boxes, or the areas that are cut out of it."""
@@ -68,6 +75,8 @@ class Marks:
     legend: Legend
     objects: list[Marked]
     exclusions: list[Marked]
+    fields: pd.DataFrame = dataclasses.field(default_factory=pd.DataFrame)
+    """The user's other fields, such as `severity`, with a row for each feature of the layer."""
 
 
 def _places(shape: shapely.Geometry) -> Array:
@@ -141,6 +150,11 @@ def _with_plain_name(legend: Legend, objects: list[Marked]) -> tuple[Legend, lis
     return legend, [replace(marked, label=label) if marked.label < 0 else marked for marked in objects]
 
 
+def _other_fields(layer: gpd.GeoDataFrame, *used: str | None) -> pd.DataFrame:
+    ours = [field for field in layer if field in (*used, layer.geometry.name) or field.casefold() in _NOT_PASSED_ON]
+    return pd.DataFrame(layer.drop(columns=ours))
+
+
 def read_objects(source: str, name_field: str | None, number_field: str | None, raster: Raster) -> Marks:
     """The marks that a layer has for a picture. Each feature is an object, unless its number or a box joins it to more.
 
@@ -151,7 +165,9 @@ def read_objects(source: str, name_field: str | None, number_field: str | None, 
     number_field = class_field(layer, number_field, source) if number_field else field_named(layer, *OBJECT_FIELDS)
     numbers = list(map(tidy, layer[number_field])) if number_field else [""] * len(layer)
     only_numbers = number_field and not name_field and not {*map(meaning, numbers)} & {*OUTSIDE}
-    legend, labels = _labels(layer.drop(columns=number_field) if only_numbers else layer, name_field, source, note)
+    named = layer.drop(columns=number_field) if only_numbers else layer
+    legend, labels = _labels(named, name_field, source, note)
+    fields = _other_fields(layer, number_field, class_field(named, name_field, source) if legend else None)
     own = on_image(layer, raster.name) if workspace.in_batch else meant_for(layer, source, raster.name, note)
     parts, owners = placed_parts(layer, own, grid, source, raster.name, note, may_miss=workspace.in_batch)
     parts = shapely.intersection(parts, shapely.box(0, 0, grid.width, grid.height))
@@ -161,8 +177,9 @@ def read_objects(source: str, name_field: str | None, number_field: str | None, 
             shapes.setdefault(owner, []).append(part)
     if (missed := np.count_nonzero(own) - len(shapes)) and not workspace.in_batch:
         note("Features left out because they are outside the raster: {count}.", count=missed)
+    inside = (labels != _EXCLUDING).tolist()
     features = [
-        Marked(int(labels[i]), numbers[i], tuple(found), (bool(labels[i] != _EXCLUDING),) * len(found))
+        Marked(int(labels[i]), numbers[i], tuple(found), (inside[i],) * len(found), (i,) if inside[i] else ())
         for i, found in sorted(shapes.items())
     ]
     loose = [mark for mark in features if not mark.number]
@@ -172,4 +189,4 @@ def read_objects(source: str, name_field: str | None, number_field: str | None, 
         raise UserError(
             "All the marks in {source} are named outside. Add a point or a box on an object.", source=source
         )
-    return Marks(*_with_plain_name(legend, objects), [mark for mark in loose if not any(mark.inside)])
+    return Marks(*_with_plain_name(legend, objects), [mark for mark in loose if not any(mark.inside)], fields)

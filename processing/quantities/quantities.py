@@ -34,7 +34,7 @@ def _surveys(options: QuantityOptions, zones: Zones | None, reader: Reader) -> t
     if files is None:
         layers = [reader.read(source, options.class_field)]
         if options.lines:
-            layers.append(reader.read(options.lines, None))
+            layers.append(reader.read_lines(options.lines))
         return [Survey("", pooled(layers))], False
     if options.lines:
         raise UserError("'lines' goes with a single layer. Put the layers of cracks into the folder instead.")

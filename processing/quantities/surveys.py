@@ -16,7 +16,10 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio import Affine
 from rasterio.crs import CRS
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
+from ...algorithms.kernel import Array
 from ..drawing.drawing import Drawing
 from ..drawing.reading import read_drawing
 from ..framework.declaration import InMemory
@@ -25,7 +28,7 @@ from ..framework.messages import UserError, later, tr
 from ..framework.parameters import LAYERS
 from ..framework.progress import Progress
 from ..georeferencing.grid import moved
-from ..georeferencing.scale import Scale, scale_of
+from ..georeferencing.scale import Scale, is_picture_crs, scale_of
 from ..vector.damage import GENERAL_KIND_FIELDS, KIND_FIELDS
 from ..vector.labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, field_named
 from ..vector.layer_scale import with_unit_field
@@ -86,6 +89,21 @@ def _with_kinds(source: str, progress: Progress) -> tuple[str, str | None]:
     return InMemory.of(with_unit_field(layer.assign(name=np.where(is_line, tr("crack"), tr("damage"))))), "name"
 
 
+def _features(drawing: Drawing) -> Array:
+    """A number for each geometry, which the parts of a feature share. An inferred stretch is part of its stroke."""
+    features = np.empty(0, int) if drawing.attributes is None else pd.factorize(drawing.attributes.index)[0]
+    if not drawing.inferred.any():
+        return features
+    lines = np.flatnonzero(drawing.dimensions == LINE)
+    ends = shapely.get_point(drawing.geometries[lines, None], [0, -1]).ravel()
+    touching = shapely.STRtree(ends).query(ends, "dwithin", drawing.paper_millimetre(Affine.identity()) / 1000)
+    one, other = lines[touching // 2]
+    continues = drawing.inferred[one] & (drawing.labels[one] == drawing.labels[other])
+    pairs = features[one[continues]], features[other[continues]]
+    links = coo_array((np.ones(continues.sum()), pairs), (len(features),) * 2)
+    return np.asarray(connected_components(links)[1][features])
+
+
 @dataclass
 class Reader:
     """Reads layers of damage. `pixel_size`, in metres, is for those that have no true scale of their own."""
@@ -110,6 +128,8 @@ class Reader:
             self._contradicted_by = source, drawing.scale.x
             return drawing
         self._is_used = True
+        if drawing.to_cad and drawing.scale.unit != "m":  # The size is that of the DXF's own unit.
+            size *= drawing.to_cad.a
         return drawing.rescaled(Scale(size, size, "m"))
 
     def read(self, source: str, field: str | None) -> Drawing:
@@ -122,9 +142,24 @@ class Reader:
                 "measure a GeoPackage or a Shapefile."
             )
         severities, which = drawing.severities
-        features = np.empty(0, int) if drawing.attributes is None else pd.factorize(drawing.attributes.index)[0]
-        attributes = pd.DataFrame({"severity": np.array(severities, object)[which], "feature": features})
+        attributes = pd.DataFrame({"severity": np.array(severities, object)[which], "feature": _features(drawing)})
         return replace(drawing, attributes=attributes, surface=surveyed_outline(source, drawing))
+
+    def read_lines(self, source: str) -> Drawing:
+        """A second layer, without its polygons. They may well be zones, and are not to be taken for damage."""
+        drawing = self.read(source, None)
+        kept = drawing.dimensions != POLYGON
+        if kept.all() or drawing.attributes is None:
+            return drawing
+        if not kept.any():
+            raise UserError(
+                "{path} holds only polygons, so it cannot be given as 'lines'. If they are zones, give it as 'zones'. "
+                "If they are damage, put both layers into one folder and give that.",
+                path=source,
+            )
+        self.progress.note("Polygons in 'lines' that were not counted: {count}.", count=np.count_nonzero(~kept))
+        attributes = drawing.attributes[kept].assign(feature=lambda table: pd.factorize(table["feature"])[0])
+        return replace(drawing, geometries=drawing.geometries[kept], labels=drawing.labels[kept], attributes=attributes)
 
     def check_pixel_size(self) -> None:
         """When all have been read. If no layer needed it, either it or the layer's own scale is a mistake."""
@@ -146,9 +181,22 @@ def _is_on_earth(crs: CRS | None) -> bool:
     return bool(crs and (crs.is_geographic or crs.is_projected))
 
 
+def _is_in_pixels(drawing: Drawing) -> bool:
+    """Whether its coordinates are a picture's, and only its scale makes metres of them."""
+    return (not drawing.crs or is_picture_crs(drawing.crs)) and drawing.scale.unit == "m" and drawing.scale.x != 1
+
+
 def _on_map_of(first: Drawing, other: Drawing) -> Drawing:
     if first.scale.unit != other.scale.unit and "m" in (first.scale.unit, other.scale.unit):
         raise UserError("One layer has a true scale and another has none. Give 'pixel_size' for the one that has none.")
+    if _is_in_pixels(first) and _is_in_pixels(other) and abs(other.scale.x / first.scale.x - 1) > 1e-3:
+        raise UserError(
+            "The layers of one picture disagree about its scale: a pixel is {one:.6g} m in one, and {other:.6g} m in "
+            "another. Run 'Export to CAD' on the wrong one with the right 'pixel_size', and save it as a GeoPackage. "
+            "If they are of different pictures, measure them apart.",
+            one=first.scale.x,
+            other=other.scale.x,
+        )
     shapes = np.array([*other.geometries, other.surface], object)
     if first.crs and other.crs and _is_on_earth(first.crs) and _is_on_earth(other.crs):
         shapes = gpd.GeoSeries(shapes, crs=other.crs.to_wkt()).to_crs(first.crs.to_wkt()).to_numpy()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...algorithms.kernel import Array
 from ...algorithms.outlines.overlay import covered_area
 from ..framework.messages import later, tr
 from ..framework.output import Output
@@ -14,6 +15,7 @@ from ..georeferencing.scale import Scale
 from ..tables.writing import write_table, write_workbook
 from ..vector.damage import first_grades, first_names, severity_order
 from ..vector.layers import Note
+from ..vector.legend import meaning
 from .measuring import ALL, IN_ZONES, OUTSIDE, measure
 from .surface import ROUNDING
 from .surveys import Survey
@@ -102,6 +104,12 @@ def _in_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(keys, key=lambda column: column if column.name == "area_unit" else column.replace(last))
 
 
+def _followed_by(names: Iterable[str], *ours: str) -> Array:
+    """The user's names and then the table's own. One that could be taken for those is put in quotation marks."""
+    taken = set(map(meaning, ours))
+    return np.array([*(f"“{name}”" if meaning(name) in taken else name for name in names), *ours], object)
+
+
 def quantities(
     surveys: Iterable[Survey], zones: Zones | None, legend: str | None, in_batch: bool, note: Note
 ) -> pd.DataFrame:
@@ -122,17 +130,17 @@ def quantities(
     place = ["image", *_UNITS, "zone"]
     damaged = table.join(table[table["kind"] == ALL].set_index(place)["area"].rename("damaged"), on=place)["damaged"]
     total = tr("Total")
-    zone_names = [*(zones.names if zones else ()), tr("Outside the zones"), tr("All zones"), total]
+    zone_names = _followed_by(zones.names if zones else (), tr("Outside the zones"), tr("All zones"), total)
     is_graded = table.groupby([*place, "kind"])["severity"].transform("max") >= 0
     named = table.assign(
         is_total=table["kind"] == ALL,
         share=table["area"] / table["surface"].where(table["surface"] > 0),
         share_of_damage=table["area"] / damaged.where(damaged > 0),
         count=table["count"].astype(int),
-        image=np.array([*images, total], object)[table["image"]],
-        zone=np.array(zone_names, object)[table["zone"]],
-        kind=np.array([*kinds, total], object)[table["kind"]],
-        severity=np.array([*(name or tr("not graded") for name in severities), total], object)[table["severity"]],
+        image=_followed_by(images, total)[table["image"]],
+        zone=zone_names[table["zone"]],
+        kind=_followed_by(kinds, total)[table["kind"]],
+        severity=_followed_by((name or tr("not graded") for name in severities), total)[table["severity"]],
     )
     named["severity"] = named["severity"].where(is_graded, "")
     unused = {"image": not in_batch, "zone": zones is None, "severity": not is_graded.any()}

@@ -7,6 +7,7 @@ import shapely
 
 from ...algorithms.kernel import Array
 from ..drawing.added_lines import grid_over
+from ..drawing.cad_coordinates import on_map_under
 from ..drawing.drawing import Drawing
 from ..framework.messages import UserError, tr
 from ..georeferencing.grid import moved
@@ -53,8 +54,8 @@ class Zones:
         own = on_image(self.layer, f"{image}.-") if image else np.ones(len(self.layer), bool)
         has_place = len(drawing.geometries) or drawing.surface
         if has_place:
-            grid = grid_over(drawing)
-            parts, owners = placed_parts(self.layer, own, grid, self.source, "", note, may_miss=bool(image))
+            grid, layer = grid_over(drawing), on_map_under(self.layer, drawing)
+            parts, owners = placed_parts(layer, own, grid, self.source, "", note, may_miss=bool(image))
             parts = moved(parts, grid.transform)
         if not has_place or not len(parts):
             parts, index = single_parts(self.layer.geometry.to_numpy()[own])

@@ -9,11 +9,12 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import RasterioIOError
 from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 
 from ...algorithms.kernel import Array
-from ..framework.messages import UserError
+from ..framework.messages import UserError, tr
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import BLOCK, Grid
 from ..raster.encoding import LAB, Encoding, Mode
@@ -65,11 +66,15 @@ def _tiled(source: DatasetReader, scratch: Path, **options: Any) -> str:
     options |= {"driver": "GTiff", "tiled": True, "bigtiff": "if_safer"}
     if source.width * source.height > 2e8:
         options |= {"compress": "zstd", "zstd_level": 1}
-    if _needs_warp(source):  # As QGIS shows a picture that has only control points.
-        with WarpedVRT(source, src_crs=source.gcps[1], add_alpha=ColorInterp.alpha not in source.colorinterp) as placed:
-            rasterio.shutil.copy(placed, copy, **options)
-    else:
-        rasterio.shutil.copy(source, copy, **options)
+    try:
+        if _needs_warp(source):  # As QGIS shows a picture that has only control points.
+            lacks_alpha = ColorInterp.alpha not in source.colorinterp
+            with WarpedVRT(source, src_crs=source.gcps[1], add_alpha=lacks_alpha) as placed:
+                rasterio.shutil.copy(placed, copy, **options)
+        else:
+            rasterio.shutil.copy(source, copy, **options)
+    except SystemError:  # GDAL has failed without saying why, as it does for a PNG that is cut short.
+        raise RasterioIOError(tr("Some of its pixels could not be read.")) from None
     return str(copy)
 
 

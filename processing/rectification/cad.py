@@ -11,7 +11,6 @@ from ezdxf.layouts import Modelspace
 
 from ...algorithms.kernel import Array
 from ..drawing.dwg import find_converter, save_document
-from ..drawing.dxf_place import take_place
 from ..drawing.dxf_sheet import remove_sheets
 from ..framework.files import existing
 from ..framework.messages import UserError
@@ -20,6 +19,7 @@ from ..framework.output import Output
 from ..framework.progress import Progress
 from ..framework.workspace import Workspace
 from ..raster.raster import Raster
+from ..vector.dxf_place import take_place
 from ..vector.sources import parsed_source
 from .cad_bending import Bending, bend_entities
 from .cad_photographs import bend_photographs, copy_photographs

@@ -15,6 +15,7 @@ from ...algorithms.kernel import Array
 from ...algorithms.registration.bending import Mapping, bent_lines, linearised
 from ...algorithms.registration.distortion import unstretched
 from ...algorithms.registration.homography import fit_transformation
+from ..vector.cad_paths import local_paths
 from .cad_transform import transform_entities
 
 _CURVES = ("LINE", "LWPOLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE")
@@ -35,11 +36,12 @@ class Bending:
     size: float
     kept: shapely.Geometry | None
 
-    def flattened(self, curve: path.Path, closed: bool) -> list[Array]:
+    def flattened(self, curve: path.Path, origin: Array, closed: bool) -> list[Array]:
         """The points (n, 2) of each piece of a curve that is kept. The pieces of a `closed` one are closed."""
         points = np.array([(point.x, point.y) for point in curve.flattening(FLATTENING * self.size, segments=2)])
         if len(points) < 2:
             return []
+        points += origin
         if self.kept is None or self.kept.contains(shapely.LineString(points)):
             return [points]
         if closed and len(points) > 3:
@@ -83,15 +85,15 @@ def _explode_large_blocks(space: Modelspace, size: float) -> None:
 
 
 def _lines_of(entity: DXFGraphic, bending: Bending) -> list[Array]:
+    curves, origin = local_paths(entity)
     if isinstance(entity, DXFPolygon):
-        rings = list(path.from_hatch(entity))
-        for ring in rings:
+        for ring in curves:
             ring.close()
-        return [line for ring in rings for line in bending.flattened(ring, closed=True)]
-    curve = path.make_path(entity)
+        return [line for ring in curves for line in bending.flattened(ring, origin, closed=True)]
+    (curve,) = curves
     if curve.is_closed:
         curve.close()
-    return bending.flattened(curve, closed=curve.is_closed and entity.dxf.layer != "EDGES")
+    return bending.flattened(curve, origin, closed=curve.is_closed and entity.dxf.layer != "EDGES")
 
 
 def _refill(hatch: DXFPolygon, rings: list[Array], similarity: Array) -> None:

@@ -47,7 +47,8 @@ def export_cad(options: _Options, job: Job) -> Results:
     from ..drawing.redrawn_edges import without_drawn_edges
 
     job.progress.stage("Reading the layer", 0.3)
-    drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress)
+    is_layer = options.output.suffix in shared.LAYERS
+    drawing = read_drawing(options.input, options.class_field, options.pixel_size, job.progress, square=is_layer)
     drawing = drawing.rescaled(scale_with_lines(drawing.scale, drawing.crs, options.lines, job.workspace))
     drawing = as_coverage(with_symbols(without_drawn_edges(drawing), options.legend, job.progress.note))
     check_format(options.output, options, drawing.scale)

@@ -67,7 +67,7 @@ def map_cracks(options: _Options, job: Job) -> Results:
     else:
         cracks = mapped_cracks(canvas, lesson, Search(options.detail, options.widest / canvas.reduction))
     cracks = corrected_cracks(cracks, corrections, canvas)
-    if not cracks:
+    if not cracks and not options.guides:
         job.progress.note(
             "No cracks were found, so the output is empty. For faint ones raise 'detail', or give samples."
         )

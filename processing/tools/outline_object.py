@@ -51,6 +51,7 @@ def outline_object(options: _Options, job: Job) -> Results:
     lacks a part, add a point there. If it has too much, add a point named outside. The tool needs the networks, which
     'Set up Danqing' installs.
     """
+    from ...algorithms.outlines.overlay import covered_area
     from ..drawing.formats import check_drawings, write_drawing
     from ..framework.kept import version
     from ..framework.messages import UserError
@@ -78,10 +79,10 @@ def outline_object(options: _Options, job: Job) -> Results:
     viewer = Viewer(load_network(weights), picture, (version(options.input), options.nodata))
     if window and not options.samples:
         prepare(viewer, window)
-    drawing = as_drawing(find_objects(viewer, marks, window), legend, raster)
+    drawing = as_drawing(find_objects(viewer, marks, window), legend, marks.fields, raster)
     write_drawing(outputs, drawing, options, job.workspace, picture)
     return {
         "object_count": 0 if drawing.attributes is None else drawing.attributes["object"].nunique(),
-        "total_area": float(drawing.areas.sum()),
+        "total_area": covered_area(drawing.polygons) * drawing.scale.x * drawing.scale.y,
         "area_unit": drawing.scale.area_unit,
     }

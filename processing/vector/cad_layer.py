@@ -16,6 +16,9 @@ from ezdxf.lldxf.encoding import decode_dxf_unicode, decode_mif_to_unicode
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
+from .cad_paths import local_paths
+from .dxf_grades import recorded_grades
+from .dxf_place import take_place
 
 _CURVES = ("LINE", "LWPOLYLINE", "POLYLINE", "CIRCLE", "ARC", "ELLIPSE", "SPLINE", "SOLID", "TRACE")
 _FILLS = ("HATCH", "MPOLYGON")
@@ -25,6 +28,8 @@ _GARBLED = re.compile(r"(?<![A-Za-z])[^\x00-\x7f]{2,}(?![A-Za-z])|[^\x00-\x7f]{4
 """No Western word looks so, and every Chinese one does when it is read as Western."""
 _METRES = {units.IN: 0.0254, units.FT: 0.3048, units.MM: 0.001, units.CM: 0.01, units.M: 1.0}
 DEEPEST_BLOCK = 16
+INFERRED = "DASHED"
+"""The linetype of lines that bridge a loss. LibreCAD knows a linetype only by its usual name."""
 
 
 def _spelt(name: str, encoding: str) -> str:
@@ -48,13 +53,13 @@ def _entities(entities: Iterable[Any], inherited: str = "0", depth: int = 0) -> 
             yield from _entities(entity.virtual_entities(), layer, depth + 1)
 
 
-def _flattened(curve: paths.Path) -> shapely.Geometry | None:
+def _flattened(curve: paths.Path, origin: Array) -> shapely.Geometry | None:
     """A line or, if it ends where it starts, an area. Arcs are followed to a ten-thousandth of its size."""
     corners = np.array(curve.control_vertices()).reshape(-1, 3)[:, :2]
     size = np.ptp(corners, axis=0).max() if len(corners) else 0
     if not 0 < size < np.inf:
         return None
-    points = np.array(list(curve.flattening(size * 1e-4)))[:, :2]
+    points = np.array(list(curve.flattening(size * 1e-4)))[:, :2] + origin
     if len(points) > 3 and np.abs(points[0] - points[-1]).max() <= size * 1e-6:
         area = shapely.make_valid(shapely.Polygon(points[:-1]), method="structure", keep_collapsed=False)
         if not area.is_empty:
@@ -68,11 +73,19 @@ def _shape(entity: Any) -> shapely.Geometry | None:
     if kind == "POINT":
         return shapely.Point(entity.dxf.location.x, entity.dxf.location.y)
     if kind in _FILLS:
-        rings = np.array([_flattened(ring) for ring in paths.from_hatch(entity)], object)
+        curves, origin = local_paths(entity)
+        rings = np.array([_flattened(curve, origin) for curve in curves], object)
         areas = _with_holes(rings[shapely.get_dimensions(rings) == 2])
         return shapely.union_all(areas) if len(areas) else None
     is_mesh = kind == "POLYLINE" and not (entity.is_2d_polyline or entity.is_3d_polyline)
-    return _flattened(paths.make_path(entity)) if kind in _CURVES and not is_mesh else None
+    if kind not in _CURVES or is_mesh:
+        return None
+    (curve,), origin = local_paths(entity)
+    return _flattened(curve, origin)
+
+
+def _is_dashed(entity: Any) -> bool:
+    return bool(entity.dxftype() in _CURVES and entity.dxf.linetype == INFERRED)
 
 
 def _nesting(areas: Array) -> tuple[Array, Array]:
@@ -138,6 +151,8 @@ def read_cad_layer(path: str) -> gpd.GeoDataFrame:
     """The model space, with the CAD layer in the field `Layer`, and its true colour, if it has one, in `colour`.
 
     `attrs["metres"]` is the length of the drawing's unit, and `attrs["true_size"]` says that Danqing drew it.
+    Our own drawings may have the fields `severity` and `inferred`, and `attrs["from_map"]`, the six numbers of the
+    transform from the map that they were drawn from.
     """
     document = _opened(path)
     ours = bool(document.ezdxf_metadata().get("DANQING"))
@@ -156,7 +171,15 @@ def read_cad_layer(path: str) -> gpd.GeoDataFrame:
     names = {layer: _spelt(layer, document.output_encoding) for layer in set(layers.tolist())}
     colours = {layer.dxf.name: "#" + bytes(layer.rgb).hex() for layer in document.layers if layer.rgb}
     table = {"Layer": [names[name] for name in layers[drawn]], "colour": [colours.get(name) for name in layers[drawn]]}
+    if grades := recorded_grades(document):
+        graded = [grades.get(name, (names[name], None)) for name in layers[drawn]]
+        table |= {"Layer": [kind for kind, _ in graded], "severity": [severity for _, severity in graded]}
     layer = gpd.GeoDataFrame(table, geometry=shapes[drawn])
+    inferred = np.array([ours and _is_dashed(entity) for entity, _ in found], bool)[drawn]
+    if inferred.any():
+        layer["inferred"] = inferred
     if document.units in _METRES:
         layer.attrs = {"metres": _METRES[document.units], "true_size": ours}
+    if not (from_map := take_place(document)).is_identity:
+        layer.attrs["from_map"] = from_map[:6]
     return layer

@@ -112,6 +112,8 @@ def _span(bounds: Array) -> str:
 def _readings(layer: gpd.GeoDataFrame, grid: Grid) -> Iterator[tuple[Array, bool]]:
     """What the geometries may be on the grid's map, the likeliest first, and whether that denies a stated system."""
     shapes = layer.geometry.to_numpy()
+    if "from_map" in layer.attrs:
+        yield moved(shapes, ~Affine(*layer.attrs["from_map"])), False
     # A wall's own system has no relation to any other.
     on_earth = grid.crs and (grid.crs.is_geographic or grid.crs.is_projected)
     if on_earth and layer.crs and not layer.crs.is_engineering:

@@ -116,3 +116,30 @@ def test_a_view_has_the_lines_of_the_whole_and_reads_only_near_it(tool, taught, 
     assert windows and min(window.col_off for window in windows) > 1900
     write_raster("a.tif", np.concatenate([pixels[..., :2100], pixels[..., 1500:1900]], 2))
     assert traced("a.tif", extent=extent_of(2150, 0, 2450, 100), **values).empty
+
+
+def guided(tool, *paths):
+    guides = write_layer("guides.gpkg", on_map(list(map(shapely.LineString, paths))))
+    return getattr(danqing, tool)(input="wall.tif", guides=guides, output="o.gpkg")
+
+
+def test_a_guide_gives_only_the_crack_that_is_seen_along_it():
+    crack = wave(20, 200, 150, 4)
+    Wall().paint(crack, 5, strength=1).save()
+    beside = guided("map_cracks", [(50, 105), (170, 105)], [(100, 30), (160, 30)], [(900, 10), (990, 10)])
+    assert beside["crack_count"] == 0
+    assert "No crack was seen along 2" in str(beside["notes"]) and "that is traced: 1." in str(beside["notes"])
+    too_far = guided("map_cracks", [crack.coords[0], (280, 150)])
+    assert too_far["total_length"] == pytest.approx(crack.length / 1000, rel=0.05)
+    assert "only in part" in str(too_far["notes"])
+
+
+@both
+def test_no_stretch_along_guides_counts_twice(tool):
+    line = wave(20, 200, 150, 4)
+    Wall().paint(line, 4, strength=1).save()
+    start, middle, end = (line.interpolate(share, normalized=True).coords[0] for share in (0, 0.5, 1))
+    for paths in ([[start, end], [end, middle]], [[start, middle, end, middle, start]]):
+        length = guided(tool, *paths)["total_length"]
+        west, _, east, _ = gpd.read_file("o.gpkg").total_bounds
+        assert length > 0.08 and length == pytest.approx(east - west, rel=0.1)

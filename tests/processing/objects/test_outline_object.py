@@ -43,7 +43,7 @@ def outlined(photo, samples, **values):
     """The layer, in pixels."""
     results = danqing.outline_object(input=photo, samples=samples, output="o.gpkg", **values)
     layer = gpd.read_file("o.gpkg")
-    assert layer.is_valid.all() and results["total_area"] == pytest.approx(layer.area.sum())
+    assert layer.is_valid.all() and results["total_area"] == pytest.approx(layer.union_all().area)
     return layer.set_geometry(on_map(layer.geometry, ~PLACE))
 
 
@@ -160,3 +160,13 @@ def test_mistakes_are_named(photo, network):
 def test_missing_weights_have_an_error_of_their_own(photo, no_weights):
     with pytest.raises(LackingNetworkError, match="danqing set-up"):
         danqing.outline_object(input=photo, samples=marks(Point(30, 32)), output="o.gpkg")
+
+
+def test_fields_are_kept_where_the_marks_agree_and_an_overlap_counts_once(network):
+    photo = write_raster("photo.tif", painted([DISC, LEFT]))
+    points = Point(30, 32), Point(33, 30), Point(40, 95), Point(45, 95)
+    clicks = marks(*points, name="loss", severity=[3, None, 1, 2], by=["Li", "Li", None, "Wu"], area=9.0)
+    layer = outlined(photo, clicks)
+    assert layer["severity"].fillna(0).tolist() == [3, 0] and layer["by"].tolist() == ["Li", "Wu"]
+    both = danqing.outline_object(input=photo, samples=marks(*points[:2], name=["loss", "soot"]), output="o.gpkg")
+    assert both["object_count"] == 2 and both["total_area"] == pytest.approx(DISC.area * 1e-6, rel=0.02)

@@ -271,3 +271,35 @@ def test_a_field_that_only_describes_is_no_kind_and_no_zone(fields):
     assert list(measured(input=patch.assign(Schaden="Russ"))) == [("Russ",), ("Total",)]
     assert ("damage", "severe") in measured(input=patch.assign(severity="severe"))
     assert ("1" if "id" in fields else "Zone 1", "Total") in measured(input=patch, zones=patch)
+
+
+def test_polygons_given_as_lines_are_no_damage():
+    refused(danqing.measure_condition, "only polygons", input=layer(WALL), lines=layer(WALL[:1]), output="q.csv")
+    assert figures(measured(input=layer(WALL[:1]), lines=layer(WALL[2:]))["Total",]) == (3, 2, 3)
+
+
+@pytest.mark.parametrize("field", ["damage", "type", "Schaden"])
+def test_names_that_number_the_patches_are_no_kinds(field):
+    patches = layer([(f"P{x}", box(x, 0, x + 1, 1)) for x in (0, 2, 4)], ("Name",))
+    rows = measured(input=patches.assign(**{field: ["flaking", "flaking", "sound"]}))
+    assert list(rows) == [("flaking",), ("Total",)] and figures(rows["Total",]) == (2, 2, 0)
+    assert ("soot",) in measured(input=patches.assign(Name="soot", **{field: "surface"}))
+
+
+def test_layers_of_one_picture_must_agree_on_its_scale():
+    areas, lines = (layer([row], crs=None).assign(unit_size="0.01 m") for row in (WALL[0], WALL[3]))
+    assert figures(measured(input=areas, lines=lines)["Total",]) == (2, 2e-4, 0.03)
+    other = lines.assign(unit_size="0.001 m")
+    refused(danqing.measure_condition, "disagree about its scale", input=areas, lines=other, output="q.csv")
+
+
+def test_a_stroke_with_an_inferred_part_is_one():
+    parts = [("line", x == 1, LineString([(x, 0), (x + 1, 0)])) for x in (0, 1, 2, 3)]
+    strokes = layer(parts, ("name", "inferred"))
+    danqing.export_cad(input=strokes, output="s.dxf")
+    assert figures(measured(input=strokes)["Total",]) == (2, 0, 4) == figures(measured(input="s.dxf")["Total",])
+
+
+def test_a_name_is_never_taken_for_a_total():
+    rows = measured(input=layer([("total", None, box(0, 0, 2, 1))]), zones=zones(("Total", box(0, 0, 1, 1))))
+    assert rows["“Total”", "“total”"]["area"] == 1 and rows["Total", "Total"]["area"] == 2

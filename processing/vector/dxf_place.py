@@ -21,6 +21,6 @@ def take_place(document: Document) -> Affine:
     metadata.discard(_KEY)
     with suppress(ValueError, TypeError):
         to_cad = Affine(*map(float, text.split()))
-        if np.isfinite(to_cad[:6]).all() and to_cad.determinant > 0:
+        if np.isfinite(to_cad[:6]).all() and to_cad.determinant > 0 and to_cad.a > 0:
             return to_cad
     return Affine.identity()

@@ -8,7 +8,8 @@ from ...algorithms.classification.cross_validation import votes
 from ...algorithms.classification.protocol import TrainingSet
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
-from ..vector.legend import Legend, has_own_colours, hex_colour, meaning, told_apart
+from ..framework.names import meaning
+from ..vector.legend import Legend, has_own_colours, hex_colour, told_apart
 from .model_file import Input
 
 _WEATHERING_COLOURS = {

@@ -9,13 +9,13 @@ from ...algorithms.colour.colorimetry import science
 from ...algorithms.kernel import Array
 from ...algorithms.spectral.chart import Chart, patch_layouts, trimmed_mean
 from ..framework.messages import UserError
+from ..framework.names import code_in, meaning
 from ..framework.options import ChartOptions
 from ..georeferencing.grid import Grid, blocks, grown, overlap, spanning
 from ..raster.chunks import Read
 from ..raster.raster import Raster
 from ..spectra.tables import Spectra, read_spectra
 from ..vector.image_field import read_parts
-from ..vector.legend import code_in, meaning
 from ..vector.rasterize import Rasterizer
 from ..vector.samples import Marks, read_marks
 

@@ -12,10 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..drawing.drawing import Drawing
+from ..framework.names import code_in
 from ..georeferencing.grid import moved
 from ..raster.raster import Raster
 from ..vector.layers import Note, single_parts
-from ..vector.legend import POLYGON, Legend, code_in, tidy
+from ..vector.legend import POLYGON, Legend, tidy
 from .marks import Marked, Marks
 from .outlining import first_window, outline
 from .views import Viewer

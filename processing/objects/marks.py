@@ -12,11 +12,12 @@ import shapely
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.prompting import Click, Prompt
 from ..framework.messages import UserError, tr
+from ..framework.names import meaning
 from ..raster.raster import Raster
 from ..vector.image_field import meant_for, on_image, placed_parts
 from ..vector.labels import class_field, field_named, read_labels
 from ..vector.layers import Note, read_layer
-from ..vector.legend import LINE, POLYGON, Entry, Legend, meaning, spare_colour, tidy
+from ..vector.legend import LINE, POLYGON, Entry, Legend, spare_colour, tidy
 
 OUTSIDE = ("outside", "外部", "排除")
 OBJECT_FIELDS = ("object", "对象")

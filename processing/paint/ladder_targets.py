@@ -6,13 +6,13 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, tr
+from ..framework.names import meaning
 from ..framework.progress import Progress
 from ..spectra.compositions import composition_of, pair_in
 from ..spectra.concentrations import fractions
 from ..spectra.pigment_names import chinese_name, first_spellings
 from ..spectra.recipes import Recipes, compositions, in_first_spellings
 from ..spectra.swatches import Swatch, without_unit
-from ..vector.legend import meaning
 from ..vector.typed import typed_names
 
 

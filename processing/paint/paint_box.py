@@ -10,11 +10,11 @@ from ...algorithms.kernel import Array
 from ...algorithms.mixing.ladder import Ladder
 from ...algorithms.mixing.paint_box import PaintBox, Theory, fit_paint_box
 from ..framework.messages import UserError
+from ..framework.names import meaning
 from ..framework.progress import Progress
 from ..spectra.pigment_names import chinese_name, first_spellings
 from ..spectra.recipes import Recipes, bare_cards, compositions, in_first_spellings
 from ..spectra.swatches import Swatch, on_bands
-from ..vector.legend import meaning
 from ..vector.typed import typed_names
 from .ladders import films_of
 from .references import covered_bands

@@ -5,8 +5,8 @@ import re
 import geopandas as gpd
 import pandas as pd
 
+from ..framework.names import meaning
 from ..vector.damage import SEVERITY_FIELDS
-from ..vector.legend import meaning
 
 _DESCRIBES = re.compile(
     r"(?<![a-z])(width|length|leng|area|depth|height|perimeter|direction|angle|size|date|notes?|remarks?|comments?)"

@@ -10,9 +10,10 @@ from ...algorithms.kernel import Array
 from ...algorithms.outlines.overlay import cells, clipped, covered_area, dissolved
 from ..drawing.drawing import Drawing
 from ..framework.messages import tr
+from ..framework.names import meaning
 from ..georeferencing.grid import moved
 from ..vector.damage import is_sound
-from ..vector.legend import LINE, POLYGON, meaning
+from ..vector.legend import LINE, POLYGON
 from .surface import ROUNDING, surveyed_polygons
 from .zones import PlacedZones
 

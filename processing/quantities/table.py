@@ -10,12 +10,12 @@ import pandas as pd
 from ...algorithms.kernel import Array
 from ...algorithms.outlines.overlay import covered_area
 from ..framework.messages import later, tr
+from ..framework.names import meaning
 from ..framework.output import Output
 from ..georeferencing.scale import Scale
 from ..tables.writing import write_table, write_workbook
 from ..vector.damage import first_grades, first_names, severity_order
 from ..vector.layers import Note
-from ..vector.legend import meaning
 from .measuring import ALL, IN_ZONES, OUTSIDE, measure
 from .surface import ROUNDING
 from .surveys import Survey

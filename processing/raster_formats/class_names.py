@@ -11,6 +11,7 @@ from typing import Any
 import rasterio.shutil
 from rasterio.io import MemoryFile
 
+from ..framework.names import code_in
 from ..framework.text import decoded
 from ..raster.raster import Raster
 from ..vector.layer_styles import palette_legend, parsed_xml, style_beside
@@ -19,7 +20,6 @@ from ..vector.legend import (
     TAG,
     Entry,
     Legend,
-    code_in,
     hex_colour,
     is_colour,
     legend_json,

@@ -97,14 +97,14 @@ def _flat(
     if control.fit in ("auto", "projective") and len(given) >= 6 and not fit.folds(fit.source):
         projection = on_plane(fit.matrix, fit.source, fit.target, fit.scale, photograph, control.lens)
         fit = fit._replace(kind="projective", projection=projection) if projection.fitted.free else fit
-    if control.points and len(given) > POINTS_NEEDED[fit.kind]:
+    if len(given) > POINTS_NEEDED[fit.kind]:
         metres = np.array([fit.scale.x, fit.scale.y])
         suspect = partial(likeliest_blunder, fit.source, fit.target * metres, fit.kind)
         fits = check_residuals(given, fit.target * metres, fit.residuals * metres, fit.kind, suspect, progress)
         if fits and projection:
             note_outlier(given, projection.fitted, control.lens, progress)
     _check_order(fit, not control.points, progress)
-    if control.points and len(given) == POINTS_NEEDED[fit.kind]:
+    if len(given) == POINTS_NEEDED[fit.kind]:
         progress.note(
             "With only {count} points the {kind} fit is exact, so its residuals say nothing of the accuracy.",
             count=len(given),

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
+from ..framework.names import meaning
 from ..framework.progress import Progress
 from ..tables.reading import is_missing, numbers_in
-from ..vector.legend import meaning
 from .compositions import AMOUNT_UNITS, ROUNDING
 from .swatches import Swatch
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from ..framework.messages import in_chinese
-from ..vector.legend import Legend, meaning
+from ..framework.names import meaning
+from ..vector.legend import Legend
 
 SPELLINGS = {
     # Blues

@@ -11,9 +11,10 @@ import numpy as np
 from ...algorithms.kernel import Array
 from ...algorithms.mixing.kubelka_munk import CARD
 from ..framework.messages import UserError
+from ..framework.names import meaning
 from ..framework.progress import Progress
 from ..tables.reading import read_tables
-from ..vector.legend import meaning, tidy
+from ..vector.legend import tidy
 from .compositions import composition_of, has_amounts, pair_in
 from .concentrations import fractions
 from .pigment_names import first_spellings

@@ -11,7 +11,7 @@ import numpy as np
 from ...algorithms.colour.colorimetry import averaging
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
-from ..vector.legend import meaning
+from ..framework.names import meaning
 from .pigment_names import chinese_name
 
 ALIASES = {

@@ -4,9 +4,10 @@ import re
 from itertools import cycle
 
 from ..framework.messages import later
+from ..framework.names import code_in, meaning
 from ..framework.parameters import LEGENDS
 from .layers import Note
-from .legend import Entry, Legend, Symbol, code_in, meaning
+from .legend import Entry, Legend, Symbol
 from .legend_files import read_legend, spelling
 from .patterns import PATTERNS
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError
+from ..framework.names import meaning
 from ..georeferencing.grid import Grid
 from .labels import field_named
 from .layers import ElsewhereError, Note, in_pixels, read_layer
-from .legend import meaning, tidy
+from .legend import tidy
 
 
 def _is_image(stated: str, image: Path) -> bool:

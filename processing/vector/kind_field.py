@@ -5,10 +5,11 @@ import re
 import geopandas as gpd
 import pandas as pd
 
+from ..framework.names import code_in
 from ..framework.parameters import LEGENDS
 from .damage import GENERAL_KIND_FIELDS, KIND_FIELDS, is_sound, kinds_in
 from .labels import CODE_FIELDS, NAME_FIELDS, OTHER_PROGRAMS, field_named
-from .legend import code_in, tidy
+from .legend import tidy
 from .legend_files import read_legend, spelling
 
 _SAMPLED = 200

@@ -11,22 +11,11 @@ import shapely
 
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
+from ..framework.names import code_in, meaning
 from .edited_labels import Label, Trusted, commonest, reconciled
 from .layer_styles import stated_legend
 from .layers import Note
-from .legend import (
-    LINE,
-    POLYGON,
-    Entry,
-    Legend,
-    check_count,
-    code_in,
-    hex_colour,
-    is_colour,
-    meaning,
-    spare_colour,
-    tidy,
-)
+from .legend import LINE, POLYGON, Entry, Legend, check_count, hex_colour, is_colour, spare_colour, tidy
 from .merged_maps import cause_of_renaming
 
 NAME_FIELDS = ("classname", "class_name", "name")

@@ -11,10 +11,11 @@ from xml.etree.ElementTree import Element, ParseError, fromstring  # Expat limit
 import pyogrio
 
 from ..framework.declaration import InMemory
+from ..framework.names import code_in
 from ..framework.ownership import signed_for
 from ..framework.text import decoded
 from ..georeferencing.scale import Scale
-from .legend import SURVEYED_TAG, TAG, Entry, Legend, Symbol, code_in, hex_colour, parsed_legend, tidy
+from .legend import SURVEYED_TAG, TAG, Entry, Legend, Symbol, hex_colour, parsed_legend, tidy
 from .sources import Source, literal, parsed_source
 
 _SYMBOLOGY = ("renderer-v2", "labeling", "blendMode", "featureBlendMode", "layerOpacity")

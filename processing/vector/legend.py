@@ -3,7 +3,6 @@
 import colorsys
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
 from itertools import count, product
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..framework.messages import UserError, tr
+from ..framework.names import code_in, meaning, tidied
 from .patterns import BORDER_WEIGHT, LEAST_SPACING, LINE_TYPES, PATTERNS
 
 MOST_CLASSES = 1000
@@ -106,21 +106,7 @@ def tidy(label: Any) -> str:
     """A label as a name: 1.0 is "1", stray spaces and control characters go, and a missing one is empty."""
     if pd.api.types.is_scalar(label) and pd.isna(label):
         return ""
-    text = "".join(
-        " " if letter.isspace() else letter for letter in str(label) if letter.isspace() or letter.isprintable()
-    )
-    return re.sub(r"^(-?\d+)\.0*$", r"\1", " ".join(text.split()))
-
-
-def code_in(name: str) -> int | None:
-    """The whole number that a name spells, if it can be a code."""
-    return int(name) if re.fullmatch(r"-?\d{1,9}", name) else None
-
-
-def meaning(name: str) -> str:
-    """What two spellings of one name have in common."""
-    code = code_in(name)
-    return unicodedata.normalize("NFKC", name).casefold() if code is None else str(code)
+    return tidied(str(label))
 
 
 def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[int]]:

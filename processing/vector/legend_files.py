@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..framework.messages import UserError, later, tr
+from ..framework.names import meaning
 from ..framework.output import Output
 from ..framework.parameters import LEGENDS
 from ..tables.reading import Table, is_missing, numbers_in, read_tables
 from ..tables.writing import write_table, write_workbook
-from .legend import Symbol, check_count, is_colour, meaning, tidy
+from .legend import Symbol, check_count, is_colour, tidy
 from .patterns import DOT, LEAST_SPACING, LINE_TYPES, PATTERNS
 
 _HEADINGS = {

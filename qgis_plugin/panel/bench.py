@@ -31,9 +31,13 @@ class Bench(QObject):
 
     changed, said, lacks_network, chose_image = pyqtSignal(), pyqtSignal(str), pyqtSignal(), pyqtSignal(object)
 
-    def __init__(self, iface: Any) -> None:
-        super().__init__()
+    moved = pyqtSignal()
+    """The view has. Unlike the canvas's own signal, this one ends with the panel."""
+
+    def __init__(self, iface: Any, panel: QObject) -> None:
+        super().__init__(panel)
         self.iface, self.canvas = iface, iface.mapCanvas()
+        self.canvas.extentsChanged.connect(self.moved)
         self.pen = Pen(self.canvas)
         self.lanes = self.drafting, self.mapping, self.pointing = Lane(), Lane(), Lane()
         self.subject = SUBJECTS["paints"]

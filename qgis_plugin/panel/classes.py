@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from functools import partial
 from pathlib import Path
 from typing import Callable
@@ -12,11 +13,13 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 
 from ...processing.framework.messages import tr
+from ...processing.framework.names import tidied
 from .bench import Bench
-from .legend import Paint, free_code, named, save_legend, tidy, with_saved_legend
+from .earlier_work import take_in
+from .legend import Paint, free_code, named, save_legend, with_saved_legend
 from .step import button, lay_out
 from .subjects import LEGENDS, kinds_of_damage
-from .work_layers import SAMPLES
+from .work_layers import SAMPLES, about, picture_name
 
 
 def _swatch(colour: str) -> QIcon:
@@ -131,7 +134,7 @@ class Classes(QtWidgets.QWidget):
 
     def add(self) -> None:
         """The class whose name is typed, and choose it."""
-        work, name = self.bench.work(), tidy(self.name.currentText())
+        work, name = self.bench.work(), tidied(self.name.currentText())
         if not name:
             return
         if work.subject.is_condition and "legend" not in work.settings:
@@ -152,7 +155,7 @@ class Classes(QtWidgets.QWidget):
         paint, work = self.bench.chosen_class(), self.bench.work()
         if not name:
             typed, is_meant = QtWidgets.QInputDialog.getText(self, tr("Rename a class"), tr("Name"), text=paint.name)
-            name = tidy(typed) * is_meant
+            name = tidied(typed) * is_meant
         if name and name != paint.name:
             work.rename(paint, name)
             self.bench.paint = named(work.legend(), name)
@@ -194,5 +197,13 @@ class Classes(QtWidgets.QWidget):
         """The samples and corrections of a project that was never saved, or of a hand-over."""
         work, title = self.bench.work(), tr("Load earlier work…")
         beside = str(Path(work.image.source()).parent)
-        if path := path or QtWidgets.QFileDialog.getOpenFileName(self, title, beside, "*_work*.gpkg")[0]:
-            work.take_in(Path(path))
+        path = path or QtWidgets.QFileDialog.getOpenFileName(self, title, beside, "*_work*.gpkg")[0]
+        if not path:
+            return
+        picture, box = about(Path(path)).get("picture", picture_name(work.image)), QtWidgets.QMessageBox
+        question = html.escape(tr("That work was done on another picture, {name}. Load it all the same?", name=picture))
+        if (
+            picture == picture_name(work.image)
+            or box.question(self, title, f"<p>{question}</p>") == box.StandardButton.Yes
+        ):
+            take_in(work, Path(path))

@@ -90,7 +90,7 @@ class Correcting(Step):
         self._preparing = QTimer(self)
         self._preparing.setSingleShot(True)
         self._preparing.timeout.connect(self._prepare)
-        bench.canvas.extentsChanged.connect(lambda: self._preparing.start(500))
+        bench.moved.connect(lambda: self._preparing.start(500))
         self.lay_out(
             list(self.buttons.values()), [self.advice], [self.brush_label, self.brush], [self.specks_label, self.specks]
         )

@@ -6,11 +6,11 @@ from typing import Any
 
 from qgis import core, gui
 from qgis.PyQt import QtWidgets
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 
 import processing
 
-from ...processing.framework.messages import tr
+from ...processing.framework.messages import UserError, tr
 from ..environment import is_ready
 from ..news import NEWS
 from . import preview_layer
@@ -18,12 +18,14 @@ from .bench import Bench
 from .classes import Classes
 from .correcting import Correcting
 from .handing_over import HandingOver
+from .history import History
+from .layer_tree import free_strangers, show_only, uncover
 from .preview import Previewer
 from .rectifying import Rectifying
 from .step import Step, button, lay_out, words
 from .subjects import SUBJECTS
 from .teaching import Teaching
-from .work_layers import PREVIEW, ROLE, group_of, show_only
+from .work_layers import PREVIEW, ROLE, group_of
 
 _SCOPE = "danqing"
 """Of the project's entries that say where the user was."""
@@ -35,7 +37,7 @@ class Panel(gui.QgsDockWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__(tr("Danqing workbench"))
         self.setObjectName("DanqingPanel")
-        self.bench = bench = Bench(iface)
+        self.bench = bench = Bench(iface, self)
         self.previewer, self.classes = Previewer(bench), Classes(bench)
         self.rectifying, self.teaching = Rectifying(bench), Teaching(bench, self.previewer)
         self.correcting, self.handing_over = Correcting(bench, self.previewer), HandingOver(bench)
@@ -115,7 +117,7 @@ class Panel(gui.QgsDockWidget):
         self.previewer.shown.connect(self._follow_preview)
         self.opacity.valueChanged.connect(self._set_opacity)
         self.bright.toggled.connect(bench.brighten)
-        self.images.layerChanged.connect(self._arrange)
+        self.images.layerChanged.connect(self._choose_image)
         self.subjects.currentIndexChanged.connect(self._arrange)
         self.steps.currentChanged.connect(self._arrange)
         self.openedStateChanged.connect(self._open_or_close)
@@ -133,6 +135,7 @@ class Panel(gui.QgsDockWidget):
                 self.images.setExceptedLayerList([*self.images.exceptedLayerList(), layer])
             elif layer.customProperty(ROLE):
                 layer.afterCommitChanges.connect(self.bench.changed)
+        QTimer.singleShot(0, free_strangers)
 
     def _let_go(self, keys: list[str]) -> None:
         self.images.setExceptedLayerList([layer for layer in self.images.exceptedLayerList() if layer.id() not in keys])
@@ -155,6 +158,23 @@ class Panel(gui.QgsDockWidget):
     def _save(self, *_: Any) -> None:
         with self.bench.telling():
             preview_layer.keep_previews()
+
+    def _choose_image(self, image: core.QgsRasterLayer | None) -> None:
+        """The box also tells of a change when it only gains or loses another layer."""
+        if image is None or image is not self.bench.image:
+            self._arrange()
+
+    def _bring_into_view(self) -> None:
+        bench, work = self.bench, self.bench.work()
+        if self.step.shows_map and work.is_begun:
+            work.open()
+        if self.step is not self.handing_over:
+            show_only(group_of(work.image, work.subject) if self.step.shows_map else None)
+        uncover(work.image)
+        if bench.view().isEmpty():
+            bench.canvas.setExtent(
+                bench.canvas.mapSettings().layerExtentToOutputExtent(work.image, work.image.extent())
+            )
 
     def _arrange(self, *_: Any) -> None:
         """For the image, the subject and the step that are chosen."""
@@ -180,10 +200,7 @@ class Panel(gui.QgsDockWidget):
         with bench.telling():
             self.step.enter()
             work = bench.work()
-            if self.step.shows_map and work.is_begun:
-                work.open()
-            if self.step.shows_map:
-                show_only(work.image, group_of(work.image, work.subject))
+            self._bring_into_view()
             project.writeEntry(_SCOPE, "image", work.image.id())
             project.writeEntry(_SCOPE, "subject", work.subject.key)
             project.writeEntry(_SCOPE, "step", self.steps.currentIndex())
@@ -212,9 +229,13 @@ class Panel(gui.QgsDockWidget):
         else:
             self.bench.take_up_pen()
 
+    def _check_view(self) -> None:
+        if uncover(self.bench.work().image):
+            raise UserError("The chosen picture was hidden, and is now shown again. Your click was not used.")
+
     def _clicked(self, place: core.QgsPointXY, pressed: Qt.MouseButton, is_shifted: bool) -> None:
         with self.bench.telling():
-            self.bench.work()
+            self._check_view()
             point = self.bench.on_image(core.QgsGeometry.fromPointXY(place)).asPoint()
             if pressed == Qt.MouseButton.RightButton:
                 self.step.right_clicked(point)
@@ -223,7 +244,7 @@ class Panel(gui.QgsDockWidget):
 
     def _dragged(self, shape: core.QgsGeometry) -> None:
         with self.bench.telling():
-            self.bench.work()
+            self._check_view()
             self.step.dragged(self.bench.on_image(shape))
 
     def _holder(self) -> core.QgsVectorLayer | None:
@@ -269,11 +290,10 @@ class Panel(gui.QgsDockWidget):
             self.progress.setValue(round(percent))
 
     def _stop(self) -> None:
-        self.previewer.pause()
         self.step.leave()
         for lane in self.bench.lanes:
             lane.stop()
-        self.status.setText(tr("Stopped."))
+        self.previewer.pause()
 
     def _offer_set_up(self) -> None:
         self.offer.setText(tr("Fetch the pretrained networks…") if is_ready() else tr("Set up Danqing"))
@@ -291,6 +311,7 @@ class Panel(gui.QgsDockWidget):
         self.close()
         self._stop()
         self._save()
+        History.forget()
         project = core.QgsProject.instance()
         project.readProject.disconnect(self._resume)
         project.writeProject.disconnect(self._save)

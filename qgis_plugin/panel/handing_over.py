@@ -19,12 +19,13 @@ from ...processing.framework.messages import UserError, tr
 from ..handover import PARTING
 from .bench import Bench
 from .lane import Results
+from .layer_tree import show_only
 from .places import new_path, stem_of
 from .print_layout import new_layout
 from .step import Step, button, words
 from .subjects import SUBJECTS
 from .work import Work
-from .work_layers import RESULTS, SAMPLES, file_of, opened_layer, show_only
+from .work_layers import RESULTS, SAMPLES, file_of, opened_layer
 
 Run = tuple[str, dict[str, Any]]
 """A tool and its values."""
@@ -37,7 +38,6 @@ class HandingOver(Step):
         super().__init__(bench)
         self.advice, self.notes, self.title = words(), words(), QtWidgets.QLineEdit()
         self.with_lines, self.on_photograph = QtWidgets.QCheckBox(), QtWidgets.QCheckBox(tr("Draw over the photograph"))
-        self.with_lines.setChecked(True)
         self.run_button = button(bench, tr("Hand over"), self.hand_over)
         self.folder_button = button(bench, tr("Open the folder"), self.open_folder)
         self.layout_button = button(bench, tr("Open as a print layout"), self.open_layout)
@@ -74,11 +74,14 @@ class HandingOver(Step):
         )
         self.title.setPlaceholderText("" if bench.image is None else bench.image.name())
         self.with_lines.setText(tr("Add the cracks") if bench.subject.is_condition else tr("Add the lines"))
-        self.with_lines.setVisible(self._partner() is not None)
+        partner = self._partner()
+        self.with_lines.setVisible(partner is not None)
+        self.with_lines.setChecked(bool(partner and partner.marks()))
         self.on_photograph.setChecked(bench.subject.is_condition)
         self.notes.clear()
         self._offer()
-        bench.said.emit("")
+        if bench.image is not None and not bench.image.crs().isValid():
+            bench.said.emit(tr("This picture has no known scale. For true lengths and areas, rectify it first."))
 
     def _offer(self) -> None:
         for pressable in (self.folder_button, self.layout_button):
@@ -90,6 +93,7 @@ class HandingOver(Step):
     def _given(self, work: Work, folder: Path) -> dict[str, Any]:
         """The tools read a copy of the work, which so goes with the results, and which no later click can change."""
         work.open()
+        work.save_edits()
         copy = folder / f"{stem_of(work.image)}_{work.subject.key}_work.gpkg"
         if not gdal.VectorTranslate(str(copy), str(work.file), format="GPKG"):
             raise UserError("Cannot write in {folder}: {cause}.", folder=folder, cause=gdal.GetLastErrorMsg())
@@ -124,6 +128,8 @@ class HandingOver(Step):
     def hand_over(self) -> None:
         """Run the tools one after another."""
         work = self.bench.work()
+        work.open()
+        work.save_edits()
         if not work.subject.is_lines and len(work.counts(SAMPLES)) < 2:
             raise UserError("There is no map yet. In Teach, give samples of two classes at least.")
         if self.bench.mapping.has("hand over"):
@@ -162,7 +168,7 @@ class HandingOver(Step):
             layer = opened_layer(path, tr(SUBJECTS[Path(path).stem.rpartition("_")[2]].label))
             layer.setCrs(image.crs())
             group.addLayer(project.addMapLayer(layer, False))
-        show_only(image, group)
+        show_only(group)
         self._offer()
 
     def open_folder(self) -> None:

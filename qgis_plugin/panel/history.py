@@ -12,9 +12,13 @@ from qgis import core
 from qgis.PyQt import QtGui, QtWidgets
 from qgis.PyQt.QtCore import QObject, QTimer
 
-from ...processing.framework.messages import UserError
-
 _Command: type = getattr(QtGui, "QUndoCommand", None) or QtWidgets.QUndoCommand  # Qt 6 has moved it.
+
+
+def has_edits_by_hand(layer: core.QgsVectorLayer) -> bool:
+    """Whether its edit buffer holds any."""
+    edits = layer.editBuffer()
+    return bool(edits and (edits.allAddedOrEditedFeatures() or edits.deletedFeatureIds() or edits.addedAttributes()))
 
 
 class _Step(_Command):
@@ -53,6 +57,14 @@ class History(QObject):
             cls._all[layer.id()] = cls(layer)
         return cls._all[layer.id()]
 
+    @classmethod
+    def forget(cls) -> None:
+        """Before the plugin is unloaded, after which its steps could not be undone."""
+        for history in cls._all.values():
+            history.is_discarding = True
+            if not has_edits_by_hand(history.layer):
+                history.layer.rollBack()
+
     def _end(self, key: str) -> None:
         self._settling.stop()
         del self._all[key]
@@ -61,21 +73,13 @@ class History(QObject):
         """Discarding edits undoes the whole stack, but our steps have been saved."""
         self.is_discarding = True
 
-    def _has_edits_by_hand(self) -> bool:
-        edits = self.layer.editBuffer()
-        return bool(
-            edits and (edits.allAddedOrEditedFeatures() or edits.deletedFeatureIds() or edits.addedAttributes())
-        )
-
     def _settle(self) -> None:
-        if not self._has_edits_by_hand():
+        if not has_edits_by_hand(self.layer):
             self.stack.setClean()
             self.layer.layerModified.emit()
 
     def do(self, text: str, redo: Callable[[], None], undo: Callable[[], None]) -> None:
         """Make a change. If it raises, nothing is recorded."""
-        if self._has_edits_by_hand() and not self.layer.commitChanges(False):
-            raise UserError("A file could not be read or written: {cause}", cause=" ".join(self.layer.commitErrors()))
         redo()
         self.layer.startEditing()
         self.is_discarding = False

@@ -11,6 +11,7 @@ from typing import Any, Callable
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ...processing.framework.messages import tr
 from ..environment import interpreter
 from ..workers import CrashError, Worker
 
@@ -90,11 +91,13 @@ class Lane(QObject):
         self.changed.emit()
 
     def stop(self) -> None:
-        """Drop everything, and end the worker."""
-        self._wanted = []
+        """End the worker. Every request that is still open fails."""
+        wanted, self._wanted = self._wanted, []
         if running := self._running:
             running.feedback.cancel()
         self._pool.submit(self.worker.rest)
+        for request in wanted:
+            request.otherwise(QgsProcessingException(tr("Stopped. Nothing was written.")))
         self.changed.emit()
 
     def _run(self, request: _Request) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from qgis.PyQt.QtGui import QColor
 
 from ...processing.framework.messages import UserError
+from ...processing.framework.names import meaning, tidied
 
 _UNKNOWN = 254
 
@@ -24,12 +25,7 @@ class Paint(NamedTuple):
 
 def named(legend: list[Paint], name: str) -> Paint | None:
     """The class that a typed name means."""
-    return next((paint for paint in legend if paint.name.casefold() == tidy(name).casefold()), None)
-
-
-def tidy(name: str) -> str:
-    """Without stray spaces."""
-    return " ".join(name.split())
+    return next((paint for paint in legend if meaning(paint.name) == meaning(tidied(name))), None)
 
 
 def free_code(legend: list[Paint]) -> int:
@@ -45,20 +41,25 @@ def save_legend(legend: list[Paint], path: str) -> None:
 
 
 def with_saved_legend(legend: list[Paint], path: str) -> list[Paint]:
-    """The saved classes take their codes and colours. Other classes stay, under new codes where theirs are taken."""
+    """The colours in the file count as chosen."""
     saved: list[Paint] = []
     try:
         for entry in json.loads(Path(path).read_bytes()):
-            name, colour = tidy(str(entry["name"])), QColor(entry["colour"])
+            name, colour = tidied(str(entry["name"])), QColor(entry["colour"])
             own = named(legend, name)
             saved.append(
                 Paint(int(entry["code"]), own.name if own else name, colour.name() * colour.isValid(), colour.isValid())
             )
     except (ValueError, KeyError, TypeError):
         raise UserError("{path} is not a legend that this panel saved.", path=path) from None
-    joined: list[Paint] = []
-    for paint in (*saved, *legend):
-        if paint.name and not named(joined, paint.name):
-            is_taken = paint.code in (other.code for other in joined)
-            joined.append(paint._replace(code=free_code(saved + joined)) if is_taken else paint)
-    return joined
+    return joined(saved, legend)
+
+
+def joined(first: list[Paint], others: list[Paint]) -> list[Paint]:
+    """The `first` keep their codes and colours. Other classes stay, under new codes where theirs are taken."""
+    both: list[Paint] = []
+    for paint in (*first, *others):
+        if paint.name and not named(both, paint.name):
+            is_taken = paint.code in (other.code for other in both)
+            both.append(paint._replace(code=free_code(first + both)) if is_taken else paint)
+    return both

@@ -32,7 +32,7 @@ class Previewer(QObject):
     shown = pyqtSignal(object)
 
     def __init__(self, bench: Bench) -> None:
-        super().__init__()
+        super().__init__(bench)
         self.bench, self.is_on = bench, False
         self.odd = bench.markers("red", gui.QgsRubberBand.IconType.ICON_CIRCLE, 22)
         self._cache, self._cached, self._learnt = "", "", object()
@@ -41,7 +41,7 @@ class Previewer(QObject):
             timer.setSingleShot(True)
             timer.timeout.connect(act)
         bench.changed.connect(lambda: self.refresh_soon(0))
-        bench.canvas.extentsChanged.connect(lambda: self.refresh_soon(_VIEW_AT_REST))
+        bench.moved.connect(lambda: self.refresh_soon(_VIEW_AT_REST))
 
     @property
     def is_busy(self) -> bool:
@@ -86,6 +86,8 @@ class Previewer(QObject):
             return
         with bench.telling():
             work = bench.work()
+            if work.is_begun:
+                work.open()
             if work.subject.is_lines:
                 self._trace(work)
             elif len(work.counts(SAMPLES)) < 2:
@@ -143,10 +145,14 @@ class Previewer(QObject):
                     "A ringed sample of '{name}' looks like '{looks_like}'. Remove it, or sample more places like it.",
                     **odd[0],
                 )
-            bench.said.emit(state)
+            self._say(work, state)
             if results["context"] == "filter_bank":
                 bench.lacks_network.emit()
             self.shown.emit(results)
+
+    def _say(self, work: Work, state: str) -> None:
+        unsaved = tr("Save the edits in this work's layers to see them in the preview.")
+        self.bench.said.emit(unsaved if work.has_unsaved_edits else state)
 
     def _trace(self, work: Work) -> None:
         bench, view = self.bench, self.bench.view()
@@ -161,5 +167,5 @@ class Previewer(QObject):
     def _traced(self, work: Work, results: Results) -> None:
         with self.bench.telling():
             preview_layer.show_lines(work, results["output"], results["styles"].get("output", ""))
-            self.bench.said.emit(tr("These are the lines that you will hand over."))
+            self._say(work, tr("These are the lines that you will hand over."))
             self.shown.emit(results)

@@ -122,5 +122,6 @@ class Rectifying(Step):
         self.true_width.setValue(0)
         self.true_height.setValue(0)
         self.bench.chose_image.emit(layer)
-        if results["notes"]:
-            self.bench.iface.messageBar().pushWarning(tr("Rectify"), html.escape(" ".join(results["notes"])))
+        always = "With only {count} points the {kind} fit is exact, so its residuals say nothing of the accuracy."
+        if notes := [note for note in results["notes"] if note != tr(always, count=4, kind="projective")]:
+            self.bench.iface.messageBar().pushWarning(tr("Rectify"), html.escape(" ".join(notes)))

@@ -14,12 +14,16 @@ from qgis.PyQt import sip
 
 from ...processing.framework.messages import UserError, tr
 from . import work_layers
-from .history import History
+from .history import History, has_edits_by_hand
 from .legend import Paint, free_code, named
 from .subjects import Subject
 from .work_layers import IMAGE, ROLE, ROLES
 
 _LEGEND, _SETTINGS = "danqing/legend", "danqing/settings"
+
+
+def _is_there(layer: core.QgsMapLayer) -> bool:
+    return bool(layer.isValid() and work_layers.file_of(layer).exists())
 
 
 class Mark(NamedTuple):
@@ -56,7 +60,7 @@ class Work:
         if sip.isdeleted(self.image):
             raise UserError("The picture has been removed from the project.")
         project, found = core.QgsProject.instance(), work_layers.found_layers(self.image, self.subject)
-        if lost := [layer for role, layer in found.items() if role in ROLES and not layer.isValid()]:
+        if lost := [layer for role, layer in found.items() if role in ROLES and not _is_there(layer)]:
             raise UserError(
                 "The file {path} holds this work, and cannot be opened. Put it back, or remove its layers to begin "
                 "anew.",
@@ -93,6 +97,20 @@ class Work:
         for layer in self.layers.values():
             layer.setCustomProperty(key, json.dumps(value))
         core.QgsProject.instance().setDirty(True)
+        if file := self.file:
+            about = {"picture": work_layers.picture_name(self.image), "subject": self.subject.key}
+            work_layers.record(file, {**about, "legend": self._stored(_LEGEND), "settings": self.settings})
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        """Made with QGIS's own tools."""
+        return any(map(has_edits_by_hand, self.layers.values()))
+
+    def save_edits(self) -> None:
+        """Those, so that the tools see them."""
+        for layer in filter(has_edits_by_hand, self.layers.values()):
+            if not layer.commitChanges(False):
+                raise UserError("A file could not be read or written: {cause}", cause=" ".join(layer.commitErrors()))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -193,25 +211,12 @@ class Work:
     ) -> None:
         """One step, which Edit > Undo calls by this `text`."""
         self.open()
+        self.save_edits()
         present = {(mark.role, mark.feature.id()) for mark in self.marks()}
         new, old = list(added), [mark for mark in removed if (mark.role, mark.feature.id()) in present]
         before = None if legend is None else self.legend()
         history = History.of(self.layers["clicks"])
         history.do(text, lambda: self._swap(old, new, legend), lambda: self._swap(new, old, before))
-
-    def take_in(self, file: Path) -> None:
-        """Add the marks of another work file, in their order, with the colours of their classes."""
-        layers = {role: work_layers.role_layer(file, role) for role in work_layers.roles_of(self.subject)}
-        if not all(layer.isValid() and {"name", "colour"} <= {*layer.fields().names()} for layer in layers.values()):
-            raise UserError("{path} is not a work file of this panel.", path=file)
-        found = [Mark(role, one) for role, layer in layers.items() for one in layer.getFeatures()]
-        found.sort(key=lambda mark: mark.feature.id())
-        legend = self.legend()
-        for mark in found:
-            if mark.name and not named(legend, mark.name):
-                legend.append(Paint(free_code(legend), mark.name, mark.feature["colour"] or ""))
-        marks = [self.mark(mark.role, mark.feature.geometry(), mark.name) for mark in found]
-        self.change(tr("Load earlier work"), marks, legend=legend)
 
     def rename(self, paint: Paint, name: str) -> None:
         """If another class has that name, the two are merged."""

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from osgeo import gdal
 from qgis import core
 from qgis.PyQt.QtGui import QColor
 
 from ...processing.framework.messages import UserError, later, tr
 from ..handover import PARTING
 from .legend import Paint
-from .places import new_path
-from .subjects import SUBJECTS, Subject
+from .places import new_path, stem_of
+from .subjects import Subject
 
 IMAGE, SUBJECT, ROLE = "danqing/image", "danqing/subject", "danqing/role"
 """The properties, saved with the project, that say what a layer is to the workbench."""
-RESULTS = "danqing/results"
-"""The property of a group of handed-over layers, which names their image and subject."""
+WORK, RESULTS = "danqing/work", "danqing/results"
+"""The properties that mark a group of a work's layers, and one of its results, which names the image and subject."""
+_ABOUT = "DANQING_WORK"
 SAMPLES, CORRECTIONS = "samples", "corrections"
 """The tables of the file. Each holds geometries of two kinds, which QGIS shows as two layers."""
 
@@ -78,20 +82,29 @@ def new_file(image: core.QgsRasterLayer, subject: Subject) -> Path:
     return path
 
 
+def picture_name(image: core.QgsRasterLayer) -> str:
+    """By which a work file knows its picture."""
+    return f"{stem_of(image)} ({image.width()} × {image.height()})"
+
+
+def record(file: Path, about: dict[str, object]) -> None:
+    """What a work file says of itself, so that it can be taken up without its project."""
+    if dataset := gdal.OpenEx(str(file), gdal.OF_VECTOR | gdal.OF_UPDATE):
+        dataset.SetMetadataItem(_ABOUT, json.dumps(about))
+
+
+def about(file: Path) -> dict[str, Any]:
+    """What was recorded. There is nothing in any other file."""
+    with suppress(RuntimeError, AttributeError, TypeError, ValueError):
+        return dict(json.loads(gdal.OpenEx(str(file), gdal.OF_VECTOR).GetMetadataItem(_ABOUT)))
+    return {}
+
+
 def group_of(image: core.QgsRasterLayer, subject: Subject) -> core.QgsLayerTreeGroup | None:
     """That in which the work's layers are."""
     root = core.QgsProject.instance().layerTreeRoot()
     nodes = filter(None, (root.findLayer(layer) for layer in found_layers(image, subject).values()))
-    return next((node.parent() for node in nodes if node.parent() != root), None)
-
-
-def show_only(image: core.QgsRasterLayer, shown: core.QgsLayerTreeGroup | None) -> None:
-    """Of the groups that the workbench has made for an image, one at the most."""
-    results = core.QgsProject.instance().layerTreeRoot().findGroups(True)
-    results = [group for group in results if str(group.customProperty(RESULTS)).startswith(f"{image.id()}/")]
-    for group in (*results, *(group_of(image, subject) for subject in SUBJECTS.values())):
-        if group is not None:
-            group.setItemVisibilityChecked(group == shown)
+    return next((node.parent() for node in nodes if node.parent().customProperty(WORK)), None)
 
 
 def add_layer(layer: core.QgsMapLayer, role: str, image: core.QgsRasterLayer, subject: Subject) -> None:
@@ -100,6 +113,7 @@ def add_layer(layer: core.QgsMapLayer, role: str, image: core.QgsRasterLayer, su
     group = group_of(image, subject)
     if group is None:
         group = project.layerTreeRoot().insertGroup(0, image.name() + PARTING + tr(subject.label))
+        group.setCustomProperty(WORK, subject.key)
     for key, value in ((IMAGE, image.id()), (SUBJECT, subject.key), (ROLE, role)):
         layer.setCustomProperty(key, value)
     layer.setCrs(image.crs())

@@ -44,7 +44,7 @@ def folder(qgis, small, tmp_path_factory):
     done = qgis.call(
         *screen,
         "timeout",
-        "300",
+        "240",
         "qgis",
         "--nologo",
         "--noversioncheck",
@@ -204,6 +204,11 @@ def test_a_line_is_traced_by_two_clicks(found, folder):
 
 def test_classes_and_work_are_carried_on(found):
     assert found["carrying_on"] == {"classes": 9, "marks": True, "earlier": [["red", "#aa0000"], 1, False]}
+
+
+def test_mishaps_lose_no_work_unnoticed(found):
+    assert found["mishaps"] == {"classes": 1, "counts": [0, 1], "cover": [False, 1], "saved": True, "told": True}
+    assert found["reloading"] is True
 
 
 def test_a_spectrum_is_looked_up(found):

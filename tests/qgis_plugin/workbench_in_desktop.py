@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication
-from qgis.utils import iface, plugins
+from qgis.utils import iface, plugins, reloadPlugin
 
 project, canvas, FOLDER = core.QgsProject.instance(), iface.mapCanvas(), Path(os.environ["FOLDER"])
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
@@ -205,13 +205,14 @@ def handing_over():
 
 def carrying_on():
     """On the next beam, in a project that was never saved, and in one of the release that had only clicks."""
-    before = marks()
+    before = marks(), [paint[:2] for paint in work().legend()]
     begin("bare.tif")
     panel().classes.load(str(FOLDER / "legend.json"))
     found = {"classes": len(panel().classes.legend)}
     begin("photo.tif")
-    panel().classes.load_work(str(FOLDER / "photo_paints" / "photo_paints_work.gpkg"))
-    found["marks"] = marks() == before
+    for _ in range(2):
+        panel().classes.load_work(str(FOLDER / "photo_paints" / "photo_paints_work.gpkg"))
+    found["marks"] = (marks(), [paint[:2] for paint in work().legend()]) == before
     image = begin("bare.tif", step=0)
     old = core.QgsVectorLayer("Point?field=name:string&field=class:integer&field=colour:string", "old", "memory")
     (feature := core.QgsFeature(old.fields())).setAttributes(["red", 4, "#aa0000"])
@@ -222,6 +223,28 @@ def carrying_on():
     project.addMapLayer(old)
     panel().steps.setCurrentIndex(1)
     return found | {"earlier": [work().legend()[0][1:3], len(marks()), bool(project.mapLayersByName("old"))]}
+
+
+def mishaps():
+    """Another picture is laid over it, a name is typed in two ways, edits are left unsaved, and the file is deleted."""
+    image = begin("photo.tif")
+    for name in ("01", "1"):
+        add_class(name)
+    cover = iface.addRasterLayer(str(FOLDER / "photo.tif"), "cover")
+    QTest.qWait(20)
+    node, counts = project.layerTreeRoot().findLayer(cover), []
+    for _ in range(2):
+        click(50, 50)
+        counts.append(len(marks()))
+    found = {"classes": len(work().legend()), "counts": counts, "cover": [node.isVisible(), node.depth()]}
+    work().layers["clicks"].deleteFeature(work().marks()[0].feature.id())
+    panel().steps.setCurrentIndex(3)
+    press(panel().handing_over.run_button)
+    found["saved"] = panel().bench.image is image and not marks()
+    panel().steps.setCurrentIndex(1)
+    work().file.unlink()
+    click(50, 50)
+    return found | {"told": "cannot be opened" in panel().status.text()}
 
 
 def tracing():
@@ -253,4 +276,13 @@ def spectrum():
     return spectra.plot.curves[1]["name"].split(",")[0]
 
 
-STEPS = rectifying, teaching, merging, correcting, handing_over, carrying_on, tracing, spectrum
+def reloading():
+    """The old panel must not answer the canvas any more."""
+    reloadPlugin("danqing")
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    canvas.zoomIn()
+    QTest.qWait(200)
+    return plugins["danqing"].panel is None
+
+
+STEPS = rectifying, teaching, merging, correcting, handing_over, carrying_on, mishaps, tracing, spectrum, reloading

@@ -130,4 +130,4 @@ def test_quantities_split_pairs_join_grades_and_count_only_what_was_mapped(small
     whole = write_layer("z.gpkg", on_map([shapely.box(0, 0, 420, 240)]), name=["beam"])
     results = danqing.measure_condition(input="p.gpkg", zones=whole, output="q.csv")
     assert results["quantities"][-1]["share"] == pytest.approx(half["classes"][1]["share"], rel=0.03)
-    assert "more than was mapped" in results["notes"][0]
+    assert "reach beyond what was mapped" in results["notes"][0]

@@ -118,7 +118,7 @@ def test_the_command_prints_json(small, capsys):
         ("vectorise --input a.tif --output b.txt", "must end in .gpkg"),
         ("vectorise --input a.tif --output b.gpkg --smoothing nan", "number from 0 to 4"),
         ("vectorise --input a.tif --output b.gpkg --extent -1,-2,3", "xmin,xmax,ymin,ymax"),
-        ("segment-painting --input a.tif --output b.tif --method best", "auto; missa_svm"),
+        ("segment-painting --input a.tif --output b.tif --method best", "auto = Automatic (recommended); missa_svm"),
         ("segment-painting --input a.tif --output b.tif --classes 2.5", "whole number"),
         ("denoise --input a.tif --output b.tif", "no file a.tif"),
     ],

@@ -88,4 +88,4 @@ def test_what_an_array_lacks_is_said(cube):
     bare = in_memory(cube).drop_attrs()
     assert danqing.describe_raster(input=bare)["wavelengths"] is None
     assert danqing.describe_raster(input=bare, wavelengths="400-730")["wavelengths"] == NM.tolist()
-    refused(danqing.true_colour, "DataArray does not say", input=bare, output="c.tif")
+    refused(danqing.true_colour, "DataArray does not state the wavelengths", input=bare, output="c.tif")

@@ -24,6 +24,8 @@ from ..vector.legend import Legend
 
 MOST_RUNS = 20_000_000
 """Of a map that is held whole, to regularise it or to absorb its specks."""
+MOST_REGIONS = 10_000_000
+"""Of any map. A few numbers are held for each."""
 LabelChunks = Iterable[tuple[Window, Array, Array | None]]
 """Windows in reading order, their labels, and their sub-pixel coverage if it is known."""
 
@@ -53,11 +55,17 @@ def traced(chunks: LabelChunks, grid: Grid, smoothing: float, workspace: Workspa
     return workspace.each(lambda one: trace_padded(one, grid.shape, exact=not smoothing), padded)
 
 
-def _few_enough(tiles: Iterable[Traced]) -> Iterator[Traced]:
-    runs = 0
+def _few_enough(tiles: Iterable[Traced], is_held_whole: bool) -> Iterator[Traced]:
+    runs = regions = 0
     for tile in tiles:
         runs += len(tile.boundaries.runs)
-        if runs > MOST_RUNS:
+        regions += len(tile.boundaries.classes)
+        if regions > MOST_REGIONS:
+            raise UserError(
+                "The class map has over 10 million regions, which is too many to draw. Work on it in parts, with "
+                "'extent'."
+            )
+        if is_held_whole and runs > MOST_RUNS:
             raise UserError(
                 "The class map has over 20 million boundaries, which is too many to draw. Work on it in parts, with "
                 "'extent'."
@@ -93,7 +101,7 @@ def stored_outline(
     check_outlines(options)
     tiles = traced(chunks, grid, options.smoothing, workspace)
     outlining = Outlining(
-        _few_enough(tiles) if options.regularise or options.min_area > 1 else tiles,
+        _few_enough(tiles, options.regularise or options.min_area > 1),
         grid.shape,
         smoothing=options.smoothing,
         min_area=options.min_area,

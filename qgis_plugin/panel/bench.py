@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -87,6 +88,11 @@ class Bench(QObject):
         if self.is_bright and self.subject.key == "paints":
             return dict(zip((paint.name for paint in legend), cycle(_BRIGHT)))
         return {paint.name: paint.colour for paint in legend}
+
+    def warn(self, title: str, notes: list[str]) -> None:
+        """Of a tool's notes, over the map, since the panel's own line is about to tell of the preview."""
+        if notes:
+            self.iface.messageBar().pushMessage(title, html.escape(" ".join(notes)), core.Qgis.MessageLevel.Warning, 8)
 
     def fail(self, error: Exception) -> None:
         """Tell the user, and offer set-up if that would help."""

@@ -201,6 +201,8 @@ class Correcting(Step):
                 shapes = [core.QgsGeometry.collectGeometry(pieces).mergeLines()]
             if not self._correct(work, text, role, name, shapes):
                 self.bench.said.emit(tr("Nothing was found there."))
+            elif role == "traced":
+                self.bench.warn(text, results["notes"])
 
     def _failed(self, error: Exception) -> None:
         self.bench.show_points(self.waiting, [])
@@ -243,5 +245,4 @@ class Correcting(Step):
             own.marks = self._correct(
                 work, tr("Outline"), "areas", own.name, geometries_in(results["output"]), own.marks
             )
-            if not own.marks:
-                self.bench.said.emit(tr("Nothing was found there."))
+            self.bench.warn(tr("Outline"), results["notes"])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 from functools import partial
 
@@ -123,5 +122,5 @@ class Rectifying(Step):
         self.true_height.setValue(0)
         self.bench.chose_image.emit(layer)
         always = "With only {count} points the {kind} fit is exact, so its residuals say nothing of the accuracy."
-        if notes := [note for note in results["notes"] if note != tr(always, count=4, kind="projective")]:
-            self.bench.iface.messageBar().pushWarning(tr("Rectify"), html.escape(" ".join(notes)))
+        notes = [note for note in results["notes"] if note != tr(always, count=4, kind="projective")]
+        self.bench.warn(tr("Rectify"), notes)

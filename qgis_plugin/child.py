@@ -71,6 +71,12 @@ class Child:
                 keep(line)
         keep("")
 
+    def give_way(self) -> None:
+        """Let other programs have the processor first. It has no effect on Windows."""
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, 15)
+
     def send(self, line: str) -> None:
         """Write a line to the program. If it has ended, `lines` will tell."""
         with suppress(OSError, ValueError), self._sending:

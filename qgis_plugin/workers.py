@@ -46,8 +46,9 @@ class _Shown(Feedback):
 class Worker:
     """A process that runs one tool at a time. It is started when it is needed, and again if it has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, gives_way: bool = False) -> None:
         self.child: Child | None = None
+        self.gives_way = gives_way
         self.is_busy = False
         _all.add(self)
 
@@ -59,6 +60,8 @@ class Worker:
             self.child = child if child and child.process.poll() is None else Child(command)
         except OSError as error:
             raise QgsProcessingException(tr("Cannot start {python}: {cause}", python=python, cause=error)) from None
+        if self.gives_way:
+            self.child.give_way()
         return self.child
 
     def run(self, python: Path, request: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:

@@ -29,6 +29,8 @@ from .unpacked import Unpacked
 
 DRAFT_SAMPLES = 120
 """Pixels that a draft learns from in all, unless there are more clicks and strokes than that."""
+DRAFT_SURVEY_STEP = 7
+"""A draft judges the classes' shares from every so many of the usual points."""
 
 
 class Lesson(NamedTuple):
@@ -62,7 +64,8 @@ def _learnt(samples: Samples, folder: Path | None, draft: bool) -> Lesson:
 
     def described(places: Array) -> Described:
         _source(picture).tokens(folder)
-        return describe(places)
+        found, some = describe(places), slice(None, None, DRAFT_SURVEY_STEP if draft else 1)
+        return found._replace(survey=found.survey[some], survey_colours=found.survey_colours[some])
 
     if draft:
         is_ready = _source(picture).is_in(folder)

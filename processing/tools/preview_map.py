@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..framework.job import Job
     from ..framework.output import Output
 
-_DRAFT_PIXELS, _MOST_EXACT, _REDUCED_PIXELS = 300_000, 12_000_000, 2_000_000
+_DRAFT_PIXELS, _MOST_EXACT, _REDUCED_PIXELS = 150_000, 12_000_000, 2_000_000
 
 
 class _Options(ViewOptions):

@@ -40,7 +40,7 @@ class Bench(QObject):
         self.iface, self.canvas = iface, iface.mapCanvas()
         self.canvas.extentsChanged.connect(self.moved)
         self.pen = Pen(self.canvas)
-        self.lanes = self.drafting, self.mapping, self.pointing = Lane(), Lane(), Lane()
+        self.lanes = self.drafting, self.mapping, self.pointing = Lane(), Lane(gives_way=True), Lane()
         self.subject = SUBJECTS["paints"]
         self.paint: Paint | None = None
         """The class that the user has chosen."""

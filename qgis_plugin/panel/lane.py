@@ -46,9 +46,9 @@ class Lane(QObject):
     """What it is doing and how far it is, in percent; and that it has more or fewer requests."""
     _answered = pyqtSignal(object, object)
 
-    def __init__(self) -> None:
+    def __init__(self, gives_way: bool = False) -> None:
         super().__init__()
-        self.worker, self._pool = Worker(), ThreadPoolExecutor(1)
+        self.worker, self._pool = Worker(gives_way), ThreadPoolExecutor(1)
         self._wanted: list[_Request] = []
         self._running: _Request | None = None
         self._answered.connect(self._deliver)

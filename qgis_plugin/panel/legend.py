@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,9 +24,15 @@ class Paint(NamedTuple):
     chosen: bool = False
 
 
+@lru_cache(1024)
+def _key(name: str) -> str:
+    """As the tools tell names apart."""
+    return meaning(tidied(name))
+
+
 def named(legend: list[Paint], name: str) -> Paint | None:
     """The class that a typed name means."""
-    return next((paint for paint in legend if meaning(paint.name) == meaning(tidied(name))), None)
+    return next((paint for paint in legend if _key(paint.name) == _key(name)), None)
 
 
 def free_code(legend: list[Paint]) -> int:

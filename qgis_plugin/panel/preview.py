@@ -115,7 +115,7 @@ class Previewer(QObject):
             self.bench.drafting.ask("preview_map", self._view(work, draft=True), lambda _: None, lambda _: None, TOPIC)
 
     def _drafted(self, work: Work, results: Results) -> None:
-        self._show(work, results, tr("This is a draft. The full map follows when you pause."))
+        self._show(work, results, tr("This is a draft. The full map follows when you pause."), is_draft=True)
         self._fully.start(_HAND_AT_REST)
 
     def _map_fully(self) -> None:
@@ -130,11 +130,13 @@ class Previewer(QObject):
         exact, reduced = tr("This is the map that you will hand over."), tr("Zoom in to see the map's exact edges.")
         self._show(work, results, exact if results["exact"] else reduced)
 
-    def _show(self, work: Work, results: Results, state: str) -> None:
+    def _show(self, work: Work, results: Results, state: str, is_draft: bool = False) -> None:
         bench, is_damage = self.bench, work.subject.is_condition
         with bench.telling():
             shown = results["classes"][is_damage:]  # A map of damage has sound surface first, and that stays clear.
-            work.follow({one["name"]: one["colour" if is_damage else "sampled_colour"] for one in shown})
+            settled = {paint.name for paint in work.legend() if paint.colour and is_draft}
+            field = "colour" if is_damage else "sampled_colour"
+            work.follow({one["name"]: one[field] for one in shown if one["name"] not in settled})
             colours = {} if is_damage else bench.shown_colours(work.legend())
             classes = [(one["class"], one["name"], QColor(colours.get(one["name"]) or one["colour"])) for one in shown]
             preview_layer.show_classes(work, results["output"], classes)

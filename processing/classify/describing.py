@@ -61,15 +61,10 @@ def sides_on(picture: Picture, sides: Array, pixel: Pixel | None) -> Array:
 
 
 def network() -> Extractor:
-    """The pretrained one, which is loaded once in a process."""
-    return _loaded(required(find_weights(DINOV2)))
-
-
-@cache
-def _loaded(weights: Path) -> Extractor:
+    """The pretrained one. Loading it is quick, so it is not kept in memory while a map is made."""
     from ...algorithms.networks.dinov2 import Dinov2
 
-    return Dinov2(load_file(weights))
+    return Dinov2(load_file(required(find_weights(DINOV2))))
 
 
 def _small(picture: Picture, side: float, gains: Array) -> tuple[Image.Image, int]:

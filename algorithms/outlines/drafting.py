@@ -248,6 +248,7 @@ def rounded(drafted: Drafted, pixel: float, is_all_ours: bool) -> Drafted:
     steps = 10 ** np.ceil(np.log10(chords / (4 * LEEWAY * pixel))).clip(2, BULGE_DIGITS)
     table[arcs, 2] = np.round(table[arcs, 2] * steps) / steps
     table[:, :2] = np.where(is_ours[:, None], table[:, :2].round(decimals_for(pixel)), table[:, :2])
+    table[arcs[(table[arcs + 1, :2] == table[arcs, :2]).all(1)], 2] = 0  # No arc joins a point to itself.
     return replace(
         drafted, outlines=replace(outlines, table=table), edges=replace(drafted.edges, table=table), pixel=pixel
     )

@@ -62,6 +62,8 @@ def segments(path: Array) -> Iterator[tuple[int, Spline | None]]:
 
 def _cubics(start: complex, end: complex, bulge: float) -> Iterator[Spline]:
     """A line or an arc. Each cubic has three control points of its own, and as long a stretch of knots."""
+    if start == end:  # Rounding has closed up a tiny side.
+        return
     sweep = 4 * math.atan(bulge)
     count = max(math.ceil(abs(sweep) / WIDEST_SWEEP), 1)
     inner = [start + (end - start) * np.expm1(1j * sweep * k / count) / np.expm1(1j * sweep) for k in range(1, count)]

@@ -147,3 +147,10 @@ def test_beziers_are_the_spline():
     cubics, knots = beziers(*spline), np.unique(spline.knots)
     middles = (np.r_[spline.controls[0], cubics[:-1, 2]] + cubics @ (3, 3, 1)) / 8
     assert middles == pytest.approx(BSpline(spline.knots, spline.controls, 3)((knots[1:] + knots[:-1]) / 2))
+
+
+@pytest.mark.parametrize("bulge", [0, 0.4])
+def test_a_side_that_rounding_has_closed_up_is_left_out(bulge):
+    plain = np.array([[0, 0, 0.3, 0], [4, 0, 0, 0], [4, 3, 0, 0], [0, 0, 0, 0]], float)
+    doubled = np.insert(plain, 1, [4, 0, bulge, 0], 0)
+    assert all(map(np.array_equal, path_spline(doubled), path_spline(plain)))

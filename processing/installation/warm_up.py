@@ -7,6 +7,7 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import tifffile
 from PIL import Image
 
 from ...algorithms.classification.knn import fit_neighbours
@@ -67,6 +68,10 @@ def _chains(folder: Path) -> tuple[Runs, Runs]:
         ("map_concentration", {"input": ladder, "model": model, "output": folder / "x.csv"}),
         ("unmix_pigments", {**cube, "library": ladder}),
     ]
+    for dtype in ("uint16", "float32"):  # Cubes that are stored pixel by pixel have a reader of their own.
+        bands = np.random.default_rng(0).uniform(1, 100, (16, 16, 5)).astype(dtype)
+        tifffile.imwrite(path := folder / f"{dtype}.tif", bands, photometric="minisblack", planarconfig="contig")
+        second.append(("principal_components", {**given, "input": path}))
     return first, second
 
 

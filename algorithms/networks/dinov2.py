@@ -12,6 +12,7 @@ from torch.nn import functional
 from ..features.tokens import TOKEN
 from ..kernel import Array
 from .devices import best_device, threads
+from .pretrained import NamedLayers
 
 LAYERS, HEADS = 12, 6
 KEPT = (2, 5, 8, 11)
@@ -20,19 +21,12 @@ MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 """Of the red, green and blue of the pictures that it was trained on."""
 
 
-class Dinov2:
+class Dinov2(NamedLayers):
     """Made from the arrays of the published weights, on the best device that there is."""
 
     def __init__(self, arrays: dict[str, Array]) -> None:
         self.device = best_device()
         self.weights = {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
-
-    def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.linear(tokens, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
-
-    def _norm(self, tokens: Tensor, name: str) -> Tensor:
-        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return functional.layer_norm(tokens, weight.shape, weight, bias, 1e-6)
 
     def _embedded(self, image: Tensor) -> Tensor:
         """The class token, the registers, and then the patches in reading order."""

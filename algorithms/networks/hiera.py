@@ -8,6 +8,8 @@ from collections.abc import Callable
 from torch import Tensor
 from torch.nn import functional
 
+from .pretrained import NamedLayers
+
 WINDOWS = (8, 8, 4, 4, 14, 0, 14, 0, 14, 0, 14, 7)
 """The side in tokens of each block's windows of attention. 0 is the whole picture."""
 STAGE_ENDS = (0, 2, 9, 11)
@@ -34,18 +36,11 @@ def _joined(windows: Tensor, side: int) -> Tensor:
     return windows.unflatten(0, (across, across)).transpose(1, 2).flatten(0, 1).flatten(1, 2)[:side, :side]
 
 
-class Hiera:
+class Hiera(NamedLayers):
     """Made from the published `weights`, named as they are within the backbone."""
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         self.weights = weights
-
-    def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.linear(tokens, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
-
-    def _norm(self, tokens: Tensor, name: str) -> Tensor:
-        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return functional.layer_norm(tokens, weight.shape, weight, bias, 1e-6)
 
     def _embedded(self, image: Tensor) -> Tensor:
         projection = self.weights["patch_embed.projection.weight"], self.weights["patch_embed.projection.bias"]

@@ -16,6 +16,7 @@ from ..kernel import Array
 from .devices import best_device, threads
 from .dinov2 import MEAN, SPREAD
 from .hiera import Hiera
+from .pretrained import NamedLayers
 
 HEADS, MASKS = 8, 4
 
@@ -32,8 +33,10 @@ def _within(weights: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
     return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
 
 
-class Sam2:
+class Sam2(NamedLayers):
     """Made from the arrays of the published weights, on the best device that there is."""
+
+    epsilon = 1e-5
 
     def __init__(self, arrays: dict[str, Array]) -> None:
         self.device = best_device()
@@ -44,14 +47,6 @@ class Sam2:
         for part in ("vision_encoder.neck.", "prompt_encoder.", "mask_decoder."):
             self.weights |= _within(weights, part)
         self._lattices: dict[int, Tensor] = {}
-
-    def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        """Also a convolution of one pixel."""
-        return functional.linear(tokens, self.weights[f"{name}.weight"].flatten(1), self.weights[f"{name}.bias"])
-
-    def _norm(self, tokens: Tensor, name: str, epsilon: float = 1e-5) -> Tensor:
-        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return functional.layer_norm(tokens, weight.shape, weight, bias, epsilon)
 
     def _perceptron(self, tokens: Tensor, name: str) -> Tensor:
         hidden = self._linear(tokens, f"{name}.proj_in").relu()

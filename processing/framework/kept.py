@@ -41,9 +41,6 @@ class Kept(Generic[T]):
         self._values: dict[Hashable, T] = {}
         self._lock = Lock()
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._values
-
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         """The value under a key, which is made if there is none. It must hold no open file, and never be changed."""
         value = self._values.get(key)

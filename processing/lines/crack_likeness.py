@@ -1,7 +1,7 @@
 """What the pretrained network says of where cracks are, in the tiles of a picture that are wanted."""
 
 from collections.abc import Hashable
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -75,12 +75,12 @@ def crack_likeness(canvas: Canvas) -> tuple[Context | None, Hashable]:
     if lacking(DINOV2) or min(canvas.picture.raster.grid.shape) < _SMALLEST * canvas.reduction:
         return None, None
     workspace, identity, tiling = canvas.picture.raster.workspace, canvas.identity, _Tiling.of(canvas)
-    extract = network()
-    probe = _probes.get(identity, partial(_probe, canvas, tiling, extract))
+    loaded = cache(network)  # After a correction everything has been kept, and the network is not needed.
+    probe = _probes.get(identity, lambda: _probe(canvas, tiling, loaded()))
 
     def scored(tile: tuple[int, ...]) -> Array:
         patch, share = tiling.patch(canvas, tile)
-        return probe.scores(patch.features(extract)) if share else np.zeros(patch.tokens, np.float32)
+        return probe.scores(patch.features(loaded())) if share else np.zeros(patch.tokens, np.float32)
 
     first, last = tiling.at(np.reshape(canvas.frame.bounds, (2, 2))[:, ::-1] + [[-_MARGIN], [_MARGIN]]).tolist()
     tiles = list(product(*map(range, first, np.add(last, 1))))

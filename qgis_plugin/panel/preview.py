@@ -71,7 +71,8 @@ class Previewer(QObject):
     def values(self, work: Work) -> dict[str, Any]:
         """For the tools that map a view of paints or damage."""
         if self._cached != work.image.source():
-            shutil.rmtree(self._cache, ignore_errors=True)
+            if self._cache:
+                shutil.rmtree(self._cache, ignore_errors=True)
             self._cache, self._cached = str(Path(scratch_path("cache")).parent), work.image.source()
         return {**self.bench.work_values(work), "subject": work.subject.key, "cache": self._cache}
 

@@ -47,3 +47,5 @@ def inline(function: F) -> F:
 
 int64 = cast(Callable[[Any], int], np.int64)
 """Widens a whole number inside a kernel, where `int` keeps its width."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""An index that is known not to be negative, so that a kernel need not ask whether it counts from the end."""

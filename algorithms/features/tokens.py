@@ -17,6 +17,8 @@ FEWEST_TOKENS, MOST_TOKENS = 6400, 65_536
 """Of the finest level."""
 SMALLEST_SIDE, USUAL_SIDE = 4.0, 40.0
 """Of the finest tokens, in a photograph's pixels."""
+AT_ONCE = 128
+"""Pixels whose features fit in the processor's cache."""
 NETWORK, FILTER_BANK = "dinov2", "filter_bank"
 """The extractors, as model files name them."""
 
@@ -63,7 +65,11 @@ class Tokens(NamedTuple):
 
     def at(self, rows: Array, columns: Array) -> Array:
         """The features (pixels, levels, n) at some pixels."""
-        return np.stack([interpolated(level, rows, columns, self.shape) for level in self.levels], 1)
+        features = np.empty((len(rows), len(self.levels), self.levels[0].shape[2]), np.float32)
+        for first, (index, level) in product(range(0, len(rows), AT_ONCE), enumerate(self.levels)):
+            own = slice(first, first + AT_ONCE)
+            features[own, index] = interpolated(level, rows[own], columns[own], self.shape)
+        return features
 
     def around(self, level: int, part: tuple[slice, slice]) -> list[slice]:
         """The rows and columns of a level's tokens that bear on a `part` of the photograph."""

@@ -30,7 +30,7 @@ def _span_sums(knots: Knots) -> list[Array]:
 class Balance:
     """The areas that the regions and classes of some boundaries should have.
 
-    The boundaries may be one band of a map. `areas` are those of the whole regions so far, and `allowances` has, for
+    The boundaries may be one band of a map. `areas` are those of the whole regions, and `allowances` has, for
     no-data and each class, its pixels in the whole map over its pixel edges.
     """
 
@@ -44,6 +44,11 @@ class Balance:
         self.pixels = np.bincount(self.kinds, areas)
         self.shares = np.bincount(self.kinds, self.perimeters) * allowances[: len(self.pixels)]
         self.framed = on_frame(boundaries, shape)
+
+    def restate(self, changes: Array) -> None:
+        """Allow for what other bands have added to each region by now."""
+        self.elsewhere, self.wanted = self.elsewhere + changes, self.wanted + changes
+        self.pixels = self.pixels + np.bincount(self.kinds, changes)
 
     def _whole_areas(self, spans: Array, swept: Array) -> Array:
         return np.asarray(region_areas(self.boundaries, np.bincount(spans["run"], swept)) + self.elsewhere)

@@ -15,8 +15,8 @@ from .ragged import bounds_of, ranges
 from .stitching import stitch
 from .tracing import RegionNumbers, Traced
 
-BAND_EDGES = 800_000
-"""Pixel edges in a band. Drawing them takes about 200 MB."""
+BAND_EDGES = 400_000
+"""Pixel edges in a band. Drawing them takes about 100 MB, and two are drawn at a time."""
 REACH = 32
 """Pixels. No boundary is drawn further than this from its pixel edges."""
 WEST, NORTH, EAST, SOUTH = range(4)
@@ -43,12 +43,14 @@ class Regions(NamedTuple):
 class Band(NamedTuple):
     """The whole boundaries that end above the row `limit`, and those near them that are left `waiting`.
 
-    Nodes have the numbers of their corners, and regions those of the whole map.
+    Nodes have the numbers of their corners, and regions those of the whole map. At the `shared` nodes, the boundaries
+    meet those of other bands.
     """
 
     boundaries: Boundaries
     waiting: Boundaries
     limit: int
+    shared: Array
 
 
 @kernel
@@ -159,10 +161,11 @@ class Sweep:
             ends_here = run_boxes(whole.runs, whole.edges)[:, SOUTH] < limit
             own, waiting = only(whole, ends_here), only(whole, ~ends_here)
             pool.append(waiting)
+            shared = np.intersect1d(np.r_[junctions, nodes_of(waiting.runs).ravel()], nodes_of(own.runs))
             # Where a boundary has gone from a junction, the other two must not be taken for one.
             junctions = np.intersect1d(np.r_[junctions, nodes_of(own.runs).ravel()], nodes_of(waiting.runs))
             if len(own.runs):
-                yield Band(own, waiting, limit)
+                yield Band(own, waiting, limit, shared)
 
 
 def nodes_of(runs: Array) -> Array:

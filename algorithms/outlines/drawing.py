@@ -12,7 +12,7 @@ from .arcs import flatten
 from .balance import Balance
 from .bands import BAND_EDGES, Band, Shelf, Sweep, count_bumps, run_boxes
 from .boxes import BLOCK, blocks_of
-from .crossings import STRANGER, Obstacles
+from .crossings import CrossingSearch, Obstacles
 from .curves import Tolerance
 from .drawn_runs import DrawnRuns, all_of, as_obstacles, near, on_pixel_edges
 from .fillets import round_kinks
@@ -36,13 +36,14 @@ BATCH = 100_000
 PATIENCE = 3
 """The rounds of mending in which only free spans give way."""
 Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
+Ahead = Callable[[Iterator[Any]], Iterator[Any]]
 
 
 def _roughness(bands: Iterable[Band]) -> float:
     """Of the whole map."""
     bumps = total = 0
-    for (runs, edges, _), _, _ in bands:
-        own_bumps, own_total = count_bumps(runs, edges)
+    for band in bands:
+        own_bumps, own_total = count_bumps(band.boundaries.runs, band.boundaries.edges)
         bumps, total = bumps + own_bumps, total + own_total
     return bumps / (total + 200)
 
@@ -79,18 +80,18 @@ def _faults_near(places: Array, knots: Knots) -> Array:
 class _Draft:
     """Spans on their way to being valid polygons, in which each class has the area of its pixels.
 
-    They keep clear of the `obstacles`, which they meet only on pixel corners.
+    The `pinned` knots stay on their pixel corners, where they meet other bands.
     """
 
     drift: Array = np.empty(0, np.complex64)
 
     def __init__(
-        self, balance: Balance, loops: Array, spans: Array, shape: tuple[int, int], obstacles: Obstacles
+        self, balance: Balance, loops: Array, spans: Array, shape: tuple[int, int], pinned: Array | None = None
     ) -> None:
         self.boundaries, self.loops, self.shape, self.tries = balance.boundaries, loops, shape, 0
-        self.balance, self.obstacles = balance, obstacles
-        self.pinned = obstacles.ends[obstacles.ends != STRANGER]
+        self.balance, self.pinned = balance, pinned
         self.take(spans)
+        self.begin()
 
     def take(self, spans: Array) -> None:
         self.spans, self.anchors = spans, anchor_spans(spans, self.boundaries.runs, self.loops, self.boundaries.edges)
@@ -140,20 +141,20 @@ class _Draft:
             self.mend(freeze=self.around(wrong[self.balance.kinds]))
         return bool(wrong.any())
 
-    def leaps(self, sides: Sides) -> Array:
+    def leaps(self, sides: Sides, obstacles: Obstacles) -> Array:
         runs = self.boundaries.runs
-        beside = np.concatenate([np.c_[runs["left"], runs["right"]][sides.runs], self.obstacles.beside])
-        return find_leaps(*self.obstacles.after(sides.vertices, sides.starts), beside, len(sides.runs))
+        beside = np.concatenate([np.c_[runs["left"], runs["right"]][sides.runs], obstacles.beside])
+        return find_leaps(*obstacles.after(sides.vertices, sides.starts), beside, len(sides.runs))
 
-    def sides(self, tolerance: Tolerance) -> Sides:
-        self.begin()
+    def sides(self, tolerance: Tolerance, obstacles: Obstacles) -> Sides:
+        crossings = CrossingSearch(obstacles)
         while True:
             spans, knots, areas = self.spans, self.knots, self.balance.areas(self.spans, self.knots)
             ruled = spans["rule"][knots.owners] != UNRULED
             sides = Sides(
                 *flatten(knots.places, knots.ends, knots.bulges, ruled), knots.ends, spans["run"][knots.owners]
             )
-            faults = self.obstacles.crossings(sides.vertices, sides.starts, sides.ends)
+            faults = crossings(sides.vertices, sides.starts, sides.ends)
             inverted = self.around(np.r_[False, areas[1:] < 0.02])[knots.owners]
             faults[inverted] = self.anchors[1][knots.owners[inverted]]
             if not np.isnan(faults).all():
@@ -168,9 +169,9 @@ class _Draft:
                     self.loops,
                     self.drift,
                     tolerance,
-                    self.obstacles,
+                    crossings,
                 )
-                if not len(leaps := self.leaps(sides)):
+                if not len(leaps := self.leaps(sides, obstacles)):
                     return sides
                 self.mend(_faults_near(leaps, knots))
 
@@ -180,7 +181,7 @@ class _RuledDraft(_Draft):
 
     def __init__(self, balance: Balance, loops: Array, ruling: Ruling, shape: tuple[int, int]) -> None:
         self.ruling, self.drift = ruling, ruling.drift
-        super().__init__(balance, loops, ruling.spans, shape, Obstacles())
+        super().__init__(balance, loops, ruling.spans, shape)
 
     def draw(self) -> None:
         self.unmoved = place_knots(self.spans, self.anchors, self.shape)
@@ -229,12 +230,23 @@ def _by_run(sides: Sides) -> tuple[Array, Array]:
     return sides.vertices.compress(is_kept, axis=0), bounds_of(np.bincount(sides.runs, np.diff(sides.starts) - 1) + 1)
 
 
+class _Begun(NamedTuple):
+    """A band, the numbers of its `nodes` and `regions` in the whole map, and as much as can be drawn of it alone."""
+
+    band: Band
+    runs: Array
+    nodes: Array
+    regions: Array
+    draft: _Draft | Sides
+
+
 class Outlining:
     """Draws a valid coverage, band by band, from `tiles` that were traced `exact` if `smoothing` is 0.
 
     Each class has the area of its pixels to within `AREA_ERROR`, unless you `regularise`. That makes straight and round
     what nearly is, needs some `smoothing`, and takes the map as one band. Regions of fewer than `min_area` pixels are
-    absorbed first, with the help of the classes' `colours`. `each` may run in threads.
+    absorbed first, with the help of the classes' `colours`. `each` may run in threads, and `ahead` may begin the
+    next band meanwhile.
 
     A band keeps clear of the boundaries that are drawn already, and of the pixel edges of those that are not. So the
     next band can always fall back on its pixel edges, and nothing that is drawn is ever changed.
@@ -245,7 +257,7 @@ class Outlining:
     def __init__(
         self, tiles: Iterable[Traced], shape: tuple[int, int], *, smoothing: float = 1, min_area: float = 0,
         regularise: bool = False, colours: Array | None = None, each: Map = map, shelf: Shelf | None = None,
-        band_edges: float = BAND_EDGES,
+        band_edges: float = BAND_EDGES, ahead: Ahead = iter,
     ) -> None:  # fmt: skip
         if min_area > 1:
             boundaries = join_tiles(tiles)
@@ -255,46 +267,59 @@ class Outlining:
             tiles = [as_one_tile(boundaries)]
         self._sweep = Sweep(tiles, shape, [] if shelf is None else shelf)
         self._shape, self._smoothing, self._regularise, self._each = shape, float(smoothing), regularise, each
-        self._band_edges = np.inf if regularise else band_edges
+        self._band_edges, self._ahead = np.inf if regularise else band_edges, ahead
         self._tolerance = _tolerance(self._sweep, self._smoothing)
         classes, self._areas, perimeters, _ = self._sweep.regions
         self._allowances = np.bincount(classes + 1, self._areas) / np.bincount(classes + 1, perimeters).clip(1)
+        self._changes = np.zeros(len(classes))
 
-    def _draw(self, band: Band, held: list[DrawnRuns]) -> DrawnRuns:
-        whole, shape, tolerance = band.boundaries, self._shape, self._tolerance
+    def _begin(self, band: Band) -> _Begun:
+        """It neither reads nor changes what `_finish` does, so the two may run side by side."""
+        whole, shape = band.boundaries, self._shape
         loops, edges = are_loops(whole.runs), whole.edges
         runs, nodes = with_own_nodes(whole.runs)
         regions, numbers = np.unique(np.r_[0, runs["left"], runs["right"]], return_inverse=True)
         runs["left"], runs["right"] = numbers[1:].reshape(2, -1)
         own = Boundaries(runs, edges, whole.classes[regions])
-        fit = partial(_fitted, edges=edges, tolerance=tolerance, each=self._each)
+        fit = partial(_fitted, edges=edges, tolerance=self._tolerance, each=self._each)
         balance = Balance(own, shape, self._areas[regions], self._allowances)
+        draft: _Draft | Sides
         if not self._smoothing:
             spans = fit(runs, loops)
             ends, _, corners, _ = anchor_spans(spans, runs, loops, edges)
-            sides = Sides(*flatten(corners, ends, np.zeros(len(spans))), ends, spans["run"])
+            draft = Sides(*flatten(corners, ends, np.zeros(len(spans))), ends, spans["run"])
         elif self._regularise and (ruling := rule_boundaries(own, loops, shape, self._smoothing, fit)):
-            ruled = _RuledDraft(balance, loops, ruling, shape)
-            sides = ruled.sides(tolerance)
-            self.departure = departure_of(ruled.spans, edges, ruled.sharp, balance.framed)
+            draft = _RuledDraft(balance, loops, ruling, shape)
         else:
-            others = all_of([on_pixel_edges(band.waiting), *near(held, whole, shape)])
-            draft = _Draft(balance, loops, fit(runs, loops), shape, as_obstacles(others, nodes, regions))
-            sides = draft.sides(tolerance)
-            self._areas[regions] = balance.areas(draft.spans, draft.knots)
+            draft = _Draft(balance, loops, fit(runs, loops), shape, np.searchsorted(nodes, band.shared))
+        return _Begun(band, runs, nodes, regions, draft)
+
+    def _finish(self, begun: _Begun, held: list[DrawnRuns]) -> DrawnRuns:
+        band, runs, nodes, regions, draft = begun
+        whole = band.boundaries
+        if isinstance(draft, Sides):
+            sides = draft
+        else:
+            others = all_of([on_pixel_edges(band.waiting), *near(held, whole, self._shape)])
+            draft.balance.restate(self._changes[regions])
+            sides = draft.sides(self._tolerance, as_obstacles(others, nodes, regions))
+            self._changes[regions] = draft.balance.areas(draft.spans, draft.knots) - self._areas[regions]
+        if isinstance(draft, _RuledDraft):
+            self.departure = departure_of(draft.spans, whole.edges, draft.sharp, draft.balance.framed)
         whole.runs["x"], whole.runs["y"] = runs["x"], runs["y"]  # Fitting turns the loops.
-        return DrawnRuns(whole, run_boxes(runs, edges), *_by_run(sides))
+        return DrawnRuns(whole, run_boxes(runs, whole.edges), *_by_run(sides))
 
     def __iter__(self) -> Iterator[tuple[Rings, Array]]:
         """Once only: the polygons that each band completes, in pixel coordinates, and their classes."""
         classes, _, _, bottoms = self._sweep.regions
         held: list[DrawnRuns] = []
         above = 0
-        for band in self._sweep.bands(self._band_edges):
-            held.append(self._draw(band, held))
-            complete = (above <= bottoms) & (bottoms < band.limit) & (classes >= 0)
+        for begun in self._ahead(map(self._begin, self._sweep.bands(self._band_edges))):
+            held.append(self._finish(begun, held))
+            complete = (above <= bottoms) & (bottoms < begun.band.limit) & (classes >= 0)
+            above = begun.band.limit
+            del begun
             around = [part.around(complete) for part in held]
-            above = band.limit
             held = [rest for part in held if len((rest := part.around(bottoms >= above)).boxes)]
             if complete.any():
                 boundaries, _, vertices, starts = all_of(around)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import Array, inline, kernel
-from .crossings import Obstacles
+from .crossings import CrossingSearch
 from .curves import Tolerance
 from .fillets import LEG
 from .knots import Knots
@@ -106,15 +106,6 @@ def _in_free_rings(stretches: Array, spans: Array, rings: Array) -> Array:
     return np.asarray(((free >= FREE_SHARE * whole) & (whole <= LARGEST_RING))[own].all(1))
 
 
-def _crossing(sides: Sides, places: Array, runs: Array, obstacles: Obstacles) -> Array:
-    """Which of the sides at `places` cross any. They can reach only those that bound the same regions."""
-    regions = np.c_[runs["left"], runs["right"]]
-    near = np.asarray(np.isin(regions, regions[sides.runs[places]]).any(1))[sides.runs]
-    counts = np.diff(sides.starts)
-    vertices, starts = sides.vertices[np.repeat(near, counts)], np.r_[0, np.cumsum(counts[near])]
-    return ~np.isnan(obstacles.crossings(vertices, starts, sides.ends[near])[np.cumsum(near)[places] - 1, 0])
-
-
 @inline
 def _pieces(stretch: np.void, firsts: Array) -> Array:
     """The lines and arcs of a stretch, in order. `firsts` has the first of each span."""
@@ -207,7 +198,7 @@ def _spliced(sides: Sides, stretches: Array, splines: list[Array], firsts: Array
 
 def with_splines(
     sides: Sides, spans: Array, sharp: Knots, owners: Array, boundaries: Boundaries, loops: Array, drift: Array,
-    tolerance: Tolerance, obstacles: Obstacles,
+    tolerance: Tolerance, crossings: CrossingSearch,
 ) -> Sides:  # fmt: skip
     """`sides` that do not cross, with splines wherever those do not cross either.
 
@@ -226,7 +217,7 @@ def with_splines(
     taken = taken[_in_free_rings(stretches[taken], spans, rings)]
     while len(taken):
         spliced, places = _spliced(sides, stretches[taken], [splines[k] for k in taken], firsts)
-        crossing = _crossing(spliced, places, boundaries.runs, obstacles)
+        crossing = ~np.isnan(crossings(spliced.vertices, spliced.starts, spliced.ends)[places, 0])
         if not crossing.any():
             return spliced
         taken = taken[~crossing]

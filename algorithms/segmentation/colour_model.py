@@ -126,6 +126,10 @@ class Looks(NamedTuple):
         images = {name: getattr(self, name).compress(rows, -2) for name in ("rgb", "valid", "filtered", "pure")}
         return self._replace(**images, colours=self.colours[chosen], labels=self.labels[chosen])
 
+    def few(self) -> "Looks":
+        """Those that a model is `TRIED` on."""
+        return self.where(among_first(self.labels, TRIED))
+
 
 @dataclass(frozen=True)
 class ColourModel:
@@ -145,10 +149,9 @@ class ColourModel:
 
     @classmethod
     def fit(cls, looks: Looks) -> "ColourModel":
-        """Learn the paints under even light, and where to even it out."""
+        """Learn the paints under even light, and where to even it out. It has yet to learn its `specks`."""
         colours, labels, noise, flatness = looks.colours, looks.labels, looks.noise, looks.flatness
         as_seen = fit_colour_density(colours, labels, noise)
-        few = looks.where(among_first(labels, TRIED))
 
         def drafted(correction: Correction) -> ColourModel:
             draft = cls(as_seen, noise, flatness, np.full(labels.max() + 1, SMALLEST_SPECK), correction)
@@ -162,8 +165,12 @@ class ColourModel:
         swapped = _wrong_fields(draft, colours, labels) - _wrong_fields(plain, colours, labels)
         if swapped.max() > MOST_SWAPPED:
             relit = drafted(Correction.WHERE_PAINTS_MEET)
-            draft = plain if _is_better_plain(plain, relit, few) else relit
-        return replace(draft, specks=_specks(draft, few))
+            draft = plain if _is_better_plain(plain, relit, looks.few()) else relit
+        return draft
+
+    def with_specks(self, looks: Looks) -> Self:
+        """Having tried itself on the samples' patches."""
+        return replace(self, specks=_specks(self, looks.few()))
 
     @classmethod
     def of_damage(cls, looks: Looks) -> Self:

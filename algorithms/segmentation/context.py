@@ -17,7 +17,7 @@ from ..classification.kernel_ridge import fit_kernel_ridge
 from ..classification.protocol import PATCH, Described, check
 from ..colour.spaces import lab
 from ..features.tokens import FILTER_BANK, NETWORK, Tokens, interpolated, neighbours
-from ..kernel import Array, fast_kernel
+from ..kernel import Array, fast_kernel, unsigned
 from .colour_density import NAT, Evidence
 
 EXTRACTORS = (NETWORK, FILTER_BANK)
@@ -28,6 +28,8 @@ COLOUR_SHARE, COLOUR_WIDTH, LIGHTNESS = 0.3, 40.0, 0.6
 """The part of the kernel that depends on colour, its width in Lab, and the weight of lightness there."""
 NODES = 6
 """Along each channel of the RGB lattice on which the scores are worked out, and from which pixels interpolate."""
+FINE = 256
+"""Steps to one nat, in the table from which a pixel's chances are summed."""
 USUAL_TRUST = {0.6: (9.0, 0.17, 0.3, 0.9), 0.95: (5.0, 0.5, 0.6, 0.35)}
 """The prior weights of the scores, of the colour densities, of those again where a pixel stands out, and of the
 classes' shares, by the share of samples that colour alone gets right. Samples lie in clear places, where context does
@@ -91,31 +93,40 @@ def _fused(
     colour_costs: Array, weights: Array, best: Array, costs: Array,
 ) -> None:  # fmt: skip
     """Slice the `lattice` (token rows, token columns, nodes, classes) of logits at each pixel's place and colour."""
-    classes = lattice.shape[3]
-    logits = np.empty(classes, np.float32)
-    step = np.float32((NODES - 1) / 255.01)
+    classes, step, one = lattice.shape[3], np.float32((NODES - 1) / 255.01), np.float32(1)
+    logits, weighed, places = np.empty(classes, np.float32), np.empty(16, np.float32), np.empty(16, np.uint64)
+    line, chances = np.empty(lattice[0].size, np.float32), np.zeros(6 * FINE + 1, np.float32)
+    chances[:-1] = np.exp(-np.arange(6 * FINE) / FINE)
     for y in range(indices.shape[0]):
-        line = lattice[rows[0][y]] * (1 - rows[2][y]) + lattice[rows[1][y]] * rows[2][y]
+        upper, lower, down = lattice[rows[0][y]].ravel(), lattice[rows[1][y]].ravel(), rows[2][y]
+        for i in range(len(line)):
+            line[i] = upper[i] + (lower[i] - upper[i]) * down
         for x in range(indices.shape[1]):
-            left, right, across = columns[0][x], columns[1][x], columns[2][x]
-            for c in range(classes):
-                logits[c] = -weights[y, x, 1] / NAT * colour_costs[indices[y, x], c]
             red, green, blue = rgb[0, y, x] * step, rgb[1, y, x] * step, rgb[2, y, x] * step
+            node = (int(red) * NODES + int(green)) * NODES + int(blue)
+            red, green, blue = red - np.floor(red), green - np.floor(green), blue - np.floor(blue)
+            left, right, across = columns[0][x] * NODES**3, columns[1][x] * NODES**3, columns[2][x]
             for corner in range(8):
-                r, g, b = int(red) + (corner >> 2), int(green) + (corner >> 1 & 1), int(blue) + (corner & 1)
-                weight = weights[y, x, 0] * np.float32((1 - abs(red - r)) * (1 - abs(green - g)) * (1 - abs(blue - b)))
-                node, second = (r * NODES + g) * NODES + b, weight * across
-                for c in range(classes):
-                    logits[c] += (weight - second) * line[left, node, c] + second * line[right, node, c]
-            winner, total = 0, np.float32(0)
+                r, g, b = corner >> 2, corner >> 1 & 1, corner & 1
+                weight = (red if r else one - red) * (green if g else one - green) * (blue if b else one - blue)
+                weighed[corner], weighed[8 + corner] = weight - weight * across, weight * across
+                own = node + (r * NODES + g) * NODES + b
+                places[corner], places[8 + corner] = (left + own) * classes, (right + own) * classes
+            of_context, of_colour, index = weights[y, x, 0], weights[y, x, 1] / np.float32(NAT), unsigned(indices[y, x])
+            winner, top = 0, np.float32(-np.inf)
             for c in range(classes):
-                winner = c if logits[c] > logits[winner] else winner
+                score = np.float32(0)
+                for corner in range(16):
+                    score += weighed[corner] * line[places[corner] + unsigned(c)]
+                logits[c] = of_context * score - of_colour * colour_costs[index, c]
+                winner, top = c if logits[c] > top else winner, max(logits[c], top)
+            total = np.float32(0)
             for c in range(classes):
-                total += np.exp(logits[c] - logits[winner]) if logits[c] > logits[winner] - 6 else 0
-            top = logits[winner] + np.log(total)
+                total += chances[unsigned(min((top - logits[c]) * np.float32(FINE) + np.float32(0.5), 6 * FINE))]
+            top += np.log(total)
             best[y, x] = winner
             for c in range(classes):
-                costs[y, x, c] = min((top - logits[c]) * NAT + 0.5, 255)
+                costs[y, x, c] = min((top - logits[c]) * np.float32(NAT) + np.float32(0.5), np.float32(255))
 
 
 @dataclass(frozen=True)
@@ -150,8 +161,10 @@ class ContextModel:
         return cls(described.extractor, described.sides, mean, spread, features, np.empty((0, 3)), *[nothing] * 5)
 
     def _unit(self, features: Array, level: int | slice = slice(None)) -> Array:
-        scaled = (features - self.mean[level]) / self.spread[level]
-        return np.asarray(scaled / (np.linalg.norm(scaled, axis=-1, keepdims=True) + 1e-6), np.float32)
+        scaled = np.subtract(features, self.mean[level], dtype=np.float32)
+        scaled /= self.spread[level]
+        scaled /= np.sqrt(np.einsum("...i,...i", scaled, scaled))[..., None] + 1e-6
+        return np.asarray(scaled)
 
     @cached_property
     def _prototypes(self) -> Array:

@@ -1,6 +1,5 @@
 """The default method for painted surfaces: colour where that settles the paints, and context too where it does not."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -138,19 +137,19 @@ class PaintingClassifier(Classifier):
     @classmethod
     def fit(cls, training: TrainingSet, method: Method) -> Self:
         """Learn from patches (3, n, PATCH, PATCH) of bytes. The photographs are described only if colour fails."""
-        return cls._fit(training, ColourModel.fit)
+        return cls._fit(training, is_draft=False)
 
     @classmethod
     def draft(cls, training: TrainingSet) -> Self:
         """As `fit` does, but without evening out the light, which takes most of the time."""
-        return cls._fit(training, _as_seen)
+        return cls._fit(training, is_draft=True)
 
     @classmethod
-    def _fit(cls, training: TrainingSet, fit_paints: Callable[[Looks], ColourModel]) -> Self:
+    def _fit(cls, training: TrainingSet, is_draft: bool) -> Self:
         looks, labels, places = Looks.of(training), training.labels, training.places
         groups = training.groups if places is None else divided_groups(labels, training.groups, places)
         sound = training.sound
-        fit_colour = fit_paints if sound is None else ColourModel.of_damage
+        fit_colour = ColourModel.of_damage if sound is not None else _as_seen if is_draft else ColourModel.fit
         colour, context, rejection = fit_colour(looks), None, None
         densities = held_out_densities(colour.evened(looks), labels, groups, colour.paints.spreads)
         own, stray = densities[np.arange(len(labels)), labels], np.zeros(training.classes)
@@ -165,7 +164,10 @@ class PaintingClassifier(Classifier):
             described = training.describe(required(places))
             context, held_out = _fit_context(described, looks, groups, _log_posterior(densities))
         if held_out and held_out.contradicts.any():
-            colour = fit_colour(looks.where(~held_out.contradicts))
+            looks = looks.where(~held_out.contradicts)
+            colour = fit_colour(looks)
+        if sound is None and not is_draft:
+            colour = colour.with_specks(looks)
         if context:
             context = _balanced(context, colour, described)
             held_out = required(held_out).under(context.bias)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..kernel import Array, kernel
+from ..kernel import Array, int64, kernel, unsigned
 from ..regions import regions_of
 from .colour_density import NAT
-from .mixed_pixels import PURE, difference, dot
+from .mixed_pixels import PURE, dot
 
 WIDEST = 128
 """Larger regions always stay. This bounds how far one pixel's influence reaches."""
@@ -32,44 +32,52 @@ def _members(regions: Array, areas: Array, largest: int) -> tuple[Array, Array]:
 
 @kernel
 def _merge(
-    labels: Array, order: Array, pixels: Array, ends: Array, rgb: Array, mixed: Array, indices: Array, costs: Array,
-    specks: Array, noise: float, flatness: float,
+    labels: Array, regions: Array, order: Array, pixels: Array, ends: Array, rgb: Array, mixed: Array, indices: Array,
+    costs: Array, specks: Array, noise: float, flatness: float,
 ) -> None:  # fmt: skip
-    height, width = labels.shape
-    border, softness = np.zeros(costs.shape[1]), np.zeros(costs.shape[1])
-    inside = np.zeros(labels.shape, np.int32)
+    width, classes, owners = labels.shape[1], labels.reshape(-1), regions.ravel()
+    codes, rows, (red, green, blue) = mixed.ravel(), indices.ravel(), rgb.reshape(3, -1)
+    border, softness, sure = np.zeros(costs.shape[1]), np.zeros(costs.shape[1]), int(SURE * NAT)
+    across = np.empty((4 * np.diff(ends).max() + 1, 2), np.uint32)
     for region in order:
-        members = pixels[ends[region] : ends[region + 1]]
-        own = labels.flat[members[0]]
-        if own < 0 or members[-1] // width - members[0] // width > WIDEST or np.ptp(members % width) > WIDEST:
+        first, end = ends[region], ends[region + 1]
+        own, top = classes[pixels[first]], pixels[first] // width
+        start, left, right, count = top * width, width, 0, 0
+        for k in range(first, end):
+            i = int64(pixels[k])
+            start += width * (i - start >= width)  # A region skips no row.
+            x = i - start
+            left, right = min(left, x), max(right, x)
+            up, down = width * (i >= width), width * (i + width < len(classes))
+            for near in (i - up, i + down, i - (x > 0), i + (x + 1 < width)):
+                across[count, 0], across[count, 1] = i, near
+                count += (owners[unsigned(near)] != region) & (classes[unsigned(near)] >= 0)
+        if own < 0 or start // width - top > WIDEST or right - left > WIDEST:
             continue
-        for i in members:
-            inside.flat[i] = region + 1
         border[:], softness[:] = 0, 0
-        for i in members:
-            y, x = divmod(i, width)
-            for row, column in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
-                if 0 <= row < height and 0 <= column < width and inside[row, column] != region + 1:
-                    other = labels[row, column]
-                    if other >= 0:
-                        step = difference(rgb, y, x, row, column)
-                        border[other] += 1
-                        softness[other] += 1 / (1 + dot(step, step) / (noise * noise))
+        for k in range(count):
+            i, near = across[k, 0], across[k, 1]
+            step = float(red[i]) - red[near], float(green[i]) - green[near], float(blue[i]) - blue[near]
+            border[unsigned(classes[near])] += 1
+            softness[unsigned(classes[near])] += noise * noise / (noise * noise + dot(step, step))
         if border[own]:  # It has grown in this pass, and is judged whole in the next.
             continue
         cheapest, winner = np.inf, own
-        for other in np.flatnonzero(border):
-            evidence = 0.0
-            for i in members:
-                index = indices.flat[i]
-                lead = min(max((np.float32(costs[index, other]) - costs[index, own]) / NAT, -SURE), SURE)
-                evidence += lead if mixed.flat[i] == PURE else (lead + SURE) / 2 if lead > 0 else lead
-            evidence *= min(np.sqrt(INDEPENDENT / len(members)), 1.0)
-            loss = evidence - flatness * SOFT_EDGE * softness[other] ** 2 / border.sum() - SURE * specks[own]
+        for other in range(len(border)):
+            if not border[other]:
+                continue
+            halves = 0
+            for k in range(first, end):
+                i = unsigned(pixels[k])
+                row = unsigned(rows[i])
+                lead = min(max(int64(costs[row, other]) - int64(costs[row, own]), -sure), sure)
+                halves += 2 * lead + (sure - lead) * ((codes[i] != PURE) & (lead > 0))
+            evidence = halves / (2 * NAT) * min(np.sqrt(INDEPENDENT / (end - first)), 1.0)
+            loss = evidence - flatness * SOFT_EDGE * softness[other] ** 2 / count - SURE * specks[own]
             if loss < 0 and loss - SURE * border[other] < cheapest:
                 cheapest, winner = loss - SURE * border[other], other
-        for i in members:
-            labels.flat[i] = winner
+        for k in range(first, end if winner != own else first):
+            classes[pixels[k]] = winner
 
 
 def merge_regions(
@@ -83,4 +91,5 @@ def merge_regions(
     regions, areas, _ = regions_of(labels)
     largest = WIDEST * WIDEST // 2
     order = np.argsort(areas, kind="stable")[: np.count_nonzero(areas <= largest)]
-    _merge(labels, order, *_members(regions, areas, largest), rgb, mixed, indices, costs, specks, noise, flatness)
+    members = _members(regions, areas, largest)
+    _merge(labels, regions, order, *members, rgb, mixed, indices, costs, specks, noise, flatness)

@@ -108,6 +108,7 @@ def stored_outline(
         regularise=options.regularise,
         colours=np.array([entry.rgb for entry in legend]),
         each=workspace.each,
+        ahead=workspace.ahead,
         shelf=Spool(workspace),
     )
     workspace.progress.stage("Fitting outlines", until)

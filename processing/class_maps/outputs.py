@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -142,6 +143,8 @@ def finish(
     is_shown = output or drawn or options.areas or options.report
     min_area = options.min_area if is_shown else 0
     tally = _Tally(grid, legend)
+    if options.dxf:  # It takes as long as mapping a small picture does, which leaves Python itself idle.
+        workspace.pool.submit(import_module, "ezdxf")
     progress.stage("Mapping", max(0.75, progress.reached + 0.05))
     with (
         closing(revised(chunks, grid, legend, corrections, min_area, options.smoothing, workspace)) as final,

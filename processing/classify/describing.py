@@ -178,6 +178,6 @@ def describe(
         survey, colours = _surveys.get(key, partial(_survey, picture, tokens, patches))
         own = owners == index
         parts.append((tokens.at(rows[own], columns[own]), survey, balanced(colours.T, gains).T))
-    samples, survey, colours = map(np.concatenate, zip(*parts, strict=True))
+    samples, survey, colours = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
     order = np.argsort(np.argsort(owners, kind="stable"))
     return Described(extractor, sides, samples[order], survey, colours.astype(np.float32))

@@ -36,6 +36,7 @@ _SHELL, _ISLAND = 3, 18
 """The flags of a hatch's polyline boundaries: external, and outermost."""
 _LEADS = b"\n10\n", b"\n20\n", b"\n42\n"
 _ENTITIES, _NEXT = "  0\nSECTION\n  2\nENTITIES", "\n  0\n"
+_Curves = list[tuple[bytes, bytes]]
 
 
 def _in_full(rows: Array) -> bytes:
@@ -64,7 +65,7 @@ def _spline(spline: Spline) -> bytes:
     return _SPLINE % (len(spline.knots), len(spline.controls)) + knots + controls
 
 
-def _curves(paths: Paths, circles: Array, pixel: float) -> list[tuple[bytes, bytes]]:
+def _curves(paths: Paths, circles: Array, pixel: float) -> _Curves:
     """Each path as a polyline, a circle or a spline: the type, and what follows the layer."""
     closed, bulges = paths.are_closed(), paths.table[:, 2]
     vertices = _vertices(paths, pixel, np.where(bulges, bulges, np.nan), closed)
@@ -93,15 +94,15 @@ def _boundaries(part: Part) -> list[bytes]:
     return texts
 
 
-def _hatches(part: Part, layers: list[bytes], handles: Iterator[int]) -> Iterator[bytes]:
-    rings = zip(_boundaries(part), part.labels.tolist(), part.sizes.tolist(), part.is_last.tolist(), strict=True)
+def _hatches(part: Part, boundaries: list[bytes], layers: list[bytes], handles: Iterator[int]) -> Iterator[bytes]:
+    rings = zip(boundaries, part.labels.tolist(), part.sizes.tolist(), part.is_last.tolist(), strict=True)
     for boundary, label, size, is_last in rings:
         if size:
             yield _ENTITY % (b"HATCH", next(handles), layers[label] + b"_HATCH", _HATCH % size)
         yield boundary + _HATCH_END if is_last else boundary
 
 
-def _entities(curves: list[tuple[bytes, bytes]], layers: list[bytes], handles: Iterator[int]) -> Iterator[bytes]:
+def _entities(curves: _Curves, layers: list[bytes], handles: Iterator[int]) -> Iterator[bytes]:
     for (kind, text), layer in zip(curves, layers, strict=True):
         yield _ENTITY % (kind, next(handles), layer, text)
 
@@ -121,11 +122,21 @@ class PolygonEntities:
         layers, cut_edges = [name.encode() for name in names], []
         seed = self._document.entitydb.handles
         handles = count(int(str(seed), 16))
-        for part in drafted_parts(drawing, to_cad, self._workspace):
+
+        def spelt_out(part: Part) -> tuple[Part, list[bytes], _Curves, _Curves]:
             outlines = _curves(part.outlines, part.circles[0], part.pixel)
-            edges = _curves(part.edges, part.circles[1], part.pixel)
+            return (
+                part,
+                _boundaries(part) if hatched else [],
+                outlines,
+                _curves(part.edges, part.circles[1], part.pixel),
+            )
+
+        for part, boundaries, outlines, edges in self._workspace.each(
+            spelt_out, drafted_parts(drawing, to_cad, self._workspace)
+        ):
             texts = (
-                _hatches(part, layers, handles) if hatched else (),
+                _hatches(part, boundaries, layers, handles) if hatched else (),
                 _entities(outlines, [layers[label] for label in part.labels.tolist()], handles),
                 _entities(edges, [b"EDGES"] * len(edges), handles),
             )

@@ -111,7 +111,7 @@ def program() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows takes only the letters of its own language.
         sys.stdout.reconfigure(errors="backslashreplace")
     # The libraries make a million lasting objects, and looking for garbage among them would take a second.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # A run keeps BLAS to one thread. Each copy of it would start threads as it loads, only to have them spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     statuses: list[int] = []

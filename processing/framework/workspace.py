@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -76,6 +76,18 @@ class Workspace:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def ahead(self, items: Iterator[T]) -> Iterator[T]:
+        """Have one of the threads make the next item, which is never None, while this one is used.
+
+        Making it may call `each`, which then needs a second thread.
+        """
+        item = next(items, None)
+        while item is not None:
+            coming = self.pool.submit(next, items, None).result if self.threads > 1 else partial(next, items, None)
+            yield item
+            del item
+            item = coming()
 
     def stop(self) -> None:
         """End the threads, which lets go of the files that they have open."""

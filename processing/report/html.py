@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 from PIL import Image
 
 from ...algorithms.classification.area_accuracy import Estimate, Trials
@@ -82,6 +81,8 @@ def embedded(image: Image.Image) -> str:
 
 def rendered(template: str, **values: Any) -> str:
     """One of the pages beside this file, filled in."""
+    import jinja2  # Most runs write no report.
+
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"area": area_text, "embedded": embedded, "percent": percent_text}

@@ -1,5 +1,6 @@
 """SLIC superpixels (Achanta et al. 2012), and the search for their step and compactness."""
 
+from collections.abc import Callable, Iterable
 from itertools import product
 
 import numpy as np
@@ -24,18 +25,23 @@ def _in_strips(planes: Array) -> Array:
 
 
 @kernel
-def _recount(lab: Array, clusters: Array, moved: Array, counted: Array, sums: Array) -> None:
-    """Bring each cluster's `sums` of 1, y, x, L, a and b up to date, for the pixels that `moved` since `counted`."""
-    for pixel in moved:
-        strip, k = divmod(np.uint32(pixel), np.uint32(clusters.shape[1]))
-        new, old = clusters[strip, k], counted[strip, k]
-        counted[strip, k] = new
-        for row, sign in ((new, 1.0), (old, -1.0)):
-            sums[row, 0] += sign
-            sums[row, 1] += sign * (strip * STRIP + k % STRIP)
-            sums[row, 2] += sign * (k // STRIP)
-            for band in range(3):
-                sums[row, 3 + band] += sign * lab[band, strip, k]
+def _recount(lab: Array, clusters: Array, usable: Array, counted: Array, sums: Array) -> None:
+    """Bring each cluster's `sums` of 1, y, x, L, a and b up to date, for the pixels that moved since `counted`."""
+    moved = np.empty(clusters.shape[1] + 1, np.uint32)
+    for strip in range(len(clusters)):
+        count = np.uint64(0)
+        for k in range(clusters.shape[1]):
+            moved[count] = k
+            count += np.uint64((clusters[strip, k] != counted[strip, k]) & usable[strip, k])
+        for k in moved[:count]:
+            new, old = clusters[strip, k], counted[strip, k]
+            counted[strip, k] = new
+            for row, sign in ((new, 1.0), (old, -1.0)):
+                sums[row, 0] += sign
+                sums[row, 1] += sign * (strip * STRIP + k % STRIP)
+                sums[row, 2] += sign * (k // STRIP)
+                for band in range(3):
+                    sums[row, 3 + band] += sign * lab[band, strip, k]
 
 
 @kernel
@@ -44,22 +50,28 @@ def _assign(
 ) -> None:
     """Give each pixel the number of the nearest of the `centres` (y, x, L, a, b) that lie within a `step` of it.
 
-    `places` are the rows and columns of the pixels of the first strip.
+    `places` are the rows and columns of the pixels of the first strip. One strip is done at a time, in the cache.
     """
-    nearest = np.full(clusters.shape, np.inf, np.float32)
-    for i in range(len(numbers)):
-        cy, cx, light, a, b = centres[i, 0], centres[i, 1], centres[i, 2], centres[i, 3], centres[i, 4]
-        number, middle, reach = numbers[i], np.floor(cy), np.float32(step)
-        start, stop = max(int(cx) - step, 0) * STRIP, min((int(cx) + step + 1) * STRIP, clusters.shape[1])
-        for strip in range(max(int(cy) - step, 0) // STRIP, min((int(cy) + step) // STRIP + 1, len(clusters))):
+    nearest, winners = np.empty(clusters.shape[1], np.float32), np.empty(clusters.shape[1], np.int32)
+    middles, reach = np.floor(centres[:, 0]), np.float32(step)
+    rows, columns = places[0], places[1]
+    for strip in range(len(clusters)):
+        top, own, light, a, b = np.float32(strip * STRIP), clusters[strip], lab[0, strip], lab[1, strip], lab[2, strip]
+        nearest[:], winners[:] = np.inf, -1
+        for i in np.flatnonzero((middles + reach >= top) & (middles - reach < top + np.float32(STRIP))):
+            cy, cx, cl, ca, cb = centres[i, 0], centres[i, 1], centres[i, 2], centres[i, 3], centres[i, 4]
+            number, middle = numbers[i], middles[i]
+            start, stop = max(int(cx) - step, 0) * STRIP, min((int(cx) + step + 1) * STRIP, len(own))
             for k in range(np.uint64(start), np.uint64(stop)):
-                y = np.float32(strip * STRIP) + places[0, k]
-                far = weight * ((y - cy) ** 2 + (places[1, k] - cx) ** 2)
-                far += (lab[0, strip, k] - light) ** 2 + (lab[1, strip, k] - a) ** 2 + (lab[2, strip, k] - b) ** 2
+                y = top + rows[k]
+                far = weight * ((y - cy) ** 2 + (columns[k] - cx) ** 2)
+                far += (light[k] - cl) ** 2 + (a[k] - ca) ** 2 + (b[k] - cb) ** 2
                 far = far if abs(y - middle) <= reach else np.float32(np.inf)
-                least, own = nearest[strip, k], clusters[strip, k]
-                clusters[strip, k] = own + (number - own) * (far < least)
-                nearest[strip, k] = min(far, least)
+                # The numbers rise. A store that hangs on a condition would be slow on AMD's processors.
+                winners[k] = max(winners[k], number if far < nearest[k] else np.int32(-1))
+                nearest[k] = min(far, nearest[k])
+        for k in range(len(own)):
+            own[k] = own[k] if winners[k] < 0 else winners[k]
 
 
 def _cluster(lab: Array, valid: Array, step: int, compactness: float) -> Array:
@@ -68,11 +80,11 @@ def _cluster(lab: Array, valid: Array, step: int, compactness: float) -> Array:
     rows, columns = (np.arange(size, dtype=np.int32) // step for size in valid.shape)
     clusters = _in_strips(rows[:, None] * (columns[-1] + 1) + columns)
     colours, usable = _in_strips(lab), _in_strips(valid)
-    places = _in_strips(np.indices((STRIP, width), np.float32))[:, 0]
+    places = _in_strips(np.indices((STRIP, width), np.float32)).reshape(2, -1)
     counted = np.full_like(clusters, -1)
     sums = np.zeros((clusters.max() + 2, 6))  # The last row is for the cluster -1.
     for _ in range(ROUNDS):
-        _recount(colours, clusters, np.flatnonzero((clusters != counted) & usable), counted, sums)
+        _recount(colours, clusters, usable, counted, sums)
         numbers = np.flatnonzero(sums[:-1, 0]).astype(np.int32)
         centres = (sums[numbers, 1:] / sums[numbers, :1]).astype(np.float32)
         _assign(colours, places, numbers, centres, step, np.float32((compactness / step) ** 2), clusters)
@@ -125,7 +137,11 @@ def _strong_edges(lab: Array, valid: Array) -> list[Array]:
 
 
 def search_slic(
-    lab: Array, valid: Array, steps: tuple[int, ...] = STEPS, compactnesses: tuple[float, ...] = COMPACTNESSES
+    lab: Array,
+    valid: Array,
+    steps: tuple[int, ...] = STEPS,
+    compactnesses: tuple[float, ...] = COMPACTNESSES,
+    each: Callable[..., Iterable[float]] = map,
 ) -> tuple[int, float]:
     """The step and compactness whose boundaries overlap the picture's edges most, beyond what chance would give."""
     edges = np.concatenate([part.ravel() for part in _strong_edges(lab, valid)])
@@ -135,4 +151,5 @@ def search_slic(
         cuts = np.concatenate([np.diff(superpixels, axis=axis).ravel() != 0 for axis in (0, 1)])
         return float(cuts[edges].sum() / max(edges.sum(), 1) - cuts.mean())
 
-    return max(product(steps, compactnesses), key=overlap)
+    choices = list(product(steps, compactnesses))
+    return choices[np.argmax(list(each(overlap, choices)))]

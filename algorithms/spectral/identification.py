@@ -50,17 +50,19 @@ class Identifier(NamedTuple):
     owners: Array
     max_angle: float
     max_misfit: float
+    basis: Array | None = None
+    """Orthonormal spectra (bands, k). With them, it takes coordinates on these in place of the many bands."""
 
     def judge(self, spectra: Array, noise: float | Array) -> Verdict:
         """For (bands, n) with so much `noise` in a band. A runner-up that fits overtakes a best entry that does not."""
-        rows, angles = self.matcher.match(spectra)
-        widest = limits(spectra, noise, self.max_misfit)
+        rows, angles = self.matcher.match(spectra, self.basis)
+        widest = limits(spectra, noise, self.max_misfit, self.library.shape[1])
         fits = np.zeros(rows.shape, bool)
         for rank in range(2):
             tried = ~fits[0] & (rows[rank] >= 0) & (angles[rank] <= self.max_angle)
             some = np.flatnonzero(tried) if rank else slice(None)  # Picking out nearly all costs more than it spares.
             entries = self.matcher.owners[rows[rank, some]]
-            fits[rank, some] = misfits(self.library, self.owners, spectra[:, some], entries) <= widest[some]
+            fits[rank, some] = misfits(self.library, self.owners, spectra[:, some], entries, self.basis) <= widest[some]
             fits[rank] &= tried
         return Verdict(np.where(fits[1], rows[::-1], rows), np.where(fits[1], angles[::-1], angles), fits[0] | fits[1])
 
@@ -77,7 +79,7 @@ class Identifier(NamedTuple):
         rows, columns = np.nonzero(wanted)
         detail = detail_at(bands, valid, rows[rejected], columns[rejected])
         # Where only noise sets a pixel off from its neighbours, more tries would be more chances of a false match.
-        contrasts = np.sqrt(np.square(detail).mean(0))
+        contrasts = np.sqrt(np.square(detail).sum(0) / self.library.shape[1])
         on_edge = contrasts > 2**0.5 * noise
         noises = np.hypot(noise, BLUR_LEFT * contrasts)
         for strength in SHARPENINGS:

@@ -102,9 +102,13 @@ class Matcher(NamedTuple):
         factors = np.minimum((shares.max() / shares) ** 0.2, RAREST)
         return self._replace(handicaps=(self.handicaps * factors[self.owners]).astype(np.float32))
 
-    def match(self, spectra: Array) -> tuple[Array, Array]:
-        """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees."""
-        places, references = self.axes @ spectra.astype(np.float32, copy=False), self.axes @ self.spectra
+    def match(self, spectra: Array, basis: Array | None = None) -> tuple[Array, Array]:
+        """For (bands, n): the best spectra (2, n) of the two best entries, and the angles to them in degrees.
+
+        The spectra may be given by their coordinates on a `basis` (bands, k).
+        """
+        axes = self.axes if basis is None else self.axes @ basis
+        places, references = axes @ spectra.astype(np.float32, copy=False), self.axes @ self.spectra
         if self.measure == "sid":
             runs = np.array_split(places, places.shape[1] // max(RUN // len(self.owners), 32) + 1, 1)
             rows = np.concatenate([two_best(distances("sid", references, run), self.owners)[0] for run in runs], 1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import Array
+from ..kernel import Array, fast_kernel
 from .dust import COVERS, dustier, sloping_veil, thicker, under_dust
 
 MAX_MISFIT = 2.5
@@ -68,7 +68,7 @@ class _Pigment(NamedTuple):
     to_gain: Array
     charges: Array
     absorbed: Array
-    """The bands in which its lightest shade is darkest."""
+    """Weights that average the bands in which its lightest shade is darkest."""
     absorbed_level: float
 
 
@@ -83,58 +83,72 @@ def _pigment(stored: bytes, bands: int) -> _Pigment:
     triangles = np.linalg.cholesky(changes @ changes.mT + np.eye(changes.shape[1]))
     explaining = np.linalg.solve(triangles, changes).astype(np.float32)
     # The gain is eliminated last, so its deviation and its estimate can be read from the last row.
-    deviations = (GAIN / triangles[:, -1, -1:]).astype(np.float32)
-    to_gain = (deviations / lengths).astype(np.float32)
-    charges = np.square(DUST_COST * np.repeat(COVERS, len(shades)), dtype=np.float32)[:, None]
-    absorbed = np.flatnonzero(shades[-1] <= np.quantile(shades[-1], 0.25))
-    return _Pigment(explaining, deviations, to_gain, charges, absorbed, shades[-1, absorbed].mean())
+    deviations = (GAIN / triangles[:, -1, -1]).astype(np.float32)
+    to_gain = (deviations / lengths[:, 0]).astype(np.float32)
+    charges = np.square(DUST_COST * np.repeat(COVERS, len(shades)), dtype=np.float32)
+    absorbed = (shades[-1] <= np.quantile(shades[-1], 0.25)).astype(np.float32)
+    absorbed /= absorbed.sum()
+    return _Pigment(explaining, deviations, to_gain, charges, absorbed, float(shades[-1] @ absorbed))
 
 
-def _pallor(pigment: _Pigment, spectra: Array, some: Array) -> Array:
-    """The misfit in radians for being pale where a pigment absorbs, without which a white passes for a thin grey."""
-    paler = spectra.take(pigment.absorbed[:, None] * spectra.shape[1] + some).mean(0) - pigment.absorbed_level
-    return PALLOR_COST * np.maximum(paler - PALER, 0)
+@fast_kernel
+def _least_misfits(products: Array, sizes: Array, pigment: _Pigment) -> Array:
+    """In degrees, from the `products` (n, rows) of spectra with a pigment's `explaining` and then its `absorbed`.
 
-
-def _squared_misfits(pigment: _Pigment, places: Array) -> Array:
-    """In square radians and without the pallor, for spectra whose cosine series are `places` (terms, n)."""
-    explaining = pigment.explaining
-    sizes = np.sqrt(np.einsum("ij,ij->j", places, places)) + np.float32(1e-9)
-    places = places / sizes
-    explained = (explaining.reshape(-1, len(places)) @ places).reshape(*explaining.shape[:2], -1)
-    left = 1 - np.einsum("swn,swn->sn", explained, explained)
-    gains = np.log(np.maximum(pigment.to_gain * explained[:, -1] * sizes, 1e-3))
-    beyond = gains - gains.clip(*np.log(LIGHT, dtype=np.float32))
-    reach = np.where(beyond < 0, np.float32(SHADOW_REACH), np.float32(GLARE_REACH))
-    return (left + pigment.charges + beyond**2 / (pigment.deviations**2 + reach**2)).min(0).clip(0)
-
-
-def misfits(library: Array, owners: Array, spectra: Array, chosen: Array) -> Array:
-    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment.
-
-    `owners` has the pigment of each shade of the `library` (shades, bands).
+    Being pale where a pigment absorbs counts too, or a white would pass for a thin grey.
     """
-    spectra = np.ascontiguousarray(spectra, np.float32)
-    places = spectra.T @ _cosines(len(spectra)).T  # Each spectrum's terms lie together, so they are quick to gather.
-    found = np.empty(len(chosen), np.float32)
-    order = np.argsort(chosen, kind="stable")
-    pigments, starts = np.unique(chosen[order], return_index=True)
-    for owner, members in zip(pigments, np.split(order, starts[1:]), strict=False):
-        pigment = _pigment(library[owners == owner].astype(float).tobytes(), len(spectra))
-        run = RUN // (pigment.explaining[..., 0].size + COSINES) + 1
-        for start in range(0, len(members), run):
-            some = members[start : start + run]
-            squares = _squared_misfits(pigment, places.take(some, 0).T)
-            found[some] = np.degrees(np.sqrt(squares + _pallor(pigment, spectra, some) ** 2))
+    shades, ways = pigment.explaining.shape[:2]
+    found = np.empty(len(sizes), np.float32)
+    for i in range(len(sizes)):
+        least, scale = np.inf, 1 / (sizes[i] * sizes[i])
+        for shade in range(shades):
+            explained = np.float32(0)
+            for way in range(ways):
+                explained += products[i, shade * ways + way] ** 2
+            misfit = 1 - explained * scale + pigment.charges[shade]
+            if misfit < least:
+                gain = max(pigment.to_gain[shade] * products[i, shade * ways + ways - 1], 1e-3)
+                if not LIGHT[0] <= gain <= LIGHT[1]:
+                    end, reach = (LIGHT[0], SHADOW_REACH) if gain < LIGHT[0] else (LIGHT[1], GLARE_REACH)
+                    misfit += np.log(gain / end) ** 2 / (pigment.deviations[shade] ** 2 + reach**2)
+                least = min(misfit, least)
+        pallor = PALLOR_COST * max(products[i, -1] - pigment.absorbed_level - PALER, 0)
+        found[i] = np.degrees(np.sqrt(max(least, 0) + pallor**2))
     return found
 
 
-def limits(spectra: Array, noise: float | Array, most: float = MAX_MISFIT) -> Array:
-    """The greatest misfit of a match for each of `spectra` (bands, n): `most`, and what `noise` in each band adds."""
-    terms = min(len(spectra), COSINES)
+def misfits(library: Array, owners: Array, spectra: Array, chosen: Array, basis: Array | None = None) -> Array:
+    """In degrees, of each of `spectra` (bands, n) from its `chosen` pigment.
+
+    `owners` has the pigment of each shade of the `library` (shades, bands). The spectra may be given by their
+    coordinates on a `basis` (bands, k).
+    """
+    bands = library.shape[1]
+    basis = np.eye(bands, dtype=np.float32) if basis is None else basis
+    cosines, rows = _cosines(bands) @ basis, np.ascontiguousarray(spectra.T, np.float32)  # Rows are quick to gather.
+    places = rows @ cosines.T
+    sizes, found = np.sqrt(np.einsum("ij,ij->i", places, places)) + np.float32(1e-9), np.empty(len(rows), np.float32)
+    order = np.argsort(chosen.astype(np.min_scalar_type(owners.max())), kind="stable")
+    for members in np.split(order, 1 + np.flatnonzero(np.diff(chosen[order]))) if len(order) else []:
+        pigment = _pigment(library[owners == chosen[members[0]]].astype(float).tobytes(), bands)
+        weights = np.vstack([pigment.explaining.reshape(-1, len(cosines)) @ cosines, pigment.absorbed @ basis])
+        run = RUN // sum(weights.shape) + 1
+        for start in range(0, len(members), run):
+            some = members[start : start + run]
+            found[some] = _least_misfits(rows.take(some, 0) @ weights.T, sizes[some], pigment)
+    return found
+
+
+def limits(spectra: Array, noise: float | Array, most: float = MAX_MISFIT, bands: int = 0) -> Array:
+    """The greatest misfit of a match for each of `spectra` (bands, n): `most`, and what `noise` in each band adds.
+
+    Spectra that are given on an orthonormal basis need their number of `bands`.
+    """
+    bands = bands or len(spectra)
+    terms = min(bands, COSINES)
     by_noise = np.square(noise) * (terms + 2.5 * np.sqrt(2 * terms))
     squares = np.einsum("ij,ij->j", spectra, spectra) + 1e-12
-    excused = np.degrees(np.sqrt(np.maximum(FLOOR**2 * len(spectra), by_noise) / squares))
+    excused = np.degrees(np.sqrt(np.maximum(FLOOR**2 * bands, by_noise) / squares))
     return np.hypot(most, np.minimum(excused, MOST_EXCUSED))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernel import Array, fast_kernel, kernel
 
-LEAF = 64
+LEAF = 128
 """The most points in a leaf. All leaves are measured at this length, so a point's company changes no sum."""
 LEADING = 12
 """The principal axes on which leaves are split and boxed."""

@@ -22,7 +22,8 @@ def slic_settings(picture: Picture, step: int | None, compactness: float | None)
     patches, valid, _ = picture.survey(25)
     valid = valid.reshape(-1, PATCH)
     lab = lab_planes(remove_flecks(patches.reshape(3, -1, PATCH), valid))
-    return search_slic(lab, valid, (step,) if step else STEPS, (compactness,) if compactness else COMPACTNESSES)
+    tried = (step,) if step else STEPS, (compactness,) if compactness else COMPACTNESSES
+    return search_slic(lab, valid, *tried, picture.raster.workspace.each)
 
 
 def _in_mean_colours(rgb: Array, superpixels: Array) -> Array:
@@ -44,7 +45,7 @@ def write_superpixels(output: Output, mosaic: Output | None, picture: Picture, s
     has_mosaic = mosaic is not None
     grid, count = picture.raster.area_grid, 0
     with ExitStack() as stack:
-        numbers = stack.enter_context(new_raster(output, grid, 1, np.uint32, nodata=0, predictor=2))
+        numbers = stack.enter_context(new_raster(output, grid, 1, np.uint32, nodata=0, predictor=2, zlevel=1))
         means = mosaic and stack.enter_context(new_raster(mosaic, grid, 4, np.uint8, photometric="rgb", alpha="yes"))
         for window, (superpixels, colours) in picture.raster.map_chunks(cut, picture.read, HALO, block=BLOCK):
             numbers.write((superpixels.astype(np.uint32) + np.uint32(count + 1)) * (superpixels >= 0), 1, window=window)

@@ -42,7 +42,7 @@ class Ranks:
     @contextmanager
     def writing(self) -> Iterator[Callable[[Window, Array], None]]:
         """Gives the function that takes each chunk."""
-        with new_raster(self.path, self.grid, 3, np.int32, zlevel=1) as target:
+        with new_raster(self.path, self.grid, 3, np.int32, compress="zstd", zstd_level=1) as target:
 
             def write(window: Window, ranks: Array) -> None:
                 target.write(ranks, window=window)
@@ -119,12 +119,14 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
     patches = patches[library.bands]
     taken = np.eye(cube.count)[library.bands]
     read, sample, noise = in_bands(cube, taken), patches[:, usable], band_noise(patches, usable)
+    basis = np.eye(len(patches), dtype=np.float32)
     if denoise:
         axes, back = mnf_axes(patches, usable, library.spectra.T, 32)
-        read = bilateral_filtered(cube, axes @ taken, back)
+        basis, onto_basis = np.linalg.qr(back.astype(np.float32))  # What is left has no more dimensions than axes.
+        read = bilateral_filtered(cube, axes @ taken, onto_basis)
         sample = filtered_sample(patches, usable, axes, back)
         noise *= NOISE_LEFT
-    favouring = identifier._replace(matcher=identifier.matcher.favouring(sample))
+    favouring = identifier._replace(matcher=identifier.matcher.favouring(sample), basis=basis)
     entries = len(library.legend) + 1
 
     def ranked(chunk: Chunk) -> tuple[Array, Array]:
@@ -137,10 +139,10 @@ def match_pixels(cube: Cube, library: References, identifier: Identifier, denois
         return found, class_sums(chunk.values[:, *chunk.core], found[BEST], entries)
 
     ranks = Ranks(cube.raster, library.legend)
-    totals = np.zeros((entries, len(patches)))
+    totals = np.zeros((entries, basis.shape[1]))
     with ranks.writing() as write:
         # Products of matrices round by their sizes, which shows in small angles. So the blocks are fixed.
         for window, (found, sums) in cube.raster.map_chunks(ranked, read, halo=1, block=cube.wide_side):
             write(window, found)
             totals += sums
-    return ranks, _classes_found(library.legend, favouring.matcher, ranks.counts[BEST], totals)
+    return ranks, _classes_found(library.legend, favouring.matcher, ranks.counts[BEST], totals @ basis.T)

@@ -97,8 +97,8 @@ def told_apart(legend: Legend) -> Legend:
     )
     for entry in legend:
         tried = (entry.rgb + shifts).clip(0, 255)
-        gaps = np.linalg.norm(tried[:, None] - taken[:40], axis=2).min(1, initial=255)
-        taken = np.vstack([taken, tried[np.argmax(gaps >= 30)]])
+        squares = (tried**2).sum(1) + (taken[:40] ** 2).sum(1)[:, None] - 2 * taken[:40] @ tried.T
+        taken = np.vstack([taken, tried[np.argmax((squares >= 30**2).all(0))]])
     return [entry._replace(colour=hex_colour(rgb)) for entry, rgb in zip(legend, taken, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """The tokens of a photograph's file: by the pretrained network or, failing that, by a filter bank."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -26,7 +26,7 @@ from ...algorithms.features.tokens import (
 )
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.white_balance import NO_GAINS, balanced
-from ..framework.kept import Kept, replacing, version
+from ..framework.kept import Kept, replacing
 from ..framework.messages import tr
 from ..framework.weights import DINOV2, LackingNetworkError, find_weights, lacking
 from ..images.picture import Picture
@@ -76,12 +76,6 @@ def _small(picture: Picture, side: float, gains: Array) -> tuple[Image.Image, in
     return Image.fromarray(np.moveaxis(rgb, 0, -1)), factor
 
 
-def _seen_as(picture: Picture) -> Hashable:
-    """Equal for two pictures only if they have the same pixels."""
-    raster = picture.raster
-    return version(raster.name), raster.file, raster.nodata, raster.bands, raster.encoding, picture.white
-
-
 class Source:
     """The tokens that an `extractor` finds in a whole photograph without its `gains`, wherever they are by now.
 
@@ -95,7 +89,7 @@ class Source:
         self._small = cache(partial(_small, picture, sides[0], gains))
         settings = repr((extractor, sides.tolist(), picture.raster.grid.shape)).encode()
         self.name = _names.get(
-            (_seen_as(picture), settings, gains.tobytes()),
+            (picture.identity, settings, gains.tobytes()),
             lambda: hashlib.sha256(settings + self._small()[0].tobytes()).hexdigest(),
         )
 
@@ -174,7 +168,7 @@ def describe(
     for index, picture in enumerate(pictures):
         source = Source(picture, extractor, sides_on(picture, sides, pixel), gains)
         tokens, patches = source.tokens(), max(SURVEY_PATCHES // len(pictures), 8)
-        key = source.name, _seen_as(picture), patches
+        key = source.name, picture.identity, patches
         survey, colours = _surveys.get(key, partial(_survey, picture, tokens, patches))
         own = owners == index
         parts.append((tokens.at(rows[own], columns[own]), survey, balanced(colours.T, gains).T))

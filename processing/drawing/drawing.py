@@ -23,7 +23,7 @@ from ..report.numbers import area_text
 from ..vector.damage import SEVERITY_FIELDS, first_names, severity_order
 from ..vector.layer_scale import UNIT_FIELD, at_scale
 from ..vector.legend import LINE, POINT, POLYGON, Entry, Legend, Symbol, tidy
-from .edges import Remains, Strokes, shared_edges
+from .edges import Remains, Strokes, drawn_edges, shared_edges
 from .stored_polygons import StoredPolygons
 
 MARGIN = 0.04
@@ -190,6 +190,10 @@ class Drawing:
     def edges(self) -> Array:
         """The polygons' edges as lines on the map: each once, and less those that the drawing's lines draw."""
         return self.left_by_strokes(shared_edges(self.polygons)).lines
+
+    def edge_batches(self) -> Iterator[Array]:
+        """The `edges`, also of `stored` polygons, in numbers that are small enough to hold."""
+        return (drawn_edges(rings) for rings, _ in self.stored.rings()) if self.stored else iter([self.edges])
 
     def joined(self, other: "Drawing") -> "Drawing":
         """With the features of another drawing on the same map. Its classes stay apart, and get the next codes."""

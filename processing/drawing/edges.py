@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from ...algorithms.kernel import Array
+from ...algorithms.outlines.rings import Rings
 from ...algorithms.outlines.sharing import rings_of
 
 CROSSING = 4
@@ -26,10 +27,14 @@ class Remains(NamedTuple):
 
 def shared_edges(polygons: Array) -> Array:
     """The boundaries of single polygons as lines, with each side that two of them share only once."""
-    if not len(polygons):
-        return np.empty(0, object)
-    rings = rings_of(polygons)
+    return drawn_edges(rings_of(polygons)) if len(polygons) else np.empty(0, object)
+
+
+def drawn_edges(rings: Rings) -> Array:
+    """The sides that these rings draw, as lines from node to node."""
     sides = np.flatnonzero(rings.draws)
+    if not len(sides):
+        return np.empty(0, object)
     return _chains(rings.xy, sides, (np.diff(sides, prepend=-2) > 1) | rings.are_nodes[sides])
 
 

@@ -98,7 +98,7 @@ def _write(output: Output, drawing: Drawing, options: DrawingOptions, workspace:
     else:
         from .pdf import write_pdf
 
-        write_pdf(output, drawing.loaded(), options, workspace)
+        write_pdf(output, drawing, options, workspace)
 
 
 def _in_style(drawing: Drawing, style: str) -> Drawing:

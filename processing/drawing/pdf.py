@@ -1,6 +1,7 @@
 """A drawing's sheets as a PDF, with the font and any photograph inside it."""
 
 import io
+import zlib
 from itertools import groupby
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 from reportlab import rl_config
 from reportlab.lib.units import mm
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.pdfdoc import PDFStreamFilterZCompress
 from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
@@ -26,6 +28,13 @@ from .sheet import SheetSet, compose
 READERS_FONT = "STSong-Light"
 """The Chinese font that a PDF may leave to its reader."""
 rl_config.useA85 = False  # Coding the streams as text would take longer than all the rest.
+
+
+class _QuickDeflate(PDFStreamFilterZCompress):
+    """At ReportLab's own level, a busy sheet takes four times as long to compress as to draw."""
+
+    def encode(self, text: str | bytes) -> bytes:
+        return zlib.compress(text.encode() if isinstance(text, str) else text, 3)
 
 
 class _Lettering:
@@ -124,7 +133,8 @@ def write_pdf(output: Output, drawing: Drawing, options: DrawingOptions, workspa
     if drawing.underlay:
         drawing.underlay.image.save(photo, quality=90)
     width, height = sheets.size
-    canvas = Canvas(str(output.path), (width * mm, height * mm), initialFontName=lettering.font)
+    canvas = Canvas(str(output.path), (width * mm, height * mm), pageCompression=0, initialFontName=lettering.font)
+    canvas._doc.defaultStreamFilters = [_QuickDeflate()]
     canvas.setTitle(sheets.title)
     canvas.setAuthor(options.organisation or "")
     canvas.setSubject(output.provenance)

@@ -82,25 +82,24 @@ class Paths:
         """`per_unit` is the length on paper, in millimetres, of one true unit."""
         self.drawing = drawing
         self.to_steps = drawing.to_true_size(per_unit * STEPS)
-        self._fills = self._filled_polygons()
-        self._lines = [self._edges(), self._strokes(), *self._ticks(), self._points()]
+        self._fills = list(map(self._filled_polygons, drawing.batches())) if drawing.filled else []
+        self._lines = [*self._edges(), self._strokes(), *self._ticks(), self._points()]
 
     def _with_bounds(self, geometries: Array, operators: list[str]) -> tuple[Array, Array]:
         bounds = shapely.bounds(geometries).reshape(-1, 4).T
         corners = np.array([*(self.to_steps @ tuple(bounds[:2])), *(self.to_steps @ tuple(bounds[2:]))]).T
         return np.array(operators, object), corners
 
-    def _filled_polygons(self) -> tuple[Array, Array]:
-        drawing = self.drawing
-        chosen = (drawing.dimensions == POLYGON) & drawing.filled
+    def _filled_polygons(self, drawing: Drawing) -> tuple[Array, Array]:
+        chosen = drawing.dimensions == POLYGON
         polygons = drawing.geometries[chosen]
         colours = list(map(colour_operands, drawing.legend))
         paths = zip(drawing.labels[chosen].tolist(), polygon_paths(polygons, self.to_steps), strict=True)
         return self._with_bounds(polygons, [f"{colours[label]} rg {path}f*" for label, path in paths])
 
-    def _edges(self) -> tuple[Array, Array]:
-        edges = self.drawing.edges
-        return self._with_bounds(edges, [f"{path}S" for path in _subpaths(edges, self.to_steps)])
+    def _edges(self) -> Iterator[tuple[Array, Array]]:
+        for edges in self.drawing.edge_batches():
+            yield self._with_bounds(edges, [f"{path}S" for path in _subpaths(edges, self.to_steps)])
 
     def _strokes(self) -> tuple[Array, Array]:
         drawing = self.drawing
@@ -139,7 +138,7 @@ class Paths:
 
     def fills(self, window: Array) -> str:
         """The polygons that reach into a window, which is west, south, east and north in steps."""
-        return self._within(self._fills, window)
+        return "\n".join(self._within(features, window) for features in self._fills)
 
     def lines(self, window: Array) -> str:
         """Likewise the polygons' edges, and over them the lines and the points."""

@@ -1,6 +1,6 @@
 """The symbols of a condition map as the operators of a PDF page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -40,12 +40,12 @@ class SymbolPaths(Paths):
             found.append((entry, polygon_paths(parts, Affine.identity()), shapely.bounds(parts).reshape(-1, 4)))
         return sorted(found, key=lambda one: one[0].drawn_as.pattern != "solid")
 
-    def _edges(self) -> tuple[Array, Array]:
+    def _edges(self) -> Iterator[tuple[Array, Array]]:
         drawing = self.drawing
         polygons, labels = drawing.polygons, drawing.labels[drawing.dimensions == POLYGON]
         pens = [pen(entry, entry.drawn_as.border_weight, entry.drawn_as.dashes) for entry in drawing.legend]
         paths = zip(labels.tolist(), polygon_paths(polygons, self.to_steps), strict=True)
-        return self._with_bounds(polygons, [f"{pens[label]} {path}S" for label, path in paths])
+        yield self._with_bounds(polygons, [f"{pens[label]} {path}S" for label, path in paths])
 
     def fills(self, window: Array) -> str:
         """The patterns, as far as they reach into a window, which is west, south, east and north in steps."""

@@ -10,8 +10,9 @@ from .options import DrawingOptions, RasterOptions
 _INTRODUCTION = """# Reference
 
 `python dev.py docs` writes this page from the tools' declarations. A parameter `class_field` is `CLASS_FIELD` in
-QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold. QGIS's dialogs show a
-choice by its label, and commands, programs and saved models give the value that stands before the label."""
+QGIS, `--class-field` in the command and `class_field=` in Python. Required ones are in bold, and QGIS shows those
+with a † under Advanced Parameters. QGIS's dialogs show a choice by its label, and commands, programs and saved models
+give the value that stands before the label."""
 _SHARED = {"Raster options": RasterOptions.declared(), "CAD options": DrawingOptions.declared()}
 
 
@@ -25,6 +26,7 @@ def _table(parameters: list[Parameter]) -> str:
     rows = ["| Parameter | Takes | Default | Meaning |", "|---|---|---|---|"]
     for parameter in parameters:
         name = f"**`{parameter.name}`**" if parameter.required else f"`{parameter.name}`"
+        name += " †" * parameter.advanced
         default = "" if parameter.default is None else parameter.default
         meaning = f"{parameter.label}. {parameter.help}".rstrip()
         rows.append(f"| {name} | {_takes(parameter)} | {default} | {meaning} |")

@@ -1,7 +1,8 @@
 """Any photograph as sRGB bytes, or as light."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -9,6 +10,7 @@ from rasterio.windows import Window
 
 from ...algorithms.classification.protocol import PATCH
 from ...algorithms.kernel import Array
+from ..framework.kept import version
 from ..framework.messages import UserError, tr
 from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
@@ -39,6 +41,12 @@ class Picture:
     def guessed(self) -> bool:
         """Whether the file leaves its white to be judged from its values."""
         return self.raster.encoding.white is None and self.raster.dtype != np.uint8
+
+    @cached_property
+    def identity(self) -> Hashable:
+        """Equal for two pictures only if they have the same pixels, whatever their extents and masks."""
+        raster = self.raster
+        return version(raster.name), raster.file, repr(raster.nodata), raster.bands, raster.encoding, self.white
 
     def as_bytes(self, values: Array, valid: Array) -> tuple[Array, Array]:
         """sRGB bytes (3, ...) from stored values, and their validity."""

@@ -11,6 +11,7 @@ import tifffile
 from PIL import Image
 
 from ...algorithms.classification.knn import fit_neighbours
+from ...algorithms.registration.optical_flow import optical_flow
 from ...algorithms.registration.warp import lattice_of, remap
 from ...algorithms.segmentation.object_edges import bilinear, by_colour
 from ...algorithms.spectral.support_vector_regression import fit_svr
@@ -80,6 +81,7 @@ def warm_up(feedback: Feedback | None = None) -> None:
     processes, done = Processes(), list[str]()
     fit_neighbours(np.eye(7), np.arange(7)).predict(np.eye(7))  # A photograph has too few bands to reach this one.
     remap(np.zeros((1, 2, 2)), np.ones((2, 2), bool), lattice_of((2, 2)), (2, 2), False)  # For lenses and cylinders.
+    optical_flow(flat := (np.eye(64, dtype=np.float32), np.ones((64, 64), bool)), flat, levels=2)  # For a relief.
     fit_svr(np.eye(2), np.zeros(2), 1.0, 0.002, 0.001)  # For a colour chart.
     by_colour(np.eye(8) - 0.5, np.zeros((8, 8, 3), np.uint8), 1.0)  # These two are reached only with a network.
     bilinear(np.zeros((3, 2, 2), np.uint8), np.zeros((1, 2)))

@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from ...algorithms.kernel import Array
 from ...algorithms.lines.ridges import filled
 from ...algorithms.lines.strokes import View
-from ..framework.kept import Kept, version
+from ..framework.kept import Kept
 from ..framework.options import RasterOptions
 from ..framework.workspace import Workspace
 from ..georeferencing.grid import blocks, grown, overlap, spanning, within
@@ -55,7 +55,7 @@ class Canvas:
         """Equal for two canvases only if they give the same views."""
         raster = self.picture.raster
         mask = tuple(shapely.to_wkb(raster.stencil.parts)) if raster.stencil and not self.whole else None
-        return version(raster.name), repr(raster.nodata), mask, self.reduction
+        return self.picture.identity, mask, self.reduction
 
     def reduced(self, reduction: float) -> "Canvas":
         """The same picture at another size."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -57,11 +56,10 @@ def load_network(weights: Path) -> Sam2:
 
 @dataclass(frozen=True)
 class Viewer:
-    """A network at a picture, whatever its extent and mask. `version` is equal only for the very same pixels."""
+    """A network at a picture, whatever its extent and mask."""
 
     network: Sam2
     picture: Picture
-    version: Hashable
 
     def _look(self, window: Window) -> View:
         workspace = self.picture.raster.workspace
@@ -75,7 +73,7 @@ class Viewer:
 
     def view(self, window: Window) -> View:
         """Of a window inside the picture. This takes seconds, unless it has been kept."""
-        return _views.get((self.version, window), lambda: self._look(window))
+        return _views.get((self.picture.identity, window), lambda: self._look(window))
 
     def mask(self, view: View, prompt: Prompt) -> Mask:
         """Of an object, as a square over the view. Each stage is kept, so one more click costs only one."""
@@ -86,7 +84,7 @@ class Viewer:
             return self.network.decode(view.embedding, places, roles, earlier, workspace.threads)
 
         def after(earlier: Mask | None, stage: Prompt) -> Mask:
-            return _masks.get((self.version, view.window, stage), lambda: next_mask(decode, stage, earlier))
+            return _masks.get((self.picture.identity, view.window, stage), lambda: next_mask(decode, stage, earlier))
 
         placed = prompt.within(*view.window.flatten())
         first, *later = placed.stages
@@ -98,7 +96,9 @@ class Viewer:
     def _tile(self, across: int, down: int) -> Array:
         """With the next row and column, so that no interpolation needs two tiles."""
         window = overlap(Window(across * _TILE, down * _TILE, _TILE + 1, _TILE + 1), self.picture.raster.grid.whole)
-        return _tiles.get((self.version, across, down), lambda: np.ascontiguousarray(self.picture.read(window)[0]))
+        return _tiles.get(
+            (self.picture.identity, across, down), lambda: np.ascontiguousarray(self.picture.read(window)[0])
+        )
 
     def colours(self, xy: Array) -> Array:
         """sRGB (..., 3) at x and y (..., 2), between the full picture's pixels. Only the tiles under them are read."""

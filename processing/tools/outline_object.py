@@ -53,7 +53,6 @@ def outline_object(options: _Options, job: Job) -> Results:
     """
     from ...algorithms.outlines.overlay import covered_area
     from ..drawing.formats import check_drawings, write_drawing
-    from ..framework.kept import version
     from ..framework.messages import UserError
     from ..framework.weights import SAM2, needed_weights
     from ..images.picture import open_picture
@@ -76,7 +75,7 @@ def outline_object(options: _Options, job: Job) -> Results:
         marks = read_objects(options.samples, options.class_field, options.object_field, raster)
     legend = symbolised(marks.legend, options.legend, job.progress.note) if options.legend else marks.legend
     job.progress.stage("Outlining the objects", 0.95)
-    viewer = Viewer(load_network(weights), picture, (version(options.input), options.nodata))
+    viewer = Viewer(load_network(weights), picture)
     if window and not options.samples:
         prepare(viewer, window)
     drawing = as_drawing(find_objects(viewer, marks, window), legend, marks.fields, raster)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import shapely
+from danqing.algorithms.outlines.crossings import CrossingSearch, Obstacles, find_crossings
 from danqing.algorithms.outlines.drawing import Outlining, draw_polygons, trace_array
 from danqing.algorithms.outlines.leaps import find_leaps
 from danqing.algorithms.outlines.numerals import spelt
@@ -38,6 +39,18 @@ def test_bands_give_the_polygons_of_the_whole_map_in_any_tiles(seed):
         )
         assert ours.area == pytest.approx((labels == label).sum(), rel=0.003)
         assert shapely.symmetric_difference(ours, theirs).area < 0.05 * theirs.length
+
+
+@given(st.integers(0, 10**6))
+def test_looking_only_near_changed_spans_finds_every_crossing(seed):
+    rng = np.random.default_rng(seed)
+    spans = rng.uniform(-5, 300, (60, 1, 2)) + rng.normal(0, 12, (60, 3, 2))
+    starts, ends = 3 * np.arange(61), np.arange(120).reshape(-1, 2)
+    search = CrossingSearch(Obstacles(spans[50:].reshape(-1, 2), starts[:11], ends[50:]))
+    for moved in (0, 3, 0, 1, 50, 2):
+        spans[rng.choice(50, moved), rng.integers(3)] += rng.normal(0, 40, 2)
+        expected = find_crossings(spans.reshape(-1, 2), starts, ends)[:50]
+        assert np.array_equal(search(spans[:50].reshape(-1, 2), starts[:51], ends[:50]), expected, equal_nan=True)
 
 
 def test_a_background_waits_for_its_last_hole_and_the_islands_do_not():

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from danqing.algorithms.spectral.distances import distances
-from danqing.algorithms.spectral.library_matching import two_best
+from danqing.algorithms.spectral.identification import Identifier
+from danqing.algorithms.spectral.library_matching import Matcher, two_best
 from danqing.algorithms.spectral.nearest_entries import nearest_entries
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,3 +49,18 @@ def test_the_pruned_search_finds_what_measuring_every_distance_does(seed, entrie
     else:
         others = np.where(owners[:, None] == owners[best], np.inf, far)
         assert others[second, each] == pytest.approx(others.min(0), rel=1e-4, abs=1e-7) and (second >= 0).all()
+
+
+@given(seeds, st.sampled_from(["auto", "sam", "sid", "mdc"]))
+@settings(max_examples=12)
+def test_spectra_are_judged_alike_on_a_basis_and_in_their_bands(seed, measure):
+    rng = np.random.default_rng(seed)
+    library, owners = 0.5 + rng.normal(0, 0.02, (12, 60)).cumsum(1).clip(-0.4, 0.4), np.arange(6).repeat(2)
+    others = rng.uniform(0, 1, (4, 60))
+    basis = np.linalg.qr(np.r_[library, others].T)[0].astype("f4")
+    spectra = library[rng.integers(12, size=200)] + rng.uniform(0, 0.6, (200, 1)) * others[rng.integers(4, size=200)]
+    identifier = Identifier(Matcher.of(measure, library.T, owners), library, owners, 12, 2.5)
+    plain = identifier.judge(spectra.T, 0.002)
+    on_basis = identifier._replace(basis=basis).judge(basis.T @ spectra.T, 0.002)
+    assert 0 < plain.matched.mean() < 1
+    assert (plain.matched == on_basis.matched).mean() > 0.99 and (plain.rows == on_basis.rows).mean() > 0.99

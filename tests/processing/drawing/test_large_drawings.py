@@ -14,6 +14,8 @@ import shapely
 from danqing.algorithms.outlines.drawing import Outlining
 from danqing.processing.class_maps import outlining
 from danqing.processing.drawing import drafted_parts, stored_polygons
+from pdfs import drawn_lines
+from pypdf import PdfReader
 from scenes import hatches, on_map, write_layer, write_raster
 from scipy import ndimage
 
@@ -72,6 +74,26 @@ def test_a_drawing_in_parts_is_whole(classes):
     assert set(edges.values()) == {1} and set(outlines) <= set(edges)
     danqing.export_cad(input="p.gpkg", output="again.dxf")
     assert legend("again.dxf") == legend("d.dxf")
+
+
+@pytest.mark.usefixtures("in_parts")
+def test_a_sheet_in_parts_has_every_fill_and_each_edge_once(classes):
+    count = danqing.vectorise(input=classes, output="p.gpkg")["polygon_count"]
+    danqing.vectorise(input=classes, output="parts.pdf", scale=1)
+    danqing.export_cad(input="p.gpkg", output="whole.pdf", scale=1)
+    parts, whole = (PdfReader(name).pages[0] for name in ("parts.pdf", "whole.pdf"))
+    assert parts.extract_text().replace("parts", "whole") == whole.extract_text()
+    assert parts.get_contents().get_data().count(b"f*") == whole.get_contents().get_data().count(b"f*") >= count
+    drawn = sum(shapely.LineString(line.points).length for line in drawn_lines(parts))
+    assert drawn == pytest.approx(1000 * shapely.union_all(gpd.read_file("p.gpkg").boundary).length, rel=0.005)
+
+
+@pytest.mark.usefixtures("in_parts")
+def test_bands_that_are_begun_in_other_threads_change_nothing(classes):
+    for workers in (1, 2, 5):
+        danqing.vectorise(input=classes, output=f"{workers}.gpkg", workers=workers)
+    one, *others = (gpd.read_file(f"{workers}.gpkg").geometry for workers in (1, 2, 5))
+    assert all(one.geom_equals_exact(other, 0).all() for other in others)
 
 
 @pytest.mark.usefixtures("in_parts")

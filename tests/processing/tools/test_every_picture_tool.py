@@ -160,7 +160,7 @@ def test_suggested_samples_lie_on_the_picture(rgb, settings):
     assert all(suggested(path)[:, 1].min() > 9 for path in with_holes(rgb))
 
 
-@pytest.mark.parametrize("tool", ["trace_lines"])
+@pytest.mark.parametrize("tool", ["trace_lines", "map_cracks"])
 def test_lines_lie_on_the_picture(tool):
     line = shapely.LineString([(30, 0), (130, 120)])
     rgb = Wall(*SHAPE).paint(line).pixels()
@@ -173,6 +173,34 @@ def test_lines_lie_on_the_picture(tool):
     for path in with_holes(rgb):
         layer = traced(path, tool)
         assert len(layer) == 1 and 9 <= layer.total_bounds[1] < 14, path
+
+
+@pytest.mark.parametrize("tool", ["map_damage", "map_change", "outline_object"])
+def test_a_loss_is_found_in_its_place(tool, rgb):
+    loss = shapely.Point(70, 50).buffer(22)
+    later = np.where(
+        shapely.contains_xy(loss, *np.indices(SHAPE)[::-1] + 0.5), np.uint8([[[235]], [[90]], [[220]]]), rgb
+    )
+    sound = [(x, y) for x in range(10, 160, 35) for y in (14, 88, 110)]
+    marks = shapely.points([(70, 50), (60, 45), (78, 60), *sound * (tool == "map_damage")])
+
+    def overlap(photo, crs=CRS, transform=PLACE):
+        names = ["paint loss"] * 3 + ["sound"] * (len(marks) - 3)
+        values = {"samples": write_layer("s.gpkg", on_map(marks, transform), crs, name=names), "output": "o.gpkg"}
+        if tool == "map_change":
+            values = {"reference": write_raster("earlier.tif", rgb, crs, transform if crs else None)}
+        if tool != "outline_object":
+            values |= {"output": "o.tif", "polygons": "o.gpkg"}
+        getattr(danqing, tool)(input=photo, **values)
+        found = gpd.read_file("o.gpkg")
+        found = shapely.union_all(on_map(found.geometry[~found["name"].isin(["sound", "unchanged"])], ~transform))
+        return (found & loss).area / (found | loss).area
+
+    step = 5 if tool == "outline_object" else 1  # Its network takes seconds for each.
+    for path in (*exact_copies(later), *lossy_copies(later), *with_holes(later))[::-step]:
+        assert overlap(path) > 0.9, path
+    for kind, (crs, transform) in list(PLACES.items())[::-step]:
+        assert overlap(write_raster("p.tif", later, crs, transform if crs else None), crs, transform) > 0.9, kind
 
 
 @pytest.mark.parametrize("tool", TOOLS)

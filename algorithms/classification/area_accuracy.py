@@ -22,8 +22,6 @@ BUSY = 0.1
 """The pairs across a border, for each pixel, beyond which samples themselves lie near borders."""
 UNSEEN = 0.005
 """The share of a map that is wrong because it has a look that no sample has."""
-MOST_DOUBTED = 0.1
-"""Up to this share of a map, what is marked as unknown may as well be of a sampled class."""
 
 
 class Estimate(NamedTuple):
@@ -50,7 +48,7 @@ class Trials(NamedTuple):
         return cls(np.bincount(truth, weights * (truth == found), classes) / np.maximum(number, 1e-9), number, spectral)
 
     def estimate(self, areas: Array, border: float) -> Estimate:
-        """For a map with these `areas` of each class and then of any others, and so many `border` pairs to a pixel."""
+        """For a map with these `areas` of each class and then of unknown, and so many `border` pairs to a pixel."""
         rng, classes = np.random.default_rng(0), len(self.number)
         right, wrong = self.right * self.number, (1 - self.right) * self.number
         # A class with few trials is expected to be like the others.
@@ -60,6 +58,6 @@ class Trials(NamedTuple):
         vagueness = 0 if self.spectral else wrong.sum() / self.number.sum()
         width = np.interp(vagueness, list(BORDER_WIDTH), list(BORDER_WIDTH.values()))
         lost = (width * border / (1 + border / BUSY) + UNSEEN) * rng.gamma(1.5, 1 / 1.5, DRAWS)
-        unknown = min(areas[classes:].sum() / areas.sum(), MOST_DOUBTED) * rng.random(DRAWS)
+        unknown = areas[classes:].sum() / areas.sum() * rng.random(DRAWS)  # Any part may be of a sampled class.
         drawn = clear * np.exp(-lost) * (1 - unknown)
         return Estimate(*np.quantile(drawn, (0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2)).tolist())

@@ -132,8 +132,12 @@ def _evenly(xy: Array) -> Array:
 
 
 def _track(image: Array, strength: Array, xy: Array, ink: Ink, demands: Demands) -> Track:
-    columns, rows = xy.astype(int).T
-    return measured_track(image, xy, strength[_orientations(tangents(xy)), rows, columns], ink.section, demands)
+    """Measured twice, since the flank of a line, which `xy` may run along, can look like a gap in it."""
+    for _ in range(2):
+        columns, rows = xy.astype(int).T
+        track = measured_track(image, xy, strength[_orientations(tangents(xy)), rows, columns], ink.section, demands)
+        xy = track.middle.xy.clip(0, np.subtract(image.shape[::-1], 1))
+    return track
 
 
 def line_along(leg: Leg, ink: Ink, demands: Demands) -> list[Stroke]:
@@ -154,6 +158,4 @@ def line_along(leg: Leg, ink: Ink, demands: Demands) -> list[Stroke]:
 
 def line_under(view: View, xy: Array, ink: Ink, demands: Demands) -> Array:
     """The `POINT`s of the line of an ink that is drawn through these places (points, 2), within a pixel or two."""
-    image, strength = view.ridges(ink)
-    middle = _track(image, strength, xy, ink, demands).middle.xy.clip(0, np.subtract(image.shape[::-1], 1))
-    return view.points([_track(image, strength, middle, ink, demands)])
+    return view.points([_track(*view.ridges(ink), xy, ink, demands)])

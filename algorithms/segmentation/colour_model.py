@@ -13,7 +13,7 @@ from ..kernel import Array, kernel
 from ..regions import regions_of
 from .colour_density import NAT, STRAY, TINTS, ColourDensity, Evidence, density, fit_colour_density
 from .illumination import Correction, evenly_lit, field_paints, patch_gains
-from .mixed_pixels import PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
+from .mixed_pixels import BUSIEST, PURE, find_mixed_pixels, first_labels, flatness_of, noise_level, sigma_filter
 from .region_merging import merge_regions
 from .subpixel_edges import ALL_STEPS, place_edges
 from .thin_lines import restore_crests
@@ -28,8 +28,6 @@ MOST_SWAPPED = 0.1
 """The share of any paint's fields that evening out the light everywhere may turn into other paints."""
 CLEAR_LEAD = 0.03
 """The share of the samples by which a model must do better without correction, for it then suits one exposure."""
-FAINT_EDGES = 0.2
-"""The least flatness, at which region merging asks little of an outline."""
 TRIED = 60
 """Samples of a class whose whole patches are mapped, to try a draft on."""
 
@@ -180,9 +178,7 @@ class ColourModel:
         Losses are small and round, so no vote along their edges may shrink them.
         """
         paints = fit_colour_density(looks.colours, looks.labels, looks.noise / 2, (1.6, *TINTS)).shaded(DEEP_SHADE)
-        return cls(
-            paints, looks.noise, FAINT_EDGES, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE, 0
-        )
+        return cls(paints, looks.noise, BUSIEST, np.full(len(paints.spreads), SMALLEST_SPECK), Correction.NOWHERE, 0)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], classes: int) -> Self:

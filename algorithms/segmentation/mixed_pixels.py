@@ -12,6 +12,8 @@ PURE, VOID = 0, 5
 DY, DX = np.array([0, 0, 1, 1, 1]), np.array([0, 1, 0, 1, -1])
 """The direction across the edge for the codes 1 to 4 of mixed pixels."""
 WIDEST_EDGE = 7
+BUSIEST = 0.2
+"""The least `flatness_of` any picture."""
 LUMA = 5.0
 """Extra weight of brightness in colour distances: cameras and JPEG keep it sharper than hue."""
 
@@ -51,13 +53,13 @@ def sigma_filter(rgb: Array, valid: Array, noise: float) -> Array:
 
 
 def flatness_of(filtered: Array, valid: Array, noise: float) -> float:
-    """A measure of texture: 1 where paint lies in flat fields, down to 0.2 where the pattern is a few pixels wide.
+    """A measure of texture: 1 where paint lies in flat fields, and less where the pattern is a few pixels wide.
 
     In a photograph taken from afar small regions are the painting itself, and must not be tidied away.
     """
     steps = np.abs(np.diff(filtered.astype(np.int16), axis=2)).sum(0, np.int16)[valid[:, 1:] & valid[:, :-1]]
     busy = float((steps > 4 * min(noise, 4.0)).mean()) if steps.size else 0.0
-    return float(np.interp(busy, (0.23, 0.36), (1, 0.2)))
+    return float(np.interp(busy, (0.23, 0.36), (1, BUSIEST)))
 
 
 @inline

@@ -159,7 +159,7 @@ class PaintingClassifier(Classifier):
         densities += stray
         held_out = _settled_by_colour(colour, looks, groups, densities, stray)
         if training.unknown:
-            rejection = Rejection.fit(own, labels, is_settled=held_out is not None)
+            rejection = Rejection.fit(own, labels, looks.flatness if held_out else 0)
         if not held_out and training.describe and training.classes <= MOST_CONTEXT_CLASSES:
             described = training.describe(required(places))
             context, held_out = _fit_context(described, looks, groups, _log_posterior(densities))

@@ -8,6 +8,7 @@ import scipy
 
 from ..kernel import Array, kernel
 from .colour_density import NAT, ColourDensity, Evidence, lookup_colours
+from .mixed_pixels import BUSIEST
 
 EVEN = 3e-5
 """The density that a flat paint has even at its odder samples."""
@@ -16,7 +17,7 @@ FAINTEST, STRICTEST = 1e-9, 8e-7
 STRICTEST_DAMAGE = 6e-7
 """Lower, since the middle of a small loss is tinged by the paint around it."""
 DEEP_SHADE = 0.16
-"""The least spread of shade, where colour did not settle the paints. Such a surface is neither flat nor evenly lit."""
+"""The least spread of shade on a surface that is neither flat nor evenly lit."""
 SMALLEST_UNKNOWN = 20.0
 """In pixels. Smaller patches of strange colour are glints and dirt."""
 SLIVER_AREA, SLIVER_WIDTH = 200, 5
@@ -46,14 +47,15 @@ class Rejection(NamedTuple):
         return cls(limits, 0.0, sound)
 
     @classmethod
-    def fit(cls, held_out: Array, labels: Array, is_settled: bool) -> Self:
+    def fit(cls, held_out: Array, labels: Array, flatness: float) -> Self:
         """From the density of each sample under its own paint, when it was `held_out`.
 
         Flat paint has a strict limit. Gilding, whose samples are unlike one another, has more looks than they show.
+        So has any paint, in the shade of a surface that has a `flatness` below 1.
         """
         odd = _odd(held_out, labels)
         limits = STRICTEST * (np.minimum(odd, np.median(odd)) / EVEN) ** 1.5
-        return cls(limits.clip(FAINTEST, STRICTEST), 0.0 if is_settled else DEEP_SHADE)
+        return cls(limits.clip(FAINTEST, STRICTEST), DEEP_SHADE * min((1 - flatness) / (1 - BUSIEST), 1))
 
     def widened(self, classes: int) -> Self:
         """For so many `classes`, of which the new ones get the usual limit."""

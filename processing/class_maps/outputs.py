@@ -136,6 +136,7 @@ def finish(
     progress = workspace.progress
     results: Results = {}
 
+    mapped = len(legend)
     corrections = read_corrections(options, raster, legend)
     legend = corrections.legend if corrections else legend
     drawings = _drawings(options)
@@ -167,7 +168,7 @@ def finish(
             deque(written, 0)
 
     if accuracy:
-        accuracy = accuracy.over_map(tally.counts, tally.borders.pairs / tally.counts.sum())
+        accuracy = accuracy.over_map(tally.counts[:mapped], tally.borders.pairs / tally.counts.sum())
         results |= accuracy.results()
     rows = tally.area_rows()
     tables = {"classes": rows, "area_unit": grid.scale.area_unit, **tables}

@@ -9,7 +9,7 @@ from ...algorithms.classification.protocol import TrainingSet
 from ...algorithms.colour.colorimetry import colours_of
 from ...algorithms.kernel import Array
 from ..framework.names import meaning
-from ..vector.legend import Legend, has_own_colours, hex_colour, told_apart
+from ..vector.legend import Legend, completed, hex_colour, told_apart
 from .model_file import Input
 
 _WEATHERING_COLOURS = {
@@ -39,19 +39,20 @@ def median_colours(training: TrainingSet) -> list[str]:
 
 
 def in_paint_colours(legend: Legend, training: TrainingSet) -> Legend:
-    """Each class in the median colour of its samples on a photograph, if the layer gave no colours."""
-    return legend if has_own_colours(legend) else _coloured(legend, median_colours(training))
+    """Each class in the median colour of its samples on a photograph, if the layer gave it none."""
+    return completed(legend, median_colours(training))
 
 
 def in_pigment_colours(legend: Legend, training: TrainingSet, cubes: Input) -> Legend:
-    """Each class in the colour of its mean spectrum, where the `cubes` show colour and the layer gave none."""
-    if has_own_colours(legend) or cubes.known_wavelengths is None or cubes.kind != "reflectance":
+    """Each class in the colour of its mean spectrum, where the `cubes` show colour and the layer gave it none."""
+    if cubes.known_wavelengths is None or cubes.kind != "reflectance":
         return legend
     colours = colours_of(cubes.known_wavelengths, mean_spectra(training))
     if not colours:
         return legend
     _, srgb = colours
-    return told_apart(_coloured(legend, map(hex_colour, 255 * srgb.T)))
+    apart = told_apart(_coloured(legend, map(hex_colour, 255 * srgb.T)))
+    return completed(legend, (entry.colour for entry in apart))
 
 
 def in_weathering_colours(legend: Legend) -> Legend:

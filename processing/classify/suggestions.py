@@ -7,7 +7,7 @@ from ...algorithms.classification.protocol import TrainingSet, required
 from ...algorithms.classification.uncertainty_sampling import spread_out, uncertain_places
 from ...algorithms.kernel import Array
 from ..images.picture import Picture
-from ..vector.legend import has_own_colours
+from ..vector.legend import has_own_colour
 from ..vector.samples import Marks
 from .model_file import Model
 from .predict import predict
@@ -23,9 +23,11 @@ def own_fields(marks: Marks, labels: Array, count: int) -> dict[str, Array]:
 
     The other points have none, since their names are only guesses that the user may change.
     """
-    stated = {"class": marks.coded, "colour": has_own_colours(marks.legend)}
+    stated = {"class": marks.coded, "colour": any(map(has_own_colour, marks.legend))}
     entries = [marks.legend[label] for label in labels[:count]]
-    table = pd.DataFrame([(entry.code, entry.colour) for entry in entries], columns=list(stated))
+    table = pd.DataFrame(
+        [(one.code, one.colour if has_own_colour(one) else None) for one in entries], columns=[*stated]
+    )
     table = table.convert_dtypes().reindex(range(len(labels)))
     return {name: table[name].array for name in stated if stated[name]}
 

@@ -117,4 +117,5 @@ def program() -> int:
     statuses: list[int] = []
     atexit.register(_leave, statuses)  # Registered first, so it runs after the libraries' own handlers.
     statuses.append(main())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Nothing is left to stop.
     return statuses[0]

@@ -183,6 +183,13 @@ def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
         factors = np.full(len(header.good), 1 / options.reflectance_scale)
         header = header._replace(factors=factors, offsets=0 * header.offsets)
     bands = bands[header.good[bands]]
+    if (is_dead := raster.dead_bands()[bands]).any() and not is_dead.all():
+        raster.workspace.progress.note(
+            "These bands of {path} hold no values, and were left out: {numbers}.",
+            path=raster.name,
+            numbers=", ".join(map(str, bands[is_dead] + 1)),
+        )
+        bands = bands[~is_dead]
     if not len(bands):
         raise UserError(
             "The header of {path} marks all its bands as bad, so none can be used. Correct its list of bad bands.",

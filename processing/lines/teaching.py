@@ -19,7 +19,7 @@ from ..framework.kept import Kept
 from ..framework.messages import UserError
 from ..images.picture import Picture
 from ..vector.damage import is_sound
-from ..vector.legend import LINE, POLYGON, Entry, has_own_colours, hex_colour
+from ..vector.legend import LINE, POLYGON, Entry, has_own_colour, hex_colour
 from ..vector.samples import Marks
 from .canvas import Canvas
 from .settings import Kind, Settings, usual_lines
@@ -98,7 +98,7 @@ def _width(lesson: Lesson, label: int) -> float:
 
 def _entry(marks: Marks, label: int, lines: list[Stroke]) -> Entry:
     """In the user's colour, or else in the lines' own, dark enough to show on paper."""
-    if has_own_colours(marks.legend):
+    if has_own_colour(marks.legend[label]):
         return marks.legend[label]
     colour = np.median(all_points(lines)["colour"], 0)
     return marks.legend[label]._replace(colour=hex_colour(colour * min(140 / max(colour.mean(), 1), 1)))

@@ -28,7 +28,7 @@ def covered_bands(
     if bands.sum() < 3 or not whole.any():
         raise UserError(
             "The library spans {low:g} to {high:g} nm and the input {first:g} to {last:g} nm. They share too few "
-            "bands.",
+            "bands: at least three are needed.",
             low=max(swatch.wavelengths[0] for swatch in swatches),
             high=min(swatch.wavelengths[-1] for swatch in swatches),
             first=wavelengths[0],

@@ -84,8 +84,13 @@ def zone_spectra(cube: Cube, source: str) -> Zones:
         zones.add(within(window, raster.area), *cube.scaled(*found))
     if not zones.counts.any():
         raise UserError("No sample lies on a mapped pixel: all are on no-data, or outside the extent or mask.")
-    if empty := np.count_nonzero(zones.counts == 0):
-        workspace.progress.note("Samples left out because they are on no-data: {count}.", count=empty)
+    if not zones.counts.all():
+        empty = [name for name, count in zip(zones.names(), zones.counts, strict=True) if not count]
+        workspace.progress.note(
+            "Features left out because they are outside the picture or on no-data: {count}. Among them are: {names}.",
+            count=len(empty),
+            names=", ".join(empty[:10]),
+        )
     return zones
 
 

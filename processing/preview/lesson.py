@@ -23,7 +23,7 @@ from ..classify.training_set import MOST_PICTURE_SAMPLES, Samples, picture_sampl
 from ..framework.kept import Kept
 from ..framework.weights import lacking
 from ..images.picture import Picture
-from ..vector.legend import Legend, has_own_colours, with_unknown
+from ..vector.legend import Legend, completed, with_unknown
 from .options import ViewOptions
 from .unpacked import Unpacked
 
@@ -111,7 +111,5 @@ def learn(unpacked: Unpacked, options: ViewOptions, draft: bool = False) -> tupl
     lesson = _lessons.get((unpacked.file, taught, is_damage, options.seed, draft, ready, lacking()), learnt)
     for note in lesson.notes:
         progress.pass_on(note)
-    legend = own.legend
-    if not has_own_colours(legend):
-        legend = [entry._replace(colour=colour) for entry, colour in zip(legend, lesson.colours, strict=True)]
+    legend = completed(own.legend, lesson.colours)
     return lesson, in_weathering_colours(legend) if is_damage else with_unknown(legend)

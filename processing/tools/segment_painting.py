@@ -29,6 +29,7 @@ _LABELS = {
     "pso_rf": "PSO-RF: random forest, particle swarm",
 }
 METHODS = tuple(_LABELS)
+_MUCH_UNKNOWN = 0.1
 
 
 class _Options(ClassMapOptions, SampleOptions, RasterOptions):
@@ -99,4 +100,12 @@ def segment_painting(options: _Options, job: Job) -> Results:
     picture = open_picture(options, job.workspace)
     check_outputs(options, picture)
     model, accuracy, _ = _learn(marked_image(picture, options), options, job)
-    return finish(picture, predict(model, picture), model.legend, accuracy, options.output, options)
+    results = finish(picture, predict(model, picture), model.legend, accuracy, options.output, options)
+    last = results["classes"][len(model.legend) - 1]
+    if options.samples and options.unknown and options.method == "auto" and last["share"] > _MUCH_UNKNOWN:
+        job.progress.note(
+            "{share:.0f}% of the map is like none of the samples, and is marked as unknown. Put samples there, or turn "
+            "'unknown' off to give every pixel the nearest class.",
+            share=100 * last["share"],
+        )
+    return results

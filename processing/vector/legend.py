@@ -84,9 +84,15 @@ def spare_colour(code: int) -> str:
     return hex_colour(255 * part for part in colorsys.hsv_to_rgb(code * 0.618 % 1, 0.65, 0.9 - 0.2 * (code % 3)))
 
 
-def has_own_colours(legend: Legend) -> bool:
-    """Whether the user's layer gave the classes colours."""
-    return any(entry.colour not in ("", spare_colour(entry.code)) for entry in legend)
+def has_own_colour(entry: Entry) -> bool:
+    """Whether the user's layer gave a class its colour."""
+    return entry.colour not in ("", spare_colour(entry.code))
+
+
+def completed(legend: Legend, colours: Iterable[str]) -> Legend:
+    """Each class in its one of the `colours`, unless it has its own."""
+    pairs = zip(legend, colours, strict=True)
+    return [entry if has_own_colour(entry) else entry._replace(colour=colour) for entry, colour in pairs]
 
 
 def told_apart(legend: Legend) -> Legend:
@@ -128,7 +134,8 @@ def matched(legend: Legend, others: Legend, coded: bool) -> tuple[Legend, list[i
             free = next(code for code in count(max(codes - {UNKNOWN}, default=0) + 1) if code not in codes)
             code = other.code if coded and other.code not in codes else free
             index = len(legend)
-            legend.append(other._replace(code=code))
+            colour = spare_colour(code) if other.colour == spare_colour(other.code) else other.colour
+            legend.append(other._replace(code=code, colour=colour))
         indices.append(index)
     return legend, indices
 

@@ -158,3 +158,36 @@ def test_suggested_samples_keep_the_users_codes(small):
     samples = write_layer("s.gpkg", on_map(small.clicks), name=NAMES[small.labels], **{"class": 10 * small.labels + 10})
     danqing.suggest_samples(input=small.photo, samples=samples, output="more.gpkg")
     assert [row["class"] for row in small.segment(samples="more.gpkg")["classes"]] == [*range(10, 100, 10), UNKNOWN]
+
+
+def test_much_unknown_paint_is_told_and_widens_the_interval(small):
+    commonest = max(small.results["classes"], key=lambda row: row["share"])["name"]
+    results = small.segment(samples=without(small, commonest), report="r.html")
+    unknown = results["classes"][-1]["share"]
+    assert unknown > 0.2 and f"{100 * unknown:.0f}% of the map is like none" in str(results["notes"])
+    assert results["accuracy_low"] < 1 - 0.9 * unknown
+
+
+def test_typical_samples_of_a_busy_picture_leave_its_shade_known(no_weights):
+    rng = np.random.default_rng(0)
+    paints = np.array([(190, 140, 80), (60, 130, 100), (170, 40, 40), (120, 60, 200)])
+    truth = rng.integers(3, size=(40, 60)).repeat(4, 0).repeat(4, 1)
+    truth[100:150, 20:70] = 3
+    light = np.interp(np.arange(240), (120, 240), (1, 0.6))[:, None] * rng.uniform(0.9, 1.1, (160, 240, 1))
+    photo = write_raster("p.tif", (paints[truth] * light).astype("u1").transpose(2, 0, 1))
+    rows, columns = 4 * rng.integers((0, 0), (24, 30), (60, 2)).T + 2
+    samples = write_layer("s.gpkg", on_map(shapely.points(columns, rows)), name=NAMES[truth[rows, columns]])
+    danqing.segment_painting(input=photo, samples=samples, output="o.tif")
+    is_unknown = band("o.tif") == 254
+    assert is_unknown[truth < 3].mean() < 0.01 and is_unknown[truth == 3].mean() > 0.95
+
+
+def test_one_class_with_a_colour_leaves_the_others_theirs_and_added_classes_differ(small):
+    given = np.where(small.labels == 0, "#d7191c", None)
+    samples = write_layer("s.gpkg", on_map(small.clicks), name=NAMES[small.labels], colour=given)
+    added = write_layer("c.gpkg", on_map(shapely.box([10, 40], 10, [30, 60], 30)), name=["repair", "stain"])
+    results = small.segment(samples=samples, corrections=added)
+    colours, plain = ({row["name"]: row["colour"] for row in own["classes"]} for own in (results, small.results))
+    assert {name: colours[name] for name in plain} == plain | {NAMES[0]: "#d7191c"}
+    results = danqing.classify_pigments(input=small.photo, samples=samples, corrections=added, output="o.tif")
+    assert len({entry["colour"] for entry in results["classes"]}) == len(results["classes"])

@@ -197,3 +197,11 @@ def test_width_is_measured_across_the_line_on_oblong_pixels(tool):
     photo = write_raster("p.tif", rgb.astype(np.uint8), transform=PLACE @ PLACE.scale(1, 3))
     getattr(danqing, tool)(input=photo, output="l.gpkg")
     assert gpd.read_file("l.gpkg")["width"].tolist() == pytest.approx([0.012], rel=0.15)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_part_of_an_unbroken_line_along_a_guide_is_inferred(seed):
+    line = wave(50, 750, 100, 25, 440)
+    Wall(200, 800).paint(line, 4.5, strength=0.9).save(seed=seed)
+    layer = traced(guides=write_layer("g.gpkg", on_map([shapely.LineString(np.array(line.coords)[[0, 150, -1]])])))
+    assert apart(layer, line) < 1 and not layer["inferred"].any()

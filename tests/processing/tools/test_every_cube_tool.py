@@ -65,6 +65,21 @@ def test_a_cube_as_cameras_save_it(tool, given):
 
 
 @pytest.mark.parametrize("tool", CUBE_TOOLS)
+@pytest.mark.parametrize("gap", [np.nan, -9999])
+def test_a_dead_band_is_left_out_and_a_dead_pixel_is_no_data(tool, gap, given):
+    values, files = (given[0] / 1e4).astype("f4"), given[1]
+    run, others = getattr(danqing, tool), {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}
+    holed = np.r_[values, np.full_like(values[:1], gap)]
+    values[:, :3, :5], holed[4, :3, :5] = np.nan, gap
+    run(input=write_cube("clean.tif", values, BANDS), output="a.tif", **others)
+    results = run(input=write_cube("dead.tif", holed, np.r_[BANDS, 1400], nodata=gap), output="b.tif", **others)
+    assert f"hold no values, and were left out: {len(holed)}." in str(results["notes"])
+    with rasterio.open("a.tif") as clean, rasterio.open("b.tif") as dead:
+        assert np.isclose(clean.read(), dead.read(), atol=0.01, equal_nan=True).mean() > 0.995
+        assert not dead.dataset_mask()[:3, :5].any()
+
+
+@pytest.mark.parametrize("tool", CUBE_TOOLS)
 def test_a_cancel_or_an_output_in_use_keeps_the_earlier_one(tool, given):
     values, files = given
     others = {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}

@@ -22,6 +22,10 @@ BUSY = 0.1
 """The pairs across a border, for each pixel, beyond which samples themselves lie near borders."""
 UNSEEN = 0.005
 """The share of a map that is wrong because it has a look that no sample has."""
+DOUBTED = 0.1
+"""Up to this share of a map, what is marked as unknown may as well be of a sampled class."""
+SHADED_FIELDS = 0.15
+"""The chance that the rest of it is so too. More often that is a background, which was rightly left out."""
 
 
 class Estimate(NamedTuple):
@@ -58,6 +62,8 @@ class Trials(NamedTuple):
         vagueness = 0 if self.spectral else wrong.sum() / self.number.sum()
         width = np.interp(vagueness, list(BORDER_WIDTH), list(BORDER_WIDTH.values()))
         lost = (width * border / (1 + border / BUSY) + UNSEEN) * rng.gamma(1.5, 1 / 1.5, DRAWS)
-        unknown = areas[classes:].sum() / areas.sum() * rng.random(DRAWS)  # Any part may be of a sampled class.
-        drawn = clear * np.exp(-lost) * (1 - unknown)
+        unknown = areas[classes:].sum() / areas.sum()
+        doubted = min(unknown, DOUBTED)
+        missed = doubted * rng.random(DRAWS) + (unknown - doubted) * (rng.random(DRAWS) < SHADED_FIELDS)
+        drawn = clear * np.exp(-lost) * (1 - missed)
         return Estimate(*np.quantile(drawn, (0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2)).tolist())

@@ -70,9 +70,10 @@ def _costs_from(prices: Array, start: Array, end: Array, snap: int) -> tuple[Arr
 def cheapest_pixels(prices: Array, leg: Leg) -> Array:
     """Rows and columns (points, 2) from near a leg's start to near its end, for `prices` of up to 1 a pixel."""
     costs, before = _costs_from((prices + leg.tolls).astype(np.float32), leg.start, leg.end, SNAP)
-    rows, columns = np.indices((2 * SNAP + 1,) * 2).reshape(2, -1) + leg.end[::-1, None].astype(int) - SNAP
-    misses = np.hypot(columns + 0.5 - leg.end[0], rows + 0.5 - leg.end[1])
-    path = [(rows * costs.shape[1] + columns)[np.argmin(costs[rows, columns] + _OFF_END * misses)]]
+    # Misses count from the end's own pixel, so that it beats every pixel that the search did not reach.
+    misses = np.indices((2 * SNAP + 1,) * 2).reshape(2, -1) - SNAP
+    rows, columns = misses + leg.end[::-1, None].astype(int)
+    path = [(rows * costs.shape[1] + columns)[np.argmin(costs[rows, columns] + _OFF_END * np.hypot(*misses))]]
     while before[path[-1]] >= 0:
         path.append(before[path[-1]])
     return np.stack(np.divmod(path[::-1], costs.shape[1]), 1)

@@ -22,6 +22,12 @@ def check_covered(name: str, given: Array, wanted: Array, progress: Progress, be
     gaps = np.abs(wanted[:, None] - given).min(1)
     if (gaps > np.where(outside, beyond, reach)).any():
         lacking = wanted[gaps > np.where(outside, END_ALLOWANCE, reach)]
+        if len(lacking) == 1:
+            raise UserError(
+                "The model needs the band at {band:g} nm, which {path} lacks. Train the model on bands that both have.",
+                path=name,
+                band=lacking[0],
+            )
         raise UserError(
             "The model needs bands that {path} lacks, between {low:g} and {high:g} nm. The input spans {first:g} to "
             "{last:g} nm. Train the model on bands that both have.",
@@ -80,8 +86,12 @@ def onto_model(cube: Cube, learnt_from: Input) -> Array | None:
 
 
 def camera_blur(cube: Cube, learnt_from: Input) -> Array | None:
-    """The matrix that does to a model's spectrum what the cube's camera does, if that has coarser bands."""
+    """The matrix that does to a model's spectrum what the cube's camera does, if that has coarser or fewer bands."""
     given, wanted = cube.wavelengths, learnt_from.known_wavelengths
-    if given is None or wanted is None or np.median(np.diff(given)) <= np.median(np.diff(wanted)):
+    if given is None or wanted is None:
+        return None
+    step = np.median(np.diff(given))
+    has_gaps = np.abs(wanted[:, None] - given).min(1).max() > 0.75 * step
+    if step <= np.median(np.diff(wanted)) and not has_gaps:
         return None
     return np.asarray(resampling(given, wanted) @ resampling(wanted, given))

@@ -45,6 +45,8 @@ class Input:
     """In a model from version 0.2, which ignored colour profiles, the name of its photograph."""
     pixel: tuple[float, str] | None = None
     """The side of a photograph's pixels, and its unit."""
+    keeps_zeros: bool = False
+    """In a model from version 0.5.0 or before, whose bands may include one that was zero throughout."""
 
     @property
     def known_wavelengths(self) -> Array | None:
@@ -102,6 +104,7 @@ def save_model(output: Output, model: Model) -> None:
     header = {"method": model.method.stored_name, "input": model.input.kind, "legend": legend_json(model.legend)}
     if model.method.spectral:
         arrays = arrays | {"bands": np.append(model.input.wavelengths, model.input.level)}
+        header["zero_bands"] = "left out"
     if model.input.exposure:
         header["exposure"] = json.dumps(model.input.exposure._asdict())
     if model.input.pixel:
@@ -129,7 +132,8 @@ def load_model(path: str) -> Model:
         legend = parsed_legend(header["legend"])
         if method.spectral:
             stored = arrays.pop("bands")
-            learnt_from, bands = Input(header["input"], stored[:-1], float(stored[-1])), len(stored) - 1
+            learnt_from = Input(header["input"], stored[:-1], float(stored[-1]), keeps_zeros="zero_bands" not in header)
+            bands = len(stored) - 1
         else:
             learnt_from, bands = _picture_input(header), 3
         pins = Pins.from_arrays(arrays, len(legend))

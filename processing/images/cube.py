@@ -15,6 +15,7 @@ from ..framework.options import RasterOptions
 from ..framework.punctuation import half_width, typed_numbers
 from ..framework.workspace import Workspace
 from ..raster.chunks import Read
+from ..raster.dead_bands import dead_bands
 from ..raster.header import RED_GREEN_BLUE, plausible
 from ..raster.palette import in_colours
 from ..raster.purpose import Purpose
@@ -171,8 +172,11 @@ def _parsed_wavelengths(text: str, count: int) -> Array:
     return found
 
 
-def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
-    """An open raster as spectra. The `wavelengths` and `reflectance_scale` of any `options` overrule the file's."""
+def as_cube(raster: Raster, options: RasterOptions | None = None, keeps_zeros: bool = False) -> Cube:
+    """An open raster as spectra. The `wavelengths` and `reflectance_scale` of any `options` overrule the file's.
+
+    Dead bands are left out. One that is zero throughout counts as dead, unless the caller `keeps_zeros`.
+    """
     raster = in_colours(raster)
     header, bands = raster.header, np.array(raster.bands)
     if options and options.wavelengths:
@@ -183,7 +187,7 @@ def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
         factors = np.full(len(header.good), 1 / options.reflectance_scale)
         header = header._replace(factors=factors, offsets=0 * header.offsets)
     bands = bands[header.good[bands]]
-    if (is_dead := raster.dead_bands()[bands]).any() and not is_dead.all():
+    if (is_dead := dead_bands(raster, bands, not keeps_zeros)).any():
         raster.workspace.progress.note(
             "These bands of {path} hold no values, and were left out: {numbers}.",
             path=raster.name,
@@ -200,9 +204,11 @@ def as_cube(raster: Raster, options: RasterOptions | None = None) -> Cube:
     return Cube(replace(raster, bands=tuple(bands.tolist()), header=header))
 
 
-def open_cube(options: RasterOptions, workspace: Workspace, purpose: Purpose = Purpose.SCENE) -> Cube:
+def open_cube(
+    options: RasterOptions, workspace: Workspace, purpose: Purpose = Purpose.SCENE, keeps_zeros: bool = False
+) -> Cube:
     """A tool's `input` as spectra."""
-    return as_cube(unless_class_map(open_raster(options, workspace, purpose)), options)
+    return as_cube(unless_class_map(open_raster(options, workspace, purpose)), options, keeps_zeros)
 
 
 def saturation_of(raster: Raster, saturation: float | None) -> Callable[[Array], Array]:

@@ -53,7 +53,7 @@ class Capture:
         """In the scene's bands and units."""
         scene = self.cube
         raster = open_source(name, scene.raster.workspace, purpose, wavelengths=self.wavelengths)
-        frame = as_cube(raster)
+        frame = as_cube(raster, keeps_zeros=True)
         if len(raster.header.good) == len(scene.raster.header.good) and (frame.wavelengths is None or self.wavelengths):
             frame = Cube(replace(raster, bands=scene.raster.bands))
         elif frame.wavelengths is not None and scene.wavelengths is not None:

@@ -94,7 +94,8 @@ def _networks() -> str:
 
 
 def _weights() -> str:
-    return "; ".join(f"{weights.repository}: {lacking(weights) or find_weights(weights)}" for weights in ALL_WEIGHTS)
+    states = (lacking(weights) or f"{weights.repository}: {find_weights(weights)}" for weights in ALL_WEIGHTS)
+    return "; ".join(dict.fromkeys(states))
 
 
 CHECKS: dict[str, Callable[[], str]] = {

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+USUAL_NODATA = -9999
+"""Among several bands it is no-data even where the file does not say so."""
 T = TypeVar("T")
 
 
@@ -91,6 +93,8 @@ class Raster:
         if self.dtype.kind == "f":
             # Some programs write a huge number for no-data, and do not declare it.
             valid &= np.einsum("ijk,ijk->jk", values, values) < 1e36
+        if self.dtype.kind != "u" and len(values) > 1:
+            valid &= values.min(0) != USUAL_NODATA
         for nodata in self.nodata:
             # One band may really have a no-data value such as 0 or -1, but never one such as -9999.
             valid &= (values != nodata).all(0) if nodata < -100 else (values != nodata).any(0)
@@ -100,21 +104,6 @@ class Raster:
             with rasterio.open(self.file) as source:
                 valid &= source.read_masks(1, window=window) > 0
         return np.ascontiguousarray(values if valid.all() else np.where(valid, values, 0), self.dtype), valid
-
-    def dead_bands(self) -> Array:
-        """Which stored bands are no-data even where others have values. Some cameras' programs mark bad bands so.
-
-        A no-data value of 0 or more may be a band's true value, and does not count.
-        """
-        alive, gaps = np.full(len(self.pixels), self.dtype.kind == "u"), [gap for gap in self.nodata if gap < 0]
-        for window in self.survey(8, 25):
-            if not alive.all() and (inside := overlap(window, self.grid.whole)):
-                try:
-                    values = self.pixels.read(*inside.toslices())
-                except RasterioIOError as error:
-                    raise damaged(self.name, error) from None
-                alive |= ((np.abs(values) < 1e18) & ~np.isin(values, gaps)).any((1, 2))
-        return np.asarray(~alive & alive.any())
 
     def wanted(self, window: Window) -> Array:
         """Which pixels of a window are inside the extent and the mask."""

@@ -64,7 +64,11 @@ def apply_model(options: _Options, job: Job) -> Results:
     from ..report.html import Accuracy
 
     model = load_model(options.model)
-    image = open_cube(options, job.workspace) if model.method.spectral else open_picture(options, job.workspace)
+    image = (
+        open_cube(options, job.workspace, keeps_zeros=model.input.keeps_zeros)
+        if model.method.spectral
+        else open_picture(options, job.workspace)
+    )
     options = without_smaller(options, options.smallest, image.raster.grid)
     check_outputs(options, image)
     model = extended(model, image, options.samples, options.class_field, options.seed, options.extended_model)

@@ -12,6 +12,7 @@ import shapely
 from ...algorithms.kernel import Array
 from ..framework.messages import UserError, later
 from ..framework.names import code_in, meaning
+from ..framework.punctuation import half_width
 from .edited_labels import Label, Trusted, commonest, reconciled
 from .layer_styles import stated_legend
 from .layers import Note
@@ -22,6 +23,7 @@ NAME_FIELDS = ("classname", "class_name", "name")
 CODE_FIELDS = ("classvalue", "class_value", "class")
 OTHER_PROGRAMS = ("label", "layer")
 """Where labelme and CAD have the class."""
+_COLOUR_FIELDS = ("colour", "color")
 _NEVER_THE_CLASS = ("id", "fid", "objectid", "image", "shape_length", "shape_leng", "shape_area")
 
 
@@ -105,14 +107,30 @@ def class_field(layer: gpd.GeoDataFrame, wanted: str | None, source: str) -> str
     raise UserError(text, source=source, wanted=wanted, fields=", ".join(_fields(layer)) or "-")
 
 
-def _colours(layer: gpd.GeoDataFrame) -> list[str]:
+def _typed_colour(text: str) -> str:
+    """`#rrggbb` of that, of `#rgb`, or of red, green and blue with commas; or nothing. Digits alone may be a code."""
+    text = half_width(text).lower()
+    if re.fullmatch(r"#[\da-f]{3}", text):
+        return "#" + "".join(2 * digit for digit in text[1:])
+    if re.fullmatch(r"\d{1,3}( ?, ?\d{1,3}){2,3}", text) and max(rgb := list(map(int, text.split(",")))) < 256:
+        return hex_colour(rgb)
+    text = text if text.startswith("#") or text.isdigit() else f"#{text}"
+    return text if is_colour(text) else ""
+
+
+def _colours(layer: gpd.GeoDataFrame, note: Note | None) -> list[str]:
     """From `colour`, or from the three fields of ArcGIS's training samples."""
-    field = field_named(layer, "colour", "color")
+    field = field_named(layer, *_COLOUR_FIELDS)
     channels = [field_named(layer, name) for name in ("red", "green", "blue")]
     if not field and all(channels) and field_named(layer, "classname", "classvalue"):
         values = layer[channels].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
         return [hex_colour(rgb) if ((rgb >= 0) & (rgb <= 255)).all() else "" for rgb in values]
-    return [text.lower() if is_colour(text) else "" for text in _texts(layer, field)]
+    texts = _texts(layer, field)
+    colours = {text: _typed_colour(text) for text in dict.fromkeys(texts)}
+    if note and (odd := [text for text, colour in colours.items() if text and not colour]):
+        text = later("These colours were not understood, and were ignored: {colours}. Write a colour as #rrggbb.")
+        note(text, colours=", ".join(odd[:5]))
+    return [colours[text] for text in texts]
 
 
 def _renamed(labels: list[Label], settled: list[Label], key: Callable[[str], str]) -> Array:
@@ -156,7 +174,7 @@ def feature_labels(
     Unless the user has `chosen` the field, that other one stands in where this is empty, or where it alone was edited.
     `note` is told how many features get another class than their name says.
     """
-    texts, colours = _texts(layer, field), _colours(layer)
+    texts, colours = _texts(layer, field), _colours(layer, None if field.casefold() in _COLOUR_FIELDS else note)
     by_code = _are_codes(texts)
     other = _filled(layer, *(NAME_FIELDS if by_code else CODE_FIELDS))
     codes, names = (texts, _texts(layer, other)) if by_code else (_texts(layer, other), texts)

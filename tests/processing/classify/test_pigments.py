@@ -191,3 +191,35 @@ def test_dust_does_not_turn_a_pigment_into_its_paler_likeness():
         danqing.match_library(**values, output="c.tif", measure=measure)
         right[measure] = (band("c.tif") == truth + 1)[inside].mean()
     assert right["auto"] > 0.85 and 1 - right["auto"] < (1 - right["sam"]) / 2
+
+
+def test_a_model_of_a_sound_cube_maps_one_with_a_dead_band():
+    cube, truth, samples = mural(1, np.arange(400, 941, 20), noise=0.003)
+    danqing.classify_pigments(input=cube, samples=samples, output="c.tif", model="m.danqing")
+    values = read(cube)
+    values[9] = 0
+    danqing.apply_model(input=write_cube("d.tif", values, np.arange(400, 941, 20)), model="m.danqing", output="c.tif")
+    assert scores("c.tif", truth)[0] > 0.98
+
+
+def test_a_band_that_is_zero_nearly_everywhere_is_kept():
+    values = read(mural(1)[0])
+    values[3], values[3, 1, 1] = 0, 0.5
+    assert danqing.describe_raster(input=write_cube("d.tif", values, BANDS))["wavelengths"] == BANDS.tolist()
+
+
+def test_an_earlier_model_that_learnt_from_a_band_of_zeros_gives_the_same_map(monkeypatch):
+    cube, _, samples = mural(1)
+    values = read(cube)
+    values[:2] = 0
+    cube = write_cube("d.tif", values, BANDS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("danqing.processing.images.cube.dead_bands", lambda _, bands, __: bands < 0)
+        danqing.classify_pigments(input=cube, samples=samples, output="a.tif", model="m.danqing")
+    with safetensors.safe_open("m.danqing", "numpy") as file:
+        header = {key: value for key, value in file.metadata().items() if key != "zero_bands"}
+    safetensors.numpy.save_file(safetensors.numpy.load_file("m.danqing"), "old.danqing", header)
+    danqing.apply_model(input=cube, model="old.danqing", output="b.tif")
+    assert (band("a.tif") == band("b.tif")).all()
+    danqing.classify_pigments(input=mural(1)[0], samples=samples, output="a.tif", model="m.danqing")
+    refused(danqing.apply_model, "lacks, between 400 and 430", input=cube, model="m.danqing", output="b.tif")

@@ -7,6 +7,7 @@ import pytest
 import shapely
 from brushwork import GREEN, WHITE, Wall, apart, clicks, jagged, traced, wave
 from danqing.processing.lines.canvas import Canvas
+from PIL import Image
 from scenes import PLACE, on_map, refused, write_layer, write_raster
 
 pytestmark = pytest.mark.usefixtures("no_weights")
@@ -132,6 +133,20 @@ def test_a_guide_gives_only_the_crack_that_is_seen_along_it():
     too_far = guided("map_cracks", [crack.coords[0], (280, 150)])
     assert too_far["total_length"] == pytest.approx(crack.length / 1000, rel=0.05)
     assert "only in part" in str(too_far["notes"])
+
+
+@both
+def test_a_guide_that_ends_on_the_corners_of_pixels_works_both_ways(tool):
+    line = wave(20, 280, 150, 9)
+    photo = "plain.png"
+    with Image.open(Wall().paint(line, 3, strength=1).save()) as wall:
+        wall.save(photo)
+    for shares in np.random.default_rng(0).uniform((0, 0.6), (0.4, 1), (8, 2)):
+        ends = shapely.get_coordinates(shapely.line_interpolate_point(line, shares, normalized=True)).round()
+        for path in (ends, ends[::-1]):
+            guides = write_layer("g.gpkg", [shapely.LineString(path * (1, -1))], crs=None)
+            length = getattr(danqing, tool)(input=photo, guides=guides, output="o.gpkg")["total_length"]
+            assert length == pytest.approx(np.ptp(shares) * line.length, rel=0.1)
 
 
 @both

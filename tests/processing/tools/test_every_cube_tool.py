@@ -65,14 +65,14 @@ def test_a_cube_as_cameras_save_it(tool, given):
 
 
 @pytest.mark.parametrize("tool", CUBE_TOOLS)
-@pytest.mark.parametrize("gap", [np.nan, -9999])
-def test_a_dead_band_is_left_out_and_a_dead_pixel_is_no_data(tool, gap, given):
+@pytest.mark.parametrize(("gap", "nodata"), [(np.nan, np.nan), (-32768, -32768), (-9999, None), (0, None)])
+def test_a_dead_band_is_left_out_and_a_dead_pixel_is_no_data(tool, gap, nodata, given):
     values, files = (given[0] / 1e4).astype("f4"), given[1]
     run, others = getattr(danqing, tool), {name: files.get(key, key) for name, key in CUBE_TOOLS[tool].items()}
     holed = np.r_[values, np.full_like(values[:1], gap)]
-    values[:, :3, :5], holed[4, :3, :5] = np.nan, gap
+    values[:, :3, :5], holed[4, :3, :5] = np.nan, gap or np.nan
     run(input=write_cube("clean.tif", values, BANDS), output="a.tif", **others)
-    results = run(input=write_cube("dead.tif", holed, np.r_[BANDS, 1400], nodata=gap), output="b.tif", **others)
+    results = run(input=write_cube("dead.tif", holed, np.r_[BANDS, 1400], nodata=nodata), output="b.tif", **others)
     assert f"hold no values, and were left out: {len(holed)}." in str(results["notes"])
     with rasterio.open("a.tif") as clean, rasterio.open("b.tif") as dead:
         assert np.isclose(clean.read(), dead.read(), atol=0.01, equal_nan=True).mean() > 0.995

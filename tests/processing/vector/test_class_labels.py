@@ -148,3 +148,14 @@ def test_points_named_in_a_run(small):
     names = [f"P{i}" for i in range(len(small.labels))]
     samples = write_layer("s.gpkg", on_map(small.clicks), name=names, **{"class": NAMES[small.labels]})
     assert [row["name"] for row in small.segment(samples=samples)["classes"]] == [*sorted(NAMES), "unknown"]
+
+
+def test_colours_as_people_type_them():
+    typed = ["#8B4513", "8b4513", "139,69,19", "139，69，19", "139, 69, 19, 255", "#fd0", "green", "300,0,0", None]
+    layer, notes = (
+        gpd.GeoDataFrame({"name": list("abcdefghi"), "colour": typed}, geometry=[shapely.Point(0, 0)] * 9),
+        [],
+    )
+    legend = read_labels(layer, None, "s.gpkg", note=lambda _, **values: notes.append(values))[0]
+    assert [entry.colour for entry in legend[:6]] == ["#8b4513"] * 5 + ["#ffdd00"]
+    assert notes == [{"colours": "green, 300,0,0"}]

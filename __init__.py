@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 
 
 def classFactory(iface: Any) -> Any:  # noqa: N802

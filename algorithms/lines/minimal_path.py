@@ -133,11 +133,16 @@ def _evenly(xy: Array) -> Array:
 
 
 def _track(image: Array, strength: Array, xy: Array, ink: Ink, demands: Demands) -> Track:
-    """Measured twice, since the flank of a line, which `xy` may run along, can look like a gap in it."""
+    """The strengths are read again at the line's middle, since its flank, which `xy` may run along, looks like a gap.
+
+    Both passes start from `xy`. Centring a centred path would draw it further towards any bolder line that it crosses.
+    """
+    middle = xy
     for _ in range(2):
-        columns, rows = xy.astype(int).T
-        track = measured_track(image, xy, strength[_orientations(tangents(xy)), rows, columns], ink.section, demands)
-        xy = track.middle.xy.clip(0, np.subtract(image.shape[::-1], 1))
+        columns, rows = middle.astype(int).T
+        strengths = strength[_orientations(tangents(middle)), rows, columns]
+        track = measured_track(image, xy, strengths, ink.section, demands)
+        middle = track.middle.xy.clip(0, np.subtract(image.shape[::-1], 1))
     return track
 
 

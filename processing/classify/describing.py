@@ -27,6 +27,7 @@ from ...algorithms.features.tokens import (
 from ...algorithms.kernel import Array
 from ...algorithms.segmentation.white_balance import NO_GAINS, balanced
 from ..framework.kept import Kept, replacing
+from ..framework.memory import release_freed_memory
 from ..framework.messages import tr
 from ..framework.weights import DINOV2, LackingNetworkError, find_weights, lacking
 from ..images.picture import Picture
@@ -121,7 +122,10 @@ class Source:
                 raster.workspace.progress.advance(done / len(tiles), tr("Looking at texture and context"))
                 yield features
 
-        return find_tokens(*self._small(), raster.grid.shape, self._sides, extract, each)
+        tokens = find_tokens(*self._small(), raster.grid.shape, self._sides, extract, each)
+        del extract
+        release_freed_memory()
+        return tokens
 
 
 def tokens_of(picture: Picture, extractor: str, sides: Array, gains: Array = NO_GAINS) -> Tokens:

@@ -1,6 +1,7 @@
 import pytest
 import torch
 from danqing.algorithms.classification.protocol import NetworkSettings
+from danqing.algorithms.networks import pretrained
 from danqing.algorithms.networks.base import windows
 from danqing.algorithms.networks.model import NETWORKS, NetworkClassifier
 from danqing.algorithms.networks.training import schedule_of
@@ -34,3 +35,14 @@ def test_the_halo_covers_a_patch(name):
 def test_settings_overrule_the_papers_schedule():
     network = NETWORKS["ssjf"](torch.zeros(20, 14), 5)
     assert schedule_of(network, NetworkSettings(paper=True, batch_size=8)) == (500, 1e-4, 8, 0, False)
+
+
+@pytest.mark.parametrize("has_avx512", [False, True])
+@pytest.mark.parametrize("shape", [(5,), (301,), (3, 11, 13)])
+def test_a_linear_layer_is_the_same_on_every_processor(monkeypatch, has_avx512, shape):
+    monkeypatch.setattr(pretrained, "_HAS_AVX512", has_avx512)
+    torch.manual_seed(0)
+    layers, weight, bias = pretrained.NamedLayers(), torch.randn(7, 96), torch.randn(7)
+    layers.weights = {"one.weight": weight, "one.bias": bias}
+    tokens = torch.randn(96, *shape).movedim(0, -1)
+    torch.testing.assert_close(layers._linear(tokens, "one"), tokens @ weight.T + bias, atol=1e-4, rtol=0)

@@ -292,6 +292,7 @@ class Outlining:
             draft = _RuledDraft(balance, loops, ruling, shape)
         else:
             draft = _Draft(balance, loops, fit(runs, loops), shape, np.searchsorted(nodes, band.shared))
+        whole.runs["x"], whole.runs["y"] = runs["x"], runs["y"]  # Fitting turns the loops.
         return _Begun(band, runs, nodes, regions, draft)
 
     def _finish(self, begun: _Begun, held: list[DrawnRuns]) -> DrawnRuns:
@@ -306,7 +307,6 @@ class Outlining:
             self._changes[regions] = draft.balance.areas(draft.spans, draft.knots) - self._areas[regions]
         if isinstance(draft, _RuledDraft):
             self.departure = departure_of(draft.spans, whole.edges, draft.sharp, draft.balance.framed)
-        whole.runs["x"], whole.runs["y"] = runs["x"], runs["y"]  # Fitting turns the loops.
         return DrawnRuns(whole, run_boxes(runs, whole.edges), *_by_run(sides))
 
     def __iter__(self) -> Iterator[tuple[Rings, Array]]:

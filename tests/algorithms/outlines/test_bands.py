@@ -63,6 +63,18 @@ def test_a_background_waits_for_its_last_hole_and_the_islands_do_not():
     assert rings.areas() == pytest.approx(shapely.area(rings.polygons()))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_large_island_at_the_edge_of_a_later_band_is_drawn_in_its_place(seed):
+    rng, labels = np.random.default_rng(seed), np.zeros((1500, 300), int)
+    labels[2:40:4, 2::4] = 1
+    for top in range(50, 1300, 290):
+        island = shapely.multipoints(rng.uniform((2, top), (298, top + 280), (7, 2))).convex_hull
+        labels[shapely.contains_xy(island, *np.indices(labels.shape)[::-1])] = 2
+    polygons, classes = draw_polygons(trace_array(labels), labels.shape, band_edges=500)
+    assert shapely.coverage_is_valid(polygons)
+    assert shapely.area(polygons[classes == 2]).sum() == pytest.approx((labels == 2).sum(), rel=0.003)
+
+
 def test_each_side_is_drawn_by_one_ring_in_one_band():
     labels = blotches(5)
     bands = [rings for rings, _ in Outlining(trace_array(labels), labels.shape, band_edges=800)]
